@@ -1,0 +1,19 @@
+"""A memory's events carry its audience, so that the change feed obeys the visibility rule."""
+
+from collections.abc import Collection
+from typing import Any
+from uuid import UUID
+
+from tenants import audit
+from tenants.actor import Actor
+
+AUDIENCES = """
+    SELECT id, workspace_id, agent_id, subject_id, visibility FROM memories_memory
+    WHERE id = ANY(%s::uuid[]) ORDER BY recorded_at, id
+"""
+
+
+def record_change(actor: Actor, type: str, memory_ids: Collection[UUID], **details: Any) -> None:
+    """One `memory.<type>` event for each memory. `details` never holds text."""
+    if memory_ids:
+        audit.record_rows(actor, f"memory.{type}", AUDIENCES, [list(memory_ids)], details)

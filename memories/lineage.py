@@ -1,0 +1,43 @@
+"""Walks the links between memories."""
+
+from collections.abc import Collection
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from memories.models import Link
+
+
+def standing_links(type: Link.Type) -> QuerySet[Link]:
+    return Link.objects.filter(type=type, revoked_at=None)
+
+
+def pointing_at(memory_ids: Collection[UUID], type: Link.Type) -> set[UUID]:
+    links = standing_links(type).filter(target__any=memory_ids, source__isnull=False)
+    return set(links.values_list("source_id", flat=True))
+
+
+def descendants(memory_ids: Collection[UUID]) -> set[UUID]:
+    """All that was derived from these memories, at any remove."""
+    found: set[UUID] = set()
+    frontier = set(memory_ids)
+    while frontier := pointing_at(frontier, Link.Type.DERIVED_FROM) - found:
+        found |= frontier
+    return found - set(memory_ids)
+
+
+def earlier_versions(memory_ids: Collection[UUID]) -> set[UUID]:
+    found: set[UUID] = set()
+    frontier = set(memory_ids)
+    revisions = standing_links(Link.Type.REVISES)
+    while frontier := set(revisions.filter(source__any=frontier).values_list("target_id", flat=True)) - found:
+        found |= frontier
+    return found - set(memory_ids)
+
+
+def later_versions(memory_id: UUID) -> list[UUID]:
+    """What replaced the memory, what replaced that, and so on; the last is the current version."""
+    chain = [memory_id]
+    while later := pointing_at(chain[-1:], Link.Type.REVISES).difference(chain):
+        chain.append(later.pop())
+    return chain[1:]

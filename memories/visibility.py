@@ -1,0 +1,116 @@
+"""Who sees what. `audience` is the rule; every read, count, feed and graph hop goes through it."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from memories.models import Memory, Status, Visibility
+from tenants.actor import Actor
+from tenants.models import Subject
+from tenants.problems import Forbidden, NotFound
+
+AGENT_BOUND = frozenset({Visibility.PRIVATE, Visibility.AGENT})
+PERSON_BOUND = frozenset({Visibility.PRIVATE, Visibility.USER})
+RESTRICTED = AGENT_BOUND | PERSON_BOUND
+WIDEST_LAST = [Visibility.PRIVATE, Visibility.AGENT, Visibility.USER, Visibility.WORKSPACE, Visibility.TENANT]
+
+
+class About(Enum):
+    """Whose memories a request covers when it names no one person."""
+
+    # A search without `userId`.
+    NO_ONE = "no one"
+    # `allUsers`, and lists: everyone's, except those that need their person to be named.
+    EVERYONE = "everyone"
+    # By id, a key acts for whichever person the memory is about.
+    ANYONE = "anyone"
+
+
+def audience(actor: Actor, about: UUID | About = About.ANYONE) -> Q:
+    """Rows that the actor may see when asking about this person (a subject's id), or about these people.
+
+    It reads `workspace_id`, `agent_id`, `subject_id` and `visibility`, so it fits events as well as memories.
+    """
+    if actor.subject_id:
+        about = actor.subject_id
+    about_no_one = Q(subject_id=None)
+    if isinstance(about, UUID):
+        people = about_no_one | Q(subject_id=about)
+    elif about is About.NO_ONE:
+        people = about_no_one
+    elif about is About.EVERYONE and not actor.oversees:
+        people = about_no_one | ~Q(visibility__in=sorted(PERSON_BOUND))
+    else:
+        people = Q()
+    if actor.oversees:
+        return people
+    shared = Q(visibility__in=[Visibility.USER, Visibility.WORKSPACE]) | Q(agent_id=actor.agent_id)
+    return people & (Q(workspace_id=actor.workspace_id) & shared | Q(visibility=Visibility.TENANT))
+
+
+def visible(actor: Actor, about: UUID | About = About.ANYONE) -> Q:
+    """`audience`, less what is set aside. The console also sees what is quarantined or withheld."""
+    return audience(actor, about) & (~Q(status=Status.ERASED) if actor.oversees else Q(status=Status.ACTIVE))
+
+
+def visible_memories(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet[Memory]:
+    return Memory.objects.filter(visible(actor, about))
+
+
+def admits(rule: Q, row: Any) -> bool:
+    """Apply the rule to an object that is not in the database, such as a session entry."""
+    results = (admits(child, row) if isinstance(child, Q) else _holds(row, *child) for child in rule.children)  # type: ignore[misc]
+    return (any(results) if rule.connector == Q.OR else all(results)) != rule.negated
+
+
+def _holds(row: Any, lookup: str, value: Any) -> bool:
+    name, _, operator = lookup.partition("__")
+    return bool(getattr(row, name) in value if operator == "in" else getattr(row, name) == value)
+
+
+def about_person(actor: Actor, user_id: str | None, otherwise: About = About.NO_ONE) -> UUID | About:
+    """What a request's `userId` means to `audience`."""
+    if (user_id := actor.person(user_id)) is None:
+        return otherwise
+    return (
+        actor.subject_id or Subject.objects.filter(user_id=user_id).values_list("id", flat=True).first() or About.NO_ONE
+    )
+
+
+def access_memory(actor: Actor, memory_id: UUID) -> Memory:
+    """The one door to a memory by id. Hidden and missing give the same answer."""
+    if memory := visible_memories(actor).filter(id=memory_id).select_related(*NAMED_RELATIONS).first():
+        return memory
+    raise NotFound("No memory has this id.")
+
+
+NAMED_RELATIONS = ("agent", "subject", "application", "run")
+
+
+def may_change(actor: Actor, memory: Memory) -> bool:
+    """Of a memory that the actor sees."""
+    at_home = actor.oversees or memory.workspace_id == actor.workspace_id
+    return at_home and actor.subject_id in (None, memory.subject_id)
+
+
+def require_changeable(actor: Actor, memory: Memory) -> None:
+    if may_change(actor, memory):
+        return
+    if memory.workspace_id != actor.workspace_id:
+        raise Forbidden("A memory is changed only from its home workspace.", code="other_workspace")
+    raise Forbidden("A key bound to a person changes only memories about that person.", code="other_person")
+
+
+def narrowest(visibilities: Iterable[str]) -> Visibility:
+    """The widest visibility that shows no one anything which one of these hides."""
+    given = set(visibilities)
+    if given & AGENT_BOUND and given & PERSON_BOUND:
+        return Visibility.PRIVATE
+    return Visibility(min(given, key=WIDEST_LAST.index))  # type: ignore[arg-type]
+
+
+def is_as_wide(new: str, old: str) -> bool:
+    return narrowest([new, old]) == old

@@ -1,0 +1,65 @@
+"""Stores what the service derives from other memories, never more visibly than its sources."""
+
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from typing import Protocol
+from uuid import UUID
+
+from django.utils import timezone
+
+from memories.events import record_change
+from memories.index import indexing
+from memories.models import Link, Memory, Status, Visibility
+from memories.visibility import AGENT_BOUND, narrowest
+from tenants.actor import Actor
+
+
+class Seen(Protocol):
+    """Anything with an audience: a memory or a session entry."""
+
+    @property
+    def agent_id(self) -> UUID | None: ...
+    @property
+    def subject_id(self) -> UUID | None: ...
+    @property
+    def visibility(self) -> str: ...
+
+
+def confine(derived: Memory, sources: Sequence[Seen]) -> None:
+    """Give an unsaved memory the widest audience that all its sources allow.
+
+    Sources about two people, or restricted to two agents, have no common audience: derive from each group apart.
+    """
+    people = {source.subject_id for source in sources} - {None}
+    keepers = {source.agent_id for source in sources if source.visibility in AGENT_BOUND}
+    if len(people) > 1 or len(keepers) > 1:
+        raise ValueError("These sources have no common audience.")
+    derived.subject_id = next(iter(people), None)
+    derived.agent_id = next(iter(keepers), derived.agent_id)
+    derived.visibility = narrowest([Visibility.WORKSPACE, *(source.visibility for source in sources)])
+
+
+def store_derived(
+    actor: Actor, memories: Sequence[Memory], prepared: Sequence[indexing.Prepared], sources: Sequence[Iterable[UUID]]
+) -> None:
+    """Save confined memories, each with the ids of its source memories.
+
+    Call it under the tenant's lock, having checked with `unchanged` that the sources still stand.
+    """
+    now = timezone.now()
+    for order, memory in enumerate(memories):
+        memory.tenant_id, memory.recorded_at = actor.tenant_id, now + timedelta(microseconds=order)
+    Memory.objects.bulk_create(memories)
+    indexing.store(memories, list(prepared))
+    Link.objects.bulk_create(
+        Link(type=Link.Type.DERIVED_FROM, source=memory, target_id=source_id)
+        for memory, source_ids in zip(memories, sources, strict=True)
+        for source_id in set(source_ids)
+    )
+    record_change(actor, "created", [memory.id for memory in memories])
+
+
+def unchanged(sources: Sequence[Memory]) -> bool:
+    """Whether memories read earlier are still active and as visible as they were."""
+    now = Memory.objects.filter(id__any=[source.id for source in sources], status=Status.ACTIVE)
+    return set(now.values_list("id", "visibility")) == {(source.id, source.visibility) for source in sources}

@@ -1,0 +1,245 @@
+"""The write path. Every way in (REST, MCP, imports, mining, the console) goes through `write`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from memories import guard
+from memories.events import record_change
+from memories.index import indexing
+from memories.models import IdempotencyRecord, Link, Memory, Run, Status, Visibility
+from memories.places import applications_named, runs_named, subjects_named
+from memories.visibility import AGENT_BOUND, visible_memories
+from memories.writing.replays import REPEATABLE, Earlier, Marks
+from memories.writing.request import BatchItem, Draft, Remember, RememberBatch, Remembered, RememberedBatch
+from memories.writing.superseding import CURATED, find_replaced, supersede
+from tenants.actor import Actor
+from tenants.context import tenant_context
+from tenants.models import Agent, Scope
+from tenants.operation import operation
+from tenants.problems import Invalid, NotFound, Problem
+
+
+@dataclass
+class Written:
+    memory: Memory
+    created: bool
+    redactions: list[guard.Finding]
+    supersedes: UUID | None = None
+
+
+@operation("POST /v1/memories", scope=Scope.WRITE, statuses=(201, 200), atomic=False)
+def remember(actor: Actor, request: Remember) -> Remembered:
+    """Store something worth knowing later: a fact, decision, correction, preference or message.
+
+    Write one self-contained statement. To change what is known, pass `supersedes` with the old memory's id, or reuse
+    its `key`. It is durable and can be recalled as soon as this returns.
+    """
+    (result,) = write(actor, [Draft(request)])
+    assert isinstance(result, Written)
+    return Remembered.of(
+        result.memory, created=result.created, supersedes=result.supersedes, redactions=result.redactions
+    )
+
+
+@operation("POST /v1/memories/batch", scope=Scope.WRITE, statuses=(201,), atomic=False)
+def remember_batch(actor: Actor, request: RememberBatch) -> RememberedBatch:
+    """Store up to 500 memories, in order, all or nothing. A replayed item gives its first id."""
+    results = write(actor, [Draft(item) for item in request.items], place="items")
+    return RememberedBatch(
+        items=[
+            BatchItem(
+                id=result.memory.id, created=result.created, state=result.memory.state, redactions=result.redactions
+            )
+            for result in results
+            if isinstance(result, Written)
+        ]
+    )
+
+
+def write(
+    actor: Actor, drafts: Sequence[Draft], *, place: str = "", skip_refused: bool = False
+) -> list[Written | Problem]:
+    """Store drafts in one transaction, with one result for each.
+
+    A refusal is raised, located under `place`, and nothing is written; with `skip_refused`, as imports want, it
+    becomes that draft's result and the others go on.
+    """
+    results: dict[int, Written | Problem] = {}
+
+    def refuse(index: int, problem: Problem) -> None:
+        if not skip_refused:
+            raise problem.within(f"{place}.{index}") if place else problem
+        results[index] = problem
+
+    entries: dict[int, _Entry] = {}
+    for index, draft in enumerate(drafts):
+        try:
+            entries[index] = _Entry.of(actor, draft)
+        except Problem as problem:
+            refuse(index, problem)
+    for entry, prepared in zip(entries.values(), indexing.prepare([e.memory for e in entries.values()]), strict=True):
+        entry.prepared = prepared
+    with tenant_context(actor.tenant_id, lock=True):
+        batch = _Batch(actor, list(entries.values()))
+        for index, entry in entries.items():
+            try:
+                results[index] = batch.add(entry)
+            except Problem as problem:
+                refuse(index, problem)
+        batch.flush()
+    return [results[index] for index in range(len(drafts))]
+
+
+@dataclass
+class _Entry:
+    """A draft that has passed every check which needs no database."""
+
+    draft: Draft
+    request: Remember
+    memory: Memory
+    redactions: list[guard.Finding]
+    prepared: indexing.Prepared | None = None
+
+    @classmethod
+    def of(cls, actor: Actor, draft: Draft) -> "_Entry":
+        request = draft.request
+        if actor.user_id:
+            request = request.model_copy(update={"user_id": actor.person(request.user_id)})
+        if request.kind in CURATED or request.visibility == Visibility.TENANT:
+            actor.require(Scope.CURATE)
+        occurred_at = request.occurred_at or timezone.now()
+        valid_from = request.valid_from or occurred_at
+        if request.valid_to and request.valid_to <= valid_from:
+            raise Invalid.field(
+                "validTo", "must be later than validFrom, which defaults to occurredAt, and that to now"
+            )
+        labels = {"tags": request.tags, "metadata": request.metadata, "source": request.source or ""}
+        screened = guard.screen(actor.policy, request.text, **labels)
+        memory = Memory(
+            tenant_id=actor.tenant_id,
+            workspace_id=actor.workspace_id,
+            agent_id=actor.agent_id,
+            credential_id=actor.credential_id,
+            member_id=actor.member_id,
+            status=Status.QUARANTINED if screened.quarantine else Status.ACTIVE,
+            kind=request.kind,
+            visibility=request.visibility or Visibility.WORKSPACE,
+            source_kind=request.source_kind,
+            text=screened.text,
+            **screened.labels,
+            topic=request.topic or "",
+            speaker=request.speaker or "",
+            key=request.key or "",
+            occurred_at=occurred_at,
+            utc_offset=int((occurred_at.utcoffset() or timedelta()).total_seconds() / 60),
+            valid_from=valid_from,
+            valid_to=request.valid_to,
+            expires_at=request.expires_at,
+        )
+        for name, value in draft.overrides.items():
+            setattr(memory, name, value)
+        if screened.quarantine:
+            memory.details = memory.details | {"guard": screened.quarantine}
+        return cls(draft, request, memory, screened.redactions)
+
+
+class _Batch:
+    """Collects new memories under the tenant's lock, and saves them in as few statements as their order allows."""
+
+    def __init__(self, actor: Actor, entries: Sequence[_Entry]) -> None:
+        self.actor = actor
+        self.marks = {id(entry): Marks.of(actor, entry.request, stored_text=entry.memory.text) for entry in entries}
+        self.earlier = Earlier(list(self.marks.values()))
+        self.unsaved: list[_Entry] = []
+        self.clock = timezone.now()
+
+    def add(self, entry: _Entry) -> Written:
+        request, memory, marks = entry.request, entry.memory, self.marks[id(entry)]
+        if first := self.earlier.find(marks):
+            self.earlier.note(marks, first)
+            return Written(first, created=False, redactions=entry.redactions)
+        if request.supersedes or (request.key and any(request.key == other.memory.key for other in self.unsaved)):
+            self.flush()
+        if old := find_replaced(self.actor, request):
+            _inherit(self.actor, entry, old)
+        if memory.visibility == Visibility.USER and not (request.user_id or memory.subject_id):
+            raise Invalid.field("visibility", "`user` needs a userId")
+        needed = set(request.depends_on)
+        if needed and visible_memories(self.actor).filter(id__in=needed).count() < len(needed):
+            raise NotFound(
+                "dependsOn: no memory has one of these ids.", errors={"dependsOn": ["no memory has this id"]}
+            )
+        memory.recorded_at = entry.draft.overrides.get("recorded_at") or self._tick()
+        memory.fingerprint = "" if memory.kind in REPEATABLE else marks.fingerprints[0]
+        self.unsaved.append(entry)
+        self.earlier.note(marks, memory)
+        if old:
+            self.flush()
+            self._replace(old, memory)
+        return Written(memory, created=True, redactions=entry.redactions, supersedes=old.id if old else None)
+
+    def flush(self) -> None:
+        entries, self.unsaved = self.unsaved, []
+        if entries:
+            self._place(entries)
+            memories = Memory.objects.bulk_create([entry.memory for entry in entries])
+            indexing.store(memories, [entry.prepared for entry in entries if entry.prepared is not None])
+            Link.objects.bulk_create(
+                Link(type=Link.Type.DEPENDS_ON, source=entry.memory, target_id=target_id)
+                for entry in entries
+                for target_id in set(entry.request.depends_on)
+            )
+            for status, change in ((Status.ACTIVE, "created"), (Status.QUARANTINED, "quarantined")):
+                record_change(self.actor, change, [memory.id for memory in memories if memory.status == status])
+        IdempotencyRecord.objects.bulk_create(self.earlier.new_records)
+        self.earlier.new_records = []
+
+    def _place(self, entries: Sequence[_Entry]) -> None:
+        workspace_id = self.actor.workspace_id
+        subjects = subjects_named(entry.request.user_id for entry in entries)
+        applications = applications_named(workspace_id, (entry.request.application for entry in entries))
+        runs = runs_named(workspace_id, (entry.request.run_id for entry in entries))
+        agents = Agent.objects.in_bulk({entry.memory.agent_id for entry in entries} - {None})
+        for entry in entries:
+            memory, request = entry.memory, entry.request
+            memory.subject = subjects.get(request.user_id or "", memory.subject)
+            memory.application = applications.get(request.application or "", memory.application)
+            memory.run = runs.get(request.run_id or "")
+            memory.agent = agents.get(memory.agent_id)
+        if runs:
+            Run.objects.filter(id__in=[run.id for run in runs.values()]).update(last_active_at=timezone.now())
+
+    def _replace(self, old: Memory, new: Memory) -> None:
+        if new.status == Status.ACTIVE:
+            # Dated with its replacement, so that no `asOf` falls between the two.
+            supersede(self.actor, old, new, learned_at=new.recorded_at)
+            self.earlier.note_superseded(old)
+        else:
+            # A quarantined write changes nothing yet; releasing it restores this link.
+            at = new.recorded_at
+            Link.objects.create(
+                type=Link.Type.REVISES,
+                source=new,
+                target=old,
+                effective_at=new.valid_from,
+                created_at=at,
+                revoked_at=at,
+            )
+
+    def _tick(self) -> datetime:
+        """Distinct times keep a batch in order."""
+        self.clock = max(timezone.now(), self.clock + timedelta(microseconds=1))
+        return self.clock
+
+
+def _inherit(actor: Actor, entry: _Entry, old: Memory) -> None:
+    memory = entry.memory
+    memory.subject, memory.application = old.subject, old.application
+    memory.visibility = entry.request.visibility or old.visibility
+    memory.key = memory.key or old.key
+    if actor.oversees and memory.visibility in AGENT_BOUND:
+        memory.agent_id = old.agent_id

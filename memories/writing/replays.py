@@ -1,0 +1,91 @@
+"""Recognises a write that was made before: by its idempotency key, by being the same request, or as erased."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from memories.models import IdempotencyRecord, Kind, Memory, SourceKind, Status, Tombstone
+from memories.timeline import living
+from memories.visibility import NAMED_RELATIONS
+from memories.writing.request import Remember
+from tenants.actor import Actor
+from tenants.hashing import keyed_hashes
+from tenants.problems import Conflict
+
+# Saying the same thing twice is two events.
+REPEATABLE = {Kind.MESSAGE, Kind.DIARY}
+# A person may always say an erased thing again; a file may not.
+FROM_FILES = {SourceKind.IMPORT, SourceKind.DOCUMENT}
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A request's keyed hashes, each under every hashing key."""
+
+    fingerprints: list[str]
+    idempotency: list[str]
+    tombstones: list[str]
+
+    @classmethod
+    def of(cls, actor: Actor, request: Remember, *, stored_text: str) -> "Marks":
+        writer = (actor.workspace_id, actor.agent_id)
+        body = request.model_dump(mode="json", exclude={"idempotency_key"}, exclude_defaults=True)
+        if body.get("visibility") == "workspace" and not (request.key or request.supersedes):
+            del body["visibility"]
+        fingerprints = keyed_hashes("request", *writer, body)
+        idempotency = keyed_hashes("idempotency", *writer, request.idempotency_key) if request.idempotency_key else []
+        tombstones = [replay_tombstone(*pair) for pair in zip(idempotency, fingerprints, strict=False)]
+        if request.source_kind in FROM_FILES:
+            tombstones += text_tombstones(actor.workspace_id, request.user_id, stored_text)
+        return cls(fingerprints, idempotency, tombstones)
+
+
+def text_tombstones(workspace_id: UUID, user_id: str | None, text: str) -> list[str]:
+    return keyed_hashes("erased", workspace_id, user_id, " ".join(text.split()))
+
+
+def replay_tombstone(idempotency_digest: str, fingerprint: str) -> str:
+    return idempotency_digest[:16] + fingerprint[:16]
+
+
+class Earlier:
+    """What the database holds of a batch's requests, kept up to date as the batch goes on."""
+
+    def __init__(self, marks: Sequence[Marks]) -> None:
+        keys = [digest for mark in marks for digest in mark.idempotency]
+        records = IdempotencyRecord.objects.filter(digest__in=keys)
+        related = (f"memory__{relation}" for relation in NAMED_RELATIONS)
+        self._records = {record.digest: record for record in records.select_related(*related)} if keys else {}
+        same = Memory.objects.filter(
+            living(), fingerprint__in=[digest for mark in marks for digest in mark.fingerprints]
+        )
+        same = same.filter(status__in=[Status.ACTIVE, Status.QUARANTINED]).exclude(fingerprint="")
+        self._same = {memory.fingerprint: memory for memory in same.select_related(*NAMED_RELATIONS)}
+        wanted = [digest for mark in marks for digest in mark.tombstones]
+        self._erased = (
+            set(Tombstone.objects.filter(digest__in=wanted).values_list("digest", flat=True)) if wanted else set()
+        )
+        self.new_records: list[IdempotencyRecord] = []
+
+    def find(self, marks: Marks) -> Memory | None:
+        record = next((self._records[digest] for digest in marks.idempotency if digest in self._records), None)
+        if record and record.fingerprint not in marks.fingerprints:
+            message = "was already used for a different request"
+            raise Conflict(
+                f"idempotencyKey: {message}", code="idempotency_conflict", errors={"idempotencyKey": [message]}
+            )
+        memory = record.memory if record else next((self._same[d] for d in marks.fingerprints if d in self._same), None)
+        if memory.status in (Status.ERASED, Status.WITHHELD) if memory else self._erased.intersection(marks.tombstones):
+            raise Conflict("This was erased, and a replay or an import does not bring it back.", code="erased")
+        return memory
+
+    def note(self, marks: Marks, memory: Memory) -> None:
+        if memory.fingerprint and not memory.superseded_from:
+            self._same[memory.fingerprint] = memory
+        if marks.idempotency and not any(digest in self._records for digest in marks.idempotency):
+            record = IdempotencyRecord(digest=marks.idempotency[0], fingerprint=marks.fingerprints[0], memory=memory)
+            self._records[record.digest] = record
+            self.new_records.append(record)
+
+    def note_superseded(self, memory: Memory) -> None:
+        self._same.pop(memory.fingerprint, None)

@@ -1,0 +1,118 @@
+"""Superseding is a dated link, which can be revoked with a date: so `asOf` can rebuild any past belief."""
+
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Min, OuterRef, Q, Subquery
+from django.utils import timezone
+
+from memories.events import record_change
+from memories.lineage import later_versions, standing_links
+from memories.models import Kind, Link, Memory, Status, Visibility
+from memories.visibility import (
+    AGENT_BOUND,
+    NAMED_RELATIONS,
+    is_as_wide,
+    require_changeable,
+    visible_memories,
+)
+from memories.writing.request import Remember
+from tenants.actor import Actor
+from tenants.models import Scope
+from tenants.problems import Conflict, Forbidden, Invalid, NotFound
+
+CURATED = {Kind.BLOCK, Kind.SKILL}
+
+
+def supersede(
+    actor: Actor,
+    old: Memory,
+    new: Memory | None,
+    *,
+    effective_at: datetime | None = None,
+    learned_at: datetime | None = None,
+) -> None:
+    """End `old` where `new` starts. Without `new`, it is retired with no replacement. Needs the tenant's lock."""
+    learned_at = learned_at or timezone.now()
+    old.superseded_from = effective_at or (new.valid_from if new else learned_at)
+    Link.objects.create(
+        type=Link.Type.REVISES, source=new, target=old, effective_at=old.superseded_from, created_at=learned_at
+    )
+    old.save(update_fields=["superseded_from"])
+    record_change(actor, "superseded", [old.id])
+
+
+def mirror_revisions(memory_ids: Collection[UUID]) -> None:
+    """Bring `superseded_from` back in line after `revises` links were revoked or restored."""
+    revisions = standing_links(Link.Type.REVISES).filter(target=OuterRef("pk")).values("target")
+    earliest = Subquery(revisions.annotate(earliest=Min("effective_at")).values("earliest"))
+    Memory.objects.filter(id__any=memory_ids).update(superseded_from=earliest)
+
+
+def find_replaced(actor: Actor, request: Remember) -> Memory | None:
+    """The memory that a request supersedes, by id or by reusing its key, if the actor may do that."""
+    old = _named(actor, request.supersedes) if request.supersedes else None
+    holder = _key_holder(actor, request, old) if request.key else None
+    if old and holder and holder.id != old.id:
+        raise Conflict(
+            "key: another memory holds this key.",
+            code="key_taken",
+            errors={"key": ["is taken"]},
+            currentId=str(holder.id),
+        )
+    if old := old or holder:
+        _check_replacement(actor, request, old)
+    return old
+
+
+def _named(actor: Actor, memory_id: UUID) -> Memory:
+    old = visible_memories(actor).filter(id=memory_id).select_related(*NAMED_RELATIONS).first()
+    if old is None:
+        raise NotFound("supersedes: no memory has this id.", errors={"supersedes": ["no memory has this id"]})
+    if old.superseded_from:
+        current = visible_memories(actor).filter(id__in=later_versions(old.id)[-1:]).first()
+        detail = f"the current version is {current.id}" if current else "what replaced it is gone"
+        raise Conflict(
+            f"supersedes: this memory is already superseded; {detail}.",
+            code="already_superseded",
+            errors={"supersedes": [f"is already superseded; {detail}"]},
+            currentId=current and str(current.id),
+        )
+    return old
+
+
+def _key_holder(actor: Actor, request: Remember, old: Memory | None) -> Memory | None:
+    """A key is one name per workspace, application and person, and per agent where only that agent sees it."""
+    holders = visible_memories(actor).filter(
+        Q(kind=request.kind) if request.kind in CURATED else ~Q(kind__in=CURATED),
+        Q(application_id=old.application_id) if old else Q(application__name=request.application),
+        Q(subject_id=old.subject_id) if old else Q(subject__user_id=request.user_id),
+        workspace_id=actor.workspace_id,
+        key=request.key,
+        status=Status.ACTIVE,
+        superseded_from=None,
+    )
+    own = Q(visibility__in=AGENT_BOUND, agent_id=old.agent_id if old else actor.agent_id)
+    shared = ~Q(visibility__in=AGENT_BOUND)
+    visibility = request.visibility or (old and old.visibility)
+    holders = holders.filter(own | shared if not visibility else own if visibility in AGENT_BOUND else shared)
+    found = holders.exclude(key="").select_related(*NAMED_RELATIONS).order_by("-recorded_at")
+    return max(found, key=lambda holder: holder.visibility in AGENT_BOUND, default=None)
+
+
+def _check_replacement(actor: Actor, request: Remember, old: Memory) -> None:
+    require_changeable(actor, old)
+    if old.kind == Kind.DIARY:
+        raise Invalid.field("supersedes", "a diary is append-only")
+    if old.kind in CURATED or old.visibility == Visibility.TENANT:
+        actor.require(Scope.CURATE)
+    if request.user_id not in (None, old.subject and old.subject.user_id):
+        raise Invalid.field("userId", "a replacement is about the same person as the memory that it supersedes")
+    if request.application not in (None, old.application and old.application.name):
+        raise Invalid.field("application", "a replacement stays in the application of the memory that it supersedes")
+    if request.visibility not in (None, old.visibility):
+        if not is_as_wide(request.visibility or "", old.visibility):
+            raise Invalid.field("visibility", f"a replacement may not be narrower than `{old.visibility}`")
+        if not actor.oversees and old.agent_id != actor.agent_id:
+            raise Forbidden("Only a memory's author changes its visibility.", code="not_author")

@@ -1,0 +1,50 @@
+"""Fetches programs from conda-forge into the shared cache, with no conda on the machine."""
+
+import asyncio
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import CommandError
+from filelock import FileLock
+
+# A data folder opens only with the major version that made it.
+POSTGRES_MAJOR = 18
+
+
+def server_programs(say: Callable[[str], None] = print, major: int = POSTGRES_MAJOR) -> Path:
+    """The folder that holds `postgres`, `redis-server` and their tools."""
+    specs = [f"postgresql {major}.*", "pgvector >=0.8", "redis-server 8.*"]
+    return conda_environment(f"servers-{major}", specs, say) / "bin"
+
+
+def conda_environment(name: str, specs: Sequence[str], say: Callable[[str], None] = print) -> Path:
+    prefix: Path = settings.CACHE_DIR / name
+    complete = prefix / ".complete"
+    if complete.exists():
+        return prefix
+    prefix.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(prefix.parent / f"{name}.lock"):
+        if not complete.exists():
+            say(f"Fetching {', '.join(spec.split()[0] for spec in specs)} into {prefix} (once)")
+            shutil.rmtree(prefix, ignore_errors=True)
+            try:
+                asyncio.run(_install(specs, prefix))
+            except Exception as error:
+                raise CommandError(
+                    f"Could not fetch {', '.join(specs)} from conda-forge: {error}\n"
+                    "Check the network, or set DATABASE_URL and REDIS_URL to use servers of your own."
+                ) from error
+            complete.touch()
+    return prefix
+
+
+async def _install(specs: Sequence[str], prefix: Path) -> None:
+    from rattler import Gateway, VirtualPackage, install, solve
+
+    downloads = settings.CACHE_DIR / "downloads"
+    records = await solve(
+        ["conda-forge"], specs, gateway=Gateway(cache_dir=downloads), virtual_packages=VirtualPackage.detect()
+    )
+    await install(records, prefix, cache_dir=downloads, show_progress=False)

@@ -1,0 +1,65 @@
+"""Where an install keeps its state, its secrets and its downloads."""
+
+import hashlib
+import os
+import secrets
+import tempfile
+from pathlib import Path
+
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+# A Unix socket's path holds about 100 bytes, and PostgreSQL's file name takes 20 of them.
+LONGEST_SOCKET_FOLDER = 80
+
+
+def is_root() -> bool:
+    return os.geteuid() == 0
+
+
+def data_folder() -> Path:
+    # PostgreSQL refuses root, and the user that runs it instead cannot enter /root.
+    default = "/var/lib/memoryhub" if is_root() else platformdirs.user_data_dir("memoryhub")
+    return Path(os.environ.get("MEMORYHUB_DATA_DIR") or default).expanduser().resolve()
+
+
+def cache_folder() -> Path:
+    default = "/var/cache/memoryhub" if is_root() else platformdirs.user_cache_dir("memoryhub")
+    return Path(os.environ.get("MEMORYHUB_CACHE_DIR") or default).expanduser().resolve()
+
+
+def socket_folder(data: Path) -> Path:
+    inside = data / "sockets"
+    text = str(inside)
+    if len(os.fsencode(text)) <= LONGEST_SOCKET_FOLDER and all(
+        c.isascii() and (c.isalnum() or c in "/._-") for c in text
+    ):
+        return inside
+    return Path("/tmp") / f"memoryhub-{os.geteuid()}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:16]}"
+
+
+def stored_secret(data: Path, name: str) -> str:
+    """The install's secret of this name, made on first use."""
+    path = data / "secrets" / name
+    try:
+        if not path.exists():
+            data.mkdir(parents=True, exist_ok=True, mode=0o711)
+            path.parent.mkdir(exist_ok=True, mode=0o700)
+            _create_once(path, secrets.token_hex(32))
+        return path.read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"cannot use the data folder {data}: {error.strerror}. Set MEMORYHUB_DATA_DIR to a folder of your own."
+        ) from None
+
+
+def _create_once(path: Path, content: str) -> None:
+    """Processes that start together must agree, so the first complete file wins."""
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())
+        try:
+            os.link(draft.name, path)
+        except FileExistsError:
+            return

@@ -1,0 +1,60 @@
+"""Who is acting: an agent with a key, a member in the console, or the service itself."""
+
+from dataclasses import dataclass, field, replace
+from uuid import UUID
+
+from tenants.models import Membership, Role, Scope, Workspace
+from tenants.policy import Policy
+from tenants.problems import Forbidden
+
+ROLE_SCOPES: dict[str, frozenset[str]] = {
+    Role.OWNER: frozenset(Scope),
+    Role.OPERATOR: frozenset({Scope.READ, Scope.WRITE, Scope.FORGET, Scope.CURATE, Scope.REVEAL, Scope.MANAGE}),
+    Role.PRIVACY_OFFICER: frozenset({Scope.READ, Scope.FORGET, Scope.GOVERN, Scope.REVEAL}),
+    Role.AUDITOR: frozenset({Scope.READ}),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Actor:
+    tenant_id: UUID
+    workspace_id: UUID
+    scopes: frozenset[str]
+    policy: Policy = field(default_factory=Policy)
+    agent_id: UUID | None = None
+    credential_id: UUID | None = None
+    member_id: int | None = None
+    # The person that the key is bound to, if any.
+    subject_id: UUID | None = None
+    user_id: str | None = None
+
+    @property
+    def oversees(self) -> bool:
+        """Members and the service itself are no agent: they reach all of the tenant's memories."""
+        return self.agent_id is None
+
+    def require(self, scope: str) -> None:
+        if scope not in self.scopes:
+            holder = "Your role" if self.member_id else "This key"
+            raise Forbidden(f"{holder} lacks the `{scope}` scope.", code="missing_scope")
+
+    def person(self, user_id: str | None) -> str | None:
+        """The `userId` that a request means: a bound key implies its person, and may name no other."""
+        if self.user_id is not None and user_id not in (None, self.user_id):
+            message = "This key is bound to another person."
+            raise Forbidden(message, code="other_person", errors={"userId": [message]})
+        return user_id or self.user_id
+
+    def in_workspace(self, workspace: Workspace) -> "Actor":
+        return replace(self, workspace_id=workspace.id, policy=workspace.policy)
+
+
+def system_actor(workspace: Workspace) -> Actor:
+    """The service itself, as jobs and commands act."""
+    return Actor(
+        tenant_id=workspace.tenant_id, workspace_id=workspace.id, policy=workspace.policy, scopes=frozenset(Scope)
+    )
+
+
+def member_actor(membership: Membership, workspace: Workspace) -> Actor:
+    return replace(system_actor(workspace), member_id=membership.user_id, scopes=ROLE_SCOPES[membership.role])

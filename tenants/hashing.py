@@ -1,0 +1,14 @@
+"""Keyed hashes: they recognise a text again, and tell nothing to someone who has only the database."""
+
+import hmac
+import json
+
+from django.conf import settings
+
+from tenants.context import current_tenant_id
+
+
+def keyed_hashes(*parts: object) -> list[str]:
+    """The hash under each of the install's keys, the current one first. Store the first; look for any."""
+    message = json.dumps([current_tenant_id(), *parts], sort_keys=True, default=str).encode()
+    return [hmac.new(key.encode(), message, "sha256").hexdigest()[:32] for key in settings.HASHING_KEYS]

@@ -1,0 +1,91 @@
+"""Declares jobs and chores, and enqueues jobs. The row is the promise; the Celery message only hurries it."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+from typing import Any
+from uuid import UUID
+
+from celery import current_app
+from django.utils import timezone
+from kombu.exceptions import KombuError
+from redis import RedisError
+
+from tenants.context import after_commit, current_tenant_id
+from tenants.models import Job
+from tenants.redis import redis_client, tenant_key
+
+logger = logging.getLogger(__name__)
+
+WAKE_SECONDS = 15
+
+
+class Queue(StrEnum):
+    ERASURE = "erasure"
+    CONSOLIDATION = "consolidation"
+    EMBEDDING = "embedding"
+    MAINTENANCE = "maintenance"
+
+
+class JobError(Exception):
+    """A failure whose message holds no users' text, so that operators may be shown it."""
+
+
+@dataclass(frozen=True)
+class JobKind:
+    name: str
+    queue: Queue
+    run: Callable[[Job], None]
+    max_attempts: int
+    on_failure: Callable[[Job], None] | None
+
+    def enqueue(self, key: object = "", *, delay: timedelta | None = None, **payload: Any) -> None:
+        """Owe this job, as part of the current transaction. One that is already waiting with this key stands for both."""
+        due_at = timezone.now() + (delay or timedelta())
+        owed = Job(kind=self.name, key=str(key), queue=self.queue, payload=payload, due_at=due_at)
+        # Locking the waiting job keeps a worker from starting it before this transaction's changes can be seen.
+        waiting = Job.objects.select_for_update().filter(kind=self.name, key=owed.key, status=Job.Status.QUEUED).first()
+        if waiting is None:
+            Job.objects.bulk_create([owed], ignore_conflicts=True)
+        elif waiting.due_at > due_at:
+            Job.objects.filter(id=waiting.id).update(due_at=due_at)
+        if not delay:
+            tenant_id = current_tenant_id()
+            after_commit(lambda: wake(tenant_id, self.queue))
+
+
+JOB_KINDS: dict[str, JobKind] = {}
+CHORES: list[Callable[[UUID], None]] = []
+
+
+def job(
+    queue: Queue, *, max_attempts: int = 6, on_failure: Callable[[Job], None] | None = None
+) -> Callable[[Callable[[Job], None]], JobKind]:
+    """Declare a job, in a module that the app's tasks.py imports.
+
+    The function opens its own tenant contexts, and must be safe to run again after a crash at any point.
+    `on_failure` runs in the tenant context once the last attempt has failed.
+    """
+
+    def declare(function: Callable[[Job], None]) -> JobKind:
+        JOB_KINDS[function.__name__] = JobKind(function.__name__, queue, function, max_attempts, on_failure)
+        return JOB_KINDS[function.__name__]
+
+    return declare
+
+
+def chore(function: Callable[[UUID], None]) -> Callable[[UUID], None]:
+    """Declare quick work that runs for every tenant each minute. It opens its own tenant contexts."""
+    CHORES.append(function)
+    return function
+
+
+def wake(tenant_id: UUID, queue: str) -> None:
+    """Put the tenant in the queue's line, unless it is there already: so tenants take turns, whatever their backlog."""
+    try:
+        if redis_client().set(tenant_key(tenant_id, "waking", queue), 1, nx=True, ex=WAKE_SECONDS):
+            current_app.send_task("tenants.work", args=[str(tenant_id), str(queue)], queue=str(queue))
+    except (RedisError, KombuError, OSError):
+        logger.warning("Redis is unreachable; the sweep will start the job later")

@@ -1,0 +1,22 @@
+from tenants.models.access import Agent, Credential, Scope, Subject, Workspace
+from tenants.models.base import TenantForeignKey, TenantModel, TenantRecord
+from tenants.models.directory import Membership, Role, Tenant
+from tenants.models.events import Event, Reason
+from tenants.models.jobs import Job
+
+__all__ = [
+    "Agent",
+    "Credential",
+    "Event",
+    "Job",
+    "Membership",
+    "Reason",
+    "Role",
+    "Scope",
+    "Subject",
+    "Tenant",
+    "TenantForeignKey",
+    "TenantModel",
+    "TenantRecord",
+    "Workspace",
+]

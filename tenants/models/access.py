@@ -1,0 +1,87 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from tenants.models.base import TenantForeignKey, TenantRecord
+from tenants.policy import Policy
+
+
+class Scope(models.TextChoices):
+    READ = "read"
+    WRITE = "write"
+    FORGET = "forget"
+    CURATE = "curate"
+    GOVERN = "govern"
+    # Only members of the console hold the rest.
+    REVEAL = "reveal"
+    MANAGE = "manage"
+    OWN = "own"
+
+
+class Workspace(TenantRecord):
+    name = models.CharField(max_length=256)
+    settings = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant_id", "name"], name="workspace_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def policy(self) -> Policy:
+        return Policy.model_validate(self.settings)
+
+
+class Agent(TenantRecord):
+    name = models.CharField(max_length=256)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant_id", "name"], name="agent_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Subject(TenantRecord):
+    """A person whom memories are about. No other table holds their `userId`."""
+
+    user_id = models.CharField(max_length=256)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = "person"
+        verbose_name_plural = "people"
+        constraints = [models.UniqueConstraint(fields=["tenant_id", "user_id"], name="subject_user_id")]
+
+
+class Credential(TenantRecord):
+    """An API key. Only its hash is kept."""
+
+    label = models.CharField(max_length=256, blank=True)
+    digest = models.CharField(max_length=64)
+    ending = models.CharField(max_length=8, help_text="The key's last characters, to recognise it by.")
+    # In both lists the first is the default.
+    workspace_ids = ArrayField(models.UUIDField())
+    agent_ids = ArrayField(models.UUIDField())
+    subject = TenantForeignKey(Subject, models.PROTECT, null=True, blank=True, related_name="+")
+    scopes = ArrayField(models.CharField(max_length=16, choices=Scope.choices))
+    created_at = models.DateTimeField(auto_now_add=True)
+    expires_at = models.DateTimeField(null=True, blank=True)
+    revoked_at = models.DateTimeField(null=True, blank=True)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        verbose_name = "key"
+        constraints = [models.UniqueConstraint(fields=["tenant_id", "digest"], name="credential_digest")]
+
+    def __str__(self) -> str:
+        return f"{self.label or 'Key'} (…{self.ending})"
+
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= timezone.now() else "active"

@@ -1,0 +1,59 @@
+"""Lists answer `{"items", "nextCursor"}`; a cursor marks a place, so rows added meanwhile shift nothing."""
+
+import base64
+from datetime import datetime
+from typing import Generic, TypeVar
+from uuid import UUID
+
+from django.db.models import Model, Q, QuerySet
+from pydantic import Field
+
+from tenants.problems import Invalid
+from tenants.schema import Input, Output, read_time
+
+Item = TypeVar("Item")
+Row = TypeVar("Row", bound=Model)
+
+
+class Paged(Input):
+    cursor: str | None = Field(None, max_length=256, description="The `nextCursor` of the previous page.")
+    limit: int = Field(50, ge=1, le=500)
+
+
+class Page(Output, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None
+
+
+def encode_cursor(*parts: object) -> str:
+    return base64.urlsafe_b64encode(" ".join(map(str, parts)).encode()).decode().rstrip("=")
+
+
+def decode_cursor(cursor: str) -> list[str]:
+    """Raises ValueError on a malformed one; answer that with `bad_cursor()`."""
+    return base64.b64decode(cursor + "=" * (-len(cursor) % 4), altchars="-_", validate=True).decode().split(" ")
+
+
+def bad_cursor() -> Invalid:
+    return Invalid.field("cursor", "is not a cursor that this list gave")
+
+
+def paginate(
+    rows: QuerySet[Row], request: Paged, *, by: str, newest_first: bool = True
+) -> tuple[list[Row], str | None]:
+    """One page of `rows`, ordered by the time field `by`, and the cursor of the next."""
+    sign, beyond = ("-", "lt") if newest_first else ("", "gt")
+    if request.cursor:
+        at, last_id = _read_place(request.cursor)
+        rows = rows.filter(Q(**{f"{by}__{beyond}": at}) | Q(**{f"id__{beyond}": last_id}), **{f"{by}__{beyond}e": at})
+    found = list(rows.order_by(sign + by, sign + "id")[: request.limit + 1])
+    page = found[: request.limit]
+    return page, encode_cursor(getattr(page[-1], by).isoformat(), page[-1].pk) if len(found) > len(page) else None
+
+
+def _read_place(cursor: str) -> tuple[datetime, UUID]:
+    try:
+        at, last_id = decode_cursor(cursor)
+        return read_time(at), UUID(last_id)
+    except ValueError:
+        raise bad_cursor() from None

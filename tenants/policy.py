@@ -1,0 +1,19 @@
+"""What a workspace's operators can set."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+GuardAction = Literal["allow", "redact", "quarantine", "refuse"]
+
+
+class Policy(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    idle_minutes: int = Field(30, ge=1, le=2_000, description="Consolidate a run after this many idle minutes.")
+    query_retention_days: int = Field(7, ge=0, le=3_650, description="Keep a receipt's query this long; 0 keeps none.")
+    erasure_needs_approval: bool = Field(False, description="Bulk erasures wait for a second person's approval.")
+    erasure_due_days: int = Field(30, ge=1, le=365, description="An erasure request is due after this many days.")
+    guard_secrets: GuardAction = Field("redact", description="What to do with keys, tokens and passwords.")
+    guard_personal_data: GuardAction = Field("allow", description="What to do with emails, phones, cards and IBANs.")
+    guard_instructions: GuardAction = Field("allow", description="What to do with text that gives orders to a model.")
