@@ -63,3 +63,13 @@ def _create_once(path: Path, content: str) -> None:
             os.link(draft.name, path)
         except FileExistsError:
             return
+
+
+def remember_url(data: Path, url: str) -> None:
+    """Lets the folder's other commands and processes know the port that `up` was given."""
+    (data / "url").write_text(url)
+
+
+def remembered_url(data: Path) -> str:
+    path = data / "url"
+    return path.read_text() if path.exists() else "http://127.0.0.1:8000"

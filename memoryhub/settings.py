@@ -54,7 +54,7 @@ CELERY_BEAT_SCHEDULE = {
 
 # Web
 
-PUBLIC_URL = env.text("URL", "http://127.0.0.1:8000").rstrip("/")
+PUBLIC_URL = env.text("URL", folders.remembered_url(DATA_DIR)).rstrip("/")
 ALLOWED_HOSTS = [urlsplit(PUBLIC_URL).hostname or "", "localhost", "127.0.0.1", "[::1]", *env.words("ALLOWED_HOSTS")]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 if PUBLIC_URL.startswith("https://"):

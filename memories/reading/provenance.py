@@ -1,0 +1,114 @@
+"""How do you know this?"""
+
+from uuid import UUID
+
+from django.db.models import Q
+from pydantic import Field
+
+from memories.lineage import later_versions
+from memories.models import Link, Memory, SourceKind
+from memories.visibility import access_memory, visible_memories
+from tenants.actor import Actor
+from tenants.models import Scope
+from tenants.operation import operation
+from tenants.schema import ById, Output, Time
+
+ORIGINS = {
+    SourceKind.USER: "from what a user said",
+    SourceKind.AGENT: "from its own work",
+    SourceKind.TOOL: "from a tool's output",
+    SourceKind.DOCUMENT: "from a document",
+    SourceKind.IMPORT: "from an import",
+}
+
+
+class Lineage(Output):
+    derived_from: list[UUID]
+    derived: list[UUID]
+    depends_on: list[UUID]
+    dependents: list[UUID]
+    supersedes: list[UUID]
+    contradicts: list[UUID]
+    related: list[UUID]
+
+
+class Provenance(Output):
+    id: UUID
+    source_kind: SourceKind
+    source: str | None
+    speaker: str | None
+    agent: str | None
+    run_id: str | None
+    method: str
+    model: str | None
+    occurred_at: Time
+    recorded_at: Time
+    lineage: Lineage = Field(description="Only memories that the caller may see.")
+    superseded_by: UUID | None
+    current_id: UUID | None = Field(description="The latest version.")
+    explanation: str
+
+
+@operation("GET /v1/memories/{id}/provenance", scope=Scope.READ)
+def get_provenance(actor: Actor, request: ById) -> Provenance:
+    """Answer "how do you know this?": who stored a memory, from what, by which method, and what replaced it."""
+    memory = access_memory(actor, request.id)
+    links = list(Link.objects.filter(Q(source=memory) | Q(target=memory), revoked_at=None).order_by("created_at"))
+    later = later_versions(memory.id)
+    near = {end for link in links for end in (link.source_id, link.target_id) if end}.union(later)
+    seen = set(visible_memories(actor).filter(id__any=near).values_list("id", flat=True)) - {memory.id}
+
+    def targets(type: str) -> list[UUID]:
+        return [link.target_id for link in links if link.type == type and link.target_id in seen]
+
+    def sources(type: str) -> list[UUID]:
+        return [link.source_id for link in links if link.type == type and link.source_id and link.source_id in seen]
+
+    lineage = Lineage(
+        derived_from=targets(Link.Type.DERIVED_FROM),
+        derived=sources(Link.Type.DERIVED_FROM),
+        depends_on=targets(Link.Type.DEPENDS_ON),
+        dependents=sources(Link.Type.DEPENDS_ON),
+        supersedes=targets(Link.Type.REVISES),
+        contradicts=targets(Link.Type.CONTRADICTS) + sources(Link.Type.CONTRADICTS),
+        related=targets(Link.Type.RELATED) + sources(Link.Type.RELATED),
+    )
+    current_id = (
+        (later[-1] if later[-1] in seen else None) if later else (None if memory.superseded_from else memory.id)
+    )
+    return Provenance(
+        id=memory.id,
+        source_kind=memory.source_kind,
+        source=memory.source or None,
+        speaker=memory.speaker or None,
+        agent=memory.agent and memory.agent.name,
+        run_id=memory.run and memory.run.name,
+        method=memory.method,
+        model=memory.model or None,
+        occurred_at=memory.occurred_at,
+        recorded_at=memory.recorded_at,
+        lineage=lineage,
+        superseded_by=next(iter(sources(Link.Type.REVISES)), None),
+        current_id=current_id,
+        explanation=_sentence(memory, lineage),
+    )
+
+
+def _sentence(memory: Memory, lineage: Lineage) -> str:
+    when = f"on {memory.recorded_at:%Y-%m-%d}" + (f" in run {memory.run.name}" if memory.run else "")
+    if memory.method == Memory.VERBATIM:
+        who = f"Agent {memory.agent.name}" if memory.agent else "An operator"
+        origin = ORIGINS[SourceKind(memory.source_kind)] + (f" ({memory.source})" if memory.source else "")
+        sentences = [f"{who} stored this {when}, {origin}."]
+    else:
+        how = f"with the model {memory.model}" if memory.model else f"without a model ({memory.method})"
+        count = len(lineage.derived_from)
+        sources = f"{count} {'memory' if count == 1 else 'memories'}" if count else "session entries"
+        sentences = [f"MemoryHub derived this {when} from {sources}, {how}."]
+    if memory.speaker:
+        sentences.append(f"{memory.speaker} said it on {memory.occurred_at:%Y-%m-%d}.")
+    if lineage.supersedes:
+        sentences.append("It replaced an earlier version.")
+    if memory.superseded_from:
+        sentences.append(f"It is superseded from {memory.superseded_from:%Y-%m-%d}.")
+    return " ".join(sentences)

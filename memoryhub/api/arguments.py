@@ -1,0 +1,106 @@
+"""Reads a request's body, query string and path into one set of arguments."""
+
+import json
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.http import HttpRequest, QueryDict
+
+from tenants.problems import Invalid
+from tenants.schema import Input, parse
+
+
+def read_request(shape: type[Input], request: HttpRequest, path: dict[str, str]) -> Input:
+    arguments = from_query(shape, request.GET)
+    if request.method in ("POST", "PUT", "PATCH"):
+        arguments |= read_body(request)
+    for name, value in path.items():
+        if arguments.setdefault(name, value) != value:
+            raise Invalid.field(name, "is given by the path")
+    return parse(shape, coerce(shape, arguments, only=set(request.GET) | set(path)))
+
+
+def read_bytes(request: HttpRequest) -> bytes:
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if request.headers.get("Content-Length"):
+        return request.body
+    # Django reads nothing of a chunked body.
+    body: bytes = request.META["wsgi.input"].read(limit + 1) if "Transfer-Encoding" in request.headers else b""
+    if len(body) > limit:
+        raise RequestDataTooBig
+    return body
+
+
+def read_body(request: HttpRequest) -> dict[str, Any]:
+    """The body is JSON whatever its content type says, as `curl -d` calls it a form."""
+    body = read_bytes(request)
+    try:
+        data = json.loads(body) if body.strip() else {}
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else str(error)
+        raise Invalid.field("body", f"is not valid JSON: {cause}", code="malformed_json") from None
+    if not isinstance(data, dict):
+        raise Invalid.field("body", "must be a JSON object")
+    return data
+
+
+def from_query(shape: type[Input], query: QueryDict) -> dict[str, Any]:
+    types = field_types(shape)
+    arguments: dict[str, Any] = {}
+    for name, values in query.lists():
+        if len(values) > 1 and types.get(name) != "array":
+            raise Invalid.field(name, "is given more than once")
+        arguments[name] = values if len(values) > 1 else values[0]
+    return arguments
+
+
+def coerce(shape: type[Input], arguments: dict[str, Any], *, only: set[str] | None = None) -> dict[str, Any]:
+    """Read strings as what the field holds. Query strings have no other type, and models often send none."""
+    types = field_types(shape)
+    return {
+        name: _as_type(value, types.get(name, "string")) if only is None or name in only else value
+        for name, value in arguments.items()
+    }
+
+
+def _as_type(value: Any, type: str) -> Any:
+    if type == "integer" and isinstance(value, float) and value.is_integer():
+        return int(value)
+    if type == "string" or not isinstance(value, str):
+        return value
+    if type == "array" and not value.lstrip().startswith("["):
+        return value.split(",")
+    try:
+        decoded = json.loads(value.lower() if type == "boolean" else value)
+    except (ValueError, RecursionError):
+        return [value] if type == "array" else value
+    return value if decoded is None or isinstance(decoded, str) else _as_type(decoded, type)
+
+
+@cache
+def field_types(shape: type[Input]) -> dict[str, str]:
+    return {name: field.get("type", "string") for name, field in flat_schema(shape)["properties"].items()}
+
+
+def flat_schema(shape: type[Input]) -> dict[str, Any]:
+    """The input's JSON Schema with no `$ref` and no null alternatives, which strict MCP clients refuse."""
+    schema = shape.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def flatten(node: dict[str, Any]) -> dict[str, Any]:
+        node = {name: value for name, value in node.items() if name != "title" and value is not None}
+        if "$ref" in node:
+            return flatten(definitions[node.pop("$ref").rpartition("/")[2]] | node)
+        choices = [choice for choice in node.get("anyOf", []) if choice != {"type": "null"}]
+        if len(choices) == 1:
+            del node["anyOf"]
+            return flatten(choices[0] | node)
+        if "items" in node:
+            node["items"] = flatten(node["items"])
+        if "properties" in node:
+            node["properties"] = {name: flatten(field) for name, field in node["properties"].items()}
+        return node
+
+    return flatten(schema)

@@ -1,0 +1,22 @@
+"""Every operation that has a route. REST, the OpenAPI document, MCP and the reference are generated from it."""
+
+from importlib import import_module
+from typing import Any
+
+from tenants.operation import Operation
+
+MODULES = [
+    "memories.writing.remember",
+    "memories.writing.editing",
+    "memories.reading.inventory",
+    "memories.reading.provenance",
+    "memories.reading.feed",
+    "memories.reading.status",
+]
+
+OPERATIONS: dict[str, Operation[Any, Any]] = {
+    found.name: found
+    for module in MODULES
+    for found in vars(import_module(module)).values()
+    if isinstance(found, Operation) and found.path
+}

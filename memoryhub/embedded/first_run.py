@@ -1,0 +1,43 @@
+"""What `up` prints once it is ready; on an empty install, that includes a new owner and a key."""
+
+# ruff: noqa: E501
+
+import secrets
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from tenants.keys import IssueKey, issue_key
+from tenants.models import Membership, Role
+from tenants.provisioning import Named, ensure_agent, open_workspace
+
+TENANT, WORKSPACE, AGENT, OWNER = "default", "main", "assistant", "owner"
+
+READY = """
+MemoryHub is ready. Ctrl-C stops it.
+
+  Console   {url}/
+  API docs  {url}/docs/
+"""
+FIRST_TIME = """  Login     {owner}
+  Password  {password}
+  API key   {key}
+
+The password and the key are shown only now. Remember something, then recall it:
+
+  curl {url}/v1/memories -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -d '{{"text": "Releases go out on Tuesdays"}}'
+  curl {url}/v1/search -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -d '{{"query": "When do releases go out?"}}'
+"""
+
+
+def welcome(url: str) -> str:
+    if User.objects.exists():
+        return READY.format(url=url)
+    password = secrets.token_urlsafe(15)
+    with transaction.atomic():
+        actor = open_workspace(TENANT, WORKSPACE, create=True)
+        owner = User.objects.create_user(OWNER, password=password)
+        Membership.objects.create(tenant_id=actor.tenant_id, user=owner, role=Role.OWNER)
+        agent = ensure_agent(actor, Named(name=AGENT))
+        key = issue_key(actor, IssueKey(workspace_ids=[actor.workspace_id], agent_ids=[agent.id], label="First key"))
+    return (READY + FIRST_TIME).format(url=url, owner=OWNER, password=password, key=key.api_key)

@@ -1,0 +1,80 @@
+import signal
+import socket
+import time
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, CommandParser, call_command
+from django.db import connections
+
+from memoryhub import environment, folders
+from memoryhub.embedded import programs
+from memoryhub.embedded.first_run import welcome
+from memoryhub.embedded.servers import start_servers
+from memoryhub.embedded.supervisor import Supervisor
+from memoryhub.management.base import ProductCommand
+from tenants.jobs.kinds import Queue
+from tenants.roles import require_confined_role
+
+HOST = "127.0.0.1"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Command(ProductCommand):
+    help = "Run PostgreSQL, Redis, the web server, workers and beat in the foreground, on loopback."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--demo", action="store_true", help="fill a separate demo tenant")
+
+    def handle(self, *args: Any, port: int, demo: bool, **options: Any) -> None:
+        for stop_signal in STOP_SIGNALS:
+            signal.signal(stop_signal, _interrupt)
+        with Supervisor(settings.DATA_DIR) as supervisor:
+            try:
+                self._start(supervisor, port, demo=demo)
+                while True:
+                    time.sleep(1)
+                    for name in supervisor.restart_dead():
+                        self.say(f"{name} stopped and was restarted; see {supervisor.logs / name}.log")
+            except KeyboardInterrupt:
+                self.say("Stopping")
+            finally:
+                connections.close_all()
+
+    def _start(self, supervisor: Supervisor, port: int, *, demo: bool) -> None:
+        _require_free(port)
+        local_url = f"http://{HOST}:{port}"
+        folders.remember_url(settings.DATA_DIR, local_url)
+        settings.PUBLIC_URL = environment.text("URL", local_url).rstrip("/")
+        self.say(f"Starting MemoryHub on {settings.DATA_DIR}")
+        start_servers(supervisor, self.say)
+        if settings.ADMIN_DATABASE_URL:
+            call_command("migrate", verbosity=0)
+        require_confined_role()
+        supervisor.start(programs.web(HOST, port, processes=2))
+        supervisor.wait_until("web", lambda: programs.is_ready(local_url))
+        # Erasure has a worker to itself, so that no backlog delays it.
+        supervisor.start(programs.worker("erasure-worker", [Queue.ERASURE]))
+        supervisor.start(programs.worker("worker", [queue for queue in Queue if queue != Queue.ERASURE]))
+        supervisor.start(programs.beat())
+        self.say(welcome(settings.PUBLIC_URL))
+        connections.close_all()
+
+
+def _interrupt(*_: object) -> None:
+    # A second signal must not cut the shutdown short and strand the servers.
+    for stop_signal in STOP_SIGNALS:
+        signal.signal(stop_signal, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def _require_free(port: int) -> None:
+    if not 0 < port < 65536:
+        raise CommandError(f"--port must lie between 1 and 65535, not {port}.")
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((HOST, port))
+        except OSError as error:
+            raise CommandError(f"Cannot use port {port}: {error.strerror}. Choose another with --port.") from None

@@ -1,0 +1,32 @@
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
+site = get_wsgi_application()
+
+API_PREFIXES = ("/v1/", "/healthz", "/readyz")
+
+
+class ApiHandler(WSGIHandler):
+    """Django without the console's middleware: the API has no cookies, forms or pages."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware: list[Any] = []
+        self._template_response_middleware: list[Any] = []
+        self._exception_middleware: list[Any] = []
+        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+
+
+api = ApiHandler()
+get_resolver().check()
+
+
+def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+    handler = api if environ["PATH_INFO"].startswith(API_PREFIXES) else site
+    return handler(environ, start_response)
