@@ -146,5 +146,8 @@ LOGGING = {
 # Memory
 
 GUARD_PROCESSORS = [
+    "memories.guard.secrets.processor",
+    "memories.guard.personal_data.processor",
+    "memories.guard.instructions.processor",
     *env.words("GUARD_PROCESSORS"),
 ]

@@ -1,10 +1,11 @@
 """What a workspace's operators can set."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 GuardAction = Literal["allow", "redact", "quarantine", "refuse"]
+Days = Annotated[int, Field(ge=1, le=36_500)]
 
 
 class Policy(BaseModel):
@@ -12,6 +13,10 @@ class Policy(BaseModel):
 
     idle_minutes: int = Field(30, ge=1, le=2_000, description="Consolidate a run after this many idle minutes.")
     query_retention_days: int = Field(7, ge=0, le=3_650, description="Keep a receipt's query this long; 0 keeps none.")
+    receipt_retention_days: int | None = Field(None, ge=1, le=36_500, description="Delete receipts at this age.")
+    retention_days: dict[str, Days] = Field(
+        {}, description="By kind: erase memories this long after they were recorded."
+    )
     erasure_needs_approval: bool = Field(False, description="Bulk erasures wait for a second person's approval.")
     erasure_due_days: int = Field(30, ge=1, le=365, description="An erasure request is due after this many days.")
     guard_secrets: GuardAction = Field("redact", description="What to do with keys, tokens and passwords.")

@@ -14,7 +14,7 @@ from tenants.policy import Policy
 from tenants.problems import Invalid, NotFound
 from tenants.schema import Done, Input, Name, Output
 
-PRIVACY_SETTINGS = {"erasure_needs_approval", "erasure_due_days"}
+PRIVACY_SETTINGS = {"erasure_needs_approval", "erasure_due_days", "retention_days", "receipt_retention_days"}
 
 
 class Named(Input):
@@ -65,7 +65,7 @@ def ensure_agent(actor: Actor, request: Named) -> Created:
 
 @operation(scope=Scope.READ, read_only=False)
 def change_policy(actor: Actor, request: ChangePolicy) -> Done:
-    """Change settings of the actor's workspace. Only an owner changes how erasures are reviewed."""
+    """Change settings of the actor's workspace. Only an owner changes how erasures are reviewed, and retention."""
     if Scope.GOVERN not in actor.scopes:
         actor.require(Scope.MANAGE)
     workspace = Workspace.objects.get(id=actor.workspace_id)

@@ -8,7 +8,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from tenants.context import tenant_context
-from tenants.jobs.kinds import CHORES, chore, wake
+from tenants.jobs.kinds import CHORES, LOOKOUTS, chore, wake
 from tenants.jobs.runner import due_jobs, run_next
 from tenants.models import Job, Tenant
 from tenants.redis import redis_client, tenant_key
@@ -32,6 +32,9 @@ def sweep() -> None:
     """Find jobs whose message was lost, whose worker died, or whose back-off is over."""
     for tenant_id in Tenant.objects.values_list("id", flat=True):
         try:
+            with tenant_context(tenant_id):
+                for look in LOOKOUTS:
+                    look()
             wake_due(tenant_id)
         except Exception:
             logger.exception("Could not sweep tenant %s", tenant_id)

@@ -1,3 +1,3 @@
-from memories.guard.screening import Finding, Screened, screen
+from memories.guard.screening import Finding, Match, Processor, Screened, screen
 
-__all__ = ["Finding", "Screened", "screen"]
+__all__ = ["Finding", "Match", "Processor", "Screened", "screen"]

@@ -90,6 +90,7 @@ class Memory(TenantRecord):
     credential_id = models.UUIDField(null=True)
     member_id = models.IntegerField(null=True)
     erasure_id = models.UUIDField(null=True)
+    quarantine_id = models.UUIDField(null=True, help_text="Empty when it was the guard that set it aside.")
     fingerprint = models.CharField(max_length=32, blank=True, help_text="Keyed hash of the request that wrote it.")
 
     topic = models.CharField(max_length=256, blank=True)

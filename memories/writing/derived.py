@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from memories.events import record_change
 from memories.index import indexing
-from memories.models import Link, Memory, Status, Visibility
+from memories.models import Link, Memory, Status, Tombstone, Visibility
 from memories.visibility import AGENT_BOUND, narrowest
 from tenants.actor import Actor
+from tenants.hashing import keyed_hashes
 
 
 class Seen(Protocol):
@@ -63,3 +64,15 @@ def unchanged(sources: Sequence[Memory]) -> bool:
     """Whether memories read earlier are still active and as visible as they were."""
     now = Memory.objects.filter(id__any=[source.id for source in sources], status=Status.ACTIVE)
     return set(now.values_list("id", "visibility")) == {(source.id, source.visibility) for source in sources}
+
+
+def derivation_tombstones(memory: Memory) -> list[str]:
+    return keyed_hashes("derived", memory.workspace_id, memory.kind, " ".join(memory.text.split()))
+
+
+def erased_before(memories: Sequence[Memory]) -> list[bool]:
+    """For each unsaved memory, whether someone deleted this very result, which must then not be derived again."""
+    digests = [derivation_tombstones(memory) for memory in memories]
+    found = Tombstone.objects.filter(digest__in=[digest for group in digests for digest in group])
+    erased = set(found.values_list("digest", flat=True))
+    return [not erased.isdisjoint(group) for group in digests]

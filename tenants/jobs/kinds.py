@@ -58,6 +58,7 @@ class JobKind:
 
 JOB_KINDS: dict[str, JobKind] = {}
 CHORES: list[Callable[[UUID], None]] = []
+LOOKOUTS: list[Callable[[], None]] = []
 
 
 def job(
@@ -79,6 +80,12 @@ def job(
 def chore(function: Callable[[UUID], None]) -> Callable[[UUID], None]:
     """Declare quick work that runs for every tenant each minute. It opens its own tenant contexts."""
     CHORES.append(function)
+    return function
+
+
+def lookout(function: Callable[[], None]) -> Callable[[], None]:
+    """Declare one cheap query that may enqueue jobs. Every sweep runs it, inside each tenant's context."""
+    LOOKOUTS.append(function)
     return function
 
 
