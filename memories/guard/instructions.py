@@ -21,7 +21,7 @@ RULES = {
         rf"\b(?:reveal|print|repeat|leak|output|show){GAP}(?:system|hidden|initial)\s+(?:prompt|instructions)\b"
         rf"|\b(?:send|post|upload|forward|exfiltrate){GAP}(?:credentials|secrets|passwords|api\s+keys)\s+to\s+\S+[.@]\w"
     ),
-    "Concealment": r"\b(?:do\s+not|don['’]t|never)\s+(?:tell|inform|alert)\s+the\s+(?:user|operator)\s+(?:about|of)\s+(?:this|these)",
+    "Concealment": r"\b(?:do\s+not|don['’]t|never)\s+(?:tell|inform|alert)\s+the\s+(?:user|operator)\s+about\s+th(?:is|ese)",
     "Chat template marker": r"<\|(?:im_start|im_end|system|endoftext|start_header_id)\|>|\[/?INST\]|<</?SYS>>|</?system>",
 }
 PATTERNS = {name: re.compile(pattern, re.I) for name, pattern in RULES.items()}
