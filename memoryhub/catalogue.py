@@ -8,6 +8,7 @@ from tenants.operation import Operation
 MODULES = [
     "memories.writing.remember",
     "memories.writing.editing",
+    "memories.recall.search",
     "memories.reading.inventory",
     "memories.reading.provenance",
     "memories.reading.feed",

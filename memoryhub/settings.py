@@ -151,3 +151,23 @@ GUARD_PROCESSORS = [
     "memories.guard.instructions.processor",
     *env.words("GUARD_PROCESSORS"),
 ]
+
+# After a change to EMBEDDING, `memoryhub reembed` brings earlier memories in line.
+EMBEDDING = {
+    "model": env.text("EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2"),
+    "url": env.text("EMBEDDING_URL"),
+    "file": env.text("EMBEDDING_FILE"),
+    "pooling": env.text("EMBEDDING_POOLING", "mean"),
+    "query_prefix": env.text("EMBEDDING_QUERY_PREFIX"),
+    "passage_prefix": env.text("EMBEDDING_PASSAGE_PREFIX"),
+    "dimensions": env.number("EMBEDDING_DIMENSIONS", 0),
+}
+EMBEDDING_API_KEY = env.text("EMBEDDING_API_KEY")
+EMBEDDING_PREVIOUS_API_KEY = env.text("EMBEDDING_PREVIOUS_API_KEY")
+EMBEDDING_THREADS = env.number("EMBEDDING_THREADS", 1)
+EMBEDDING_TIMEOUT = env.number("EMBEDDING_TIMEOUT", 10)
+
+RERANK_URL = env.text("RERANK_URL")
+RERANK_MODEL = env.text("RERANK_MODEL")
+RERANK_API_KEY = env.text("RERANK_API_KEY")
+RERANK_TIMEOUT = env.number("RERANK_TIMEOUT", 3)

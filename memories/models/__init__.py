@@ -1,3 +1,4 @@
+from memories.models.index import EmbeddingModel, Mention, Passage, Term
 from memories.models.memory import Kind, Link, Memory, SourceKind, Status, Visibility
 from memories.models.places import Application, Run
 from memories.models.receipts import Delivery, Receipt
@@ -6,14 +7,18 @@ from memories.models.replays import IdempotencyRecord, Tombstone
 __all__ = [
     "Application",
     "Delivery",
+    "EmbeddingModel",
     "IdempotencyRecord",
     "Kind",
     "Link",
     "Memory",
+    "Mention",
+    "Passage",
     "Receipt",
     "Run",
     "SourceKind",
     "Status",
+    "Term",
     "Tombstone",
     "Visibility",
 ]

@@ -1,0 +1,85 @@
+"""Reads a memory into indexed passages. Nothing here touches the database or a model."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from memories.index.dates import periods
+from memories.index.embedders import Vectors
+from memories.index.entities import entities
+from memories.index.passages import split
+from memories.index.terms import Hashes, fold, hashes, terms
+from memories.index.traits import Trait, likeness, traits
+from memories.models import Kind, Memory
+from memories.models.index import LOTS
+
+MOST_ENTITIES = 16
+MOST_PERIODS = 8
+
+
+@dataclass
+class ReadPassage:
+    start: int
+    end: int
+    embedded_text: str
+    terms: Hashes
+    entities: dict[str, str]
+    periods: Hashes
+    traits: Trait
+    vector: Vectors | None = None
+
+    @property
+    def lot(self) -> int:
+        return zlib.crc32(self.embedded_text.encode()) % LOTS
+
+
+def read_passages(memory: Memory) -> list[ReadPassage]:
+    passages = []
+    for start, end in split(memory.text):
+        text = memory.text[start:end]
+        names = dict(list(entities(text).items())[:MOST_ENTITIES])
+        named_periods = periods(text, memory.occurred_locally.date())[:MOST_PERIODS]
+        passages.append(
+            ReadPassage(
+                start,
+                end,
+                embedded_text=embedded_text(memory.speaker, text),
+                terms=hashes(terms(text)),
+                entities=names,
+                periods=np.array([day.toordinal() for period in named_periods for day in period], dtype="<i4"),
+                traits=traits(text, has_name=bool(names)),
+            )
+        )
+    return passages
+
+
+def embedded_text(speaker: str, text: str) -> str:
+    return f"{speaker}: {text}" if speaker else text
+
+
+def day_of(memory: Memory) -> int:
+    return memory.occurred_locally.toordinal()
+
+
+def is_turn(memory: Memory) -> bool:
+    """Whether it is part of a conversation, where the memories around it bear on its meaning."""
+    return (
+        bool(memory.run_id)
+        and memory.method == Memory.VERBATIM
+        and (memory.kind == Kind.MESSAGE or bool(memory.speaker))
+    )
+
+
+def likeness_of(memory: Memory) -> int:
+    # The same words in a message on another day tell of another event.
+    day = day_of(memory) if memory.kind in (Kind.MESSAGE, Kind.DIARY) else None
+    return likeness(memory.text, memory.speaker, memory.subject_id, memory.key, day)
+
+
+def speaker_term(stem: str) -> str:
+    return f"speaker:{stem}"
+
+
+def key_term(key: str) -> str:
+    return f"key:{fold(key)}"

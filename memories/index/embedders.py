@@ -1,0 +1,210 @@
+"""Turns text into unit vectors, with a local ONNX model or an OpenAI-compatible endpoint."""
+
+import threading
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import httpx
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+POOLINGS = ("mean", "cls", "last")
+MOST_DIMENSIONS = 8192
+_ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_WINDOW_TOKENS = 256
+_ENDPOINT_BATCH = 64
+_LAST_LATIN = "\u024f"
+
+_UNRELATED_QUERIES = ("When does the ferry leave?", "How do I prune an apple tree?", "Who signed the lease?")
+_UNRELATED_TEXTS = (
+    "The compiler warns about unused imports.",
+    "She plays the cello in a string quartet.",
+    "Copper conducts heat better than steel.",
+    "Our goalkeeper saved two penalties.",
+)
+
+
+class EmbedderError(Exception):
+    """The embedder cannot answer now. The message names the cause and holds none of the text."""
+
+
+@dataclass(frozen=True)
+class EmbedderSpec:
+    """All that decides which vector a text gets. Vectors of different specs are never compared."""
+
+    model: str = DEFAULT_MODEL
+    url: str = ""
+    file: str = ""
+    pooling: str = "mean"
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    dimensions: int = 0
+
+
+class Embedder(ABC):
+    def __init__(self, spec: EmbedderSpec) -> None:
+        self.spec = spec
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        return self._unit_vectors([self.spec.passage_prefix + text for text in texts])
+
+    def embed_query(self, text: str) -> Vectors:
+        return self._unit_vectors([self.spec.query_prefix + text])[0]
+
+    def fluency(self, text: str) -> float:
+        """The share of the text that the model can read."""
+        return 1.0
+
+    @cached_property
+    def unrelated_similarity(self) -> float:
+        """The cosine of texts that have nothing in common: near 0 for some models, 0.7 for others."""
+        queries = self._unit_vectors([self.spec.query_prefix + query for query in _UNRELATED_QUERIES])
+        return min(float((queries @ self.embed_passages(_UNRELATED_TEXTS).T).mean()), 0.95)
+
+    def _unit_vectors(self, texts: list[str]) -> Vectors:
+        vectors = self._embed(texts)
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            raise EmbedderError(f"{self.spec.model} did not give one finite vector for each text.")
+        vectors = vectors[:, : self.spec.dimensions or None]
+        if not 0 < vectors.shape[1] <= MOST_DIMENSIONS:
+            raise EmbedderError(
+                f"{self.spec.model} gave {vectors.shape[1]} dimensions; the limit is {MOST_DIMENSIONS}."
+            )
+        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+
+    @abstractmethod
+    def _embed(self, texts: list[str]) -> Vectors: ...
+
+
+class LocalEmbedder(Embedder):
+    """A model from the Hugging Face hub or a folder, loaded on first use."""
+
+    def __init__(self, spec: EmbedderSpec, *, threads: int = 1, cache_dir: Path | None = None) -> None:
+        super().__init__(spec)
+        self._threads, self._cache_dir = threads, cache_dir
+        self._loading = threading.Lock()
+        self._loaded: tuple[Any, Any] | None = None
+
+    def fluency(self, text: str) -> float:
+        """To a model of Latin script alone, all text in another script looks much the same."""
+        if text.isascii() or self._reads_other_scripts:
+            return 1.0
+        letters = [character for character in unicodedata.normalize("NFKD", text) if character.isalpha()]
+        return sum(letter <= _LAST_LATIN for letter in letters) / len(letters) if letters else 1.0
+
+    @cached_property
+    def _reads_other_scripts(self) -> bool:
+        # Multilingual vocabularies are far larger than those of one language.
+        tokenizer = self._model()[0]
+        return (
+            tokenizer.get_vocab_size() > 60_000
+            or sum(max(token) > _LAST_LATIN for token in tokenizer.get_vocab()) > 5_000
+        )
+
+    def _model(self) -> tuple[Any, Any]:
+        with self._loading:
+            self._loaded = self._loaded or self._load()
+        return self._loaded
+
+    def _embed(self, texts: list[str]) -> Vectors:
+        try:
+            # One text at a time: a quantised model's vectors would otherwise depend on the rest of the batch.
+            return np.stack([self._embed_one(text, *self._model()) for text in texts])
+        except EmbedderError:
+            raise
+        except Exception as error:  # The hub, the tokeniser and ONNX Runtime share no base class.
+            raise EmbedderError(f"Cannot run the embedding model {self.spec.model}: {error}") from error
+
+    def _embed_one(self, text: str, tokenizer: Any, session: Any) -> Vectors:
+        ids = np.array([tokenizer.encode(text).ids], dtype=np.int64)
+        inputs = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.arange(ids.size)[None],
+        }
+        output = session.run(None, {wanted.name: inputs[wanted.name] for wanted in session.get_inputs()})[0][0]
+        if output.ndim == 1:
+            return output
+        return output.mean(axis=0) if self.spec.pooling == "mean" else output[0 if self.spec.pooling == "cls" else -1]
+
+    def _load(self) -> tuple[Any, Any]:
+        # Imported here, so that commands and processes that never embed stay small and start quickly.
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        tokenizer = Tokenizer.from_file(str(self._find(["tokenizer.json"])))
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(_WINDOW_TOKENS)
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = self._threads
+        # Idle threads that spin would take the cores that PostgreSQL needs next.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        model = self._find([self.spec.file] if self.spec.file else _ONNX_FILES)
+        return tokenizer, onnxruntime.InferenceSession(str(model), options, providers=["CPUExecutionProvider"])
+
+    def _find(self, names: Sequence[str]) -> Path:
+        folder = Path(self.spec.model).expanduser()
+        if folder.is_dir() or folder.is_absolute():
+            found = next((folder / name for name in names if (folder / name).is_file()), None)
+        else:
+            found = self._download(names)
+        if found is None:
+            raise EmbedderError(f"The embedding model {self.spec.model} has no {' or '.join(names)}.")
+        return found
+
+    def _download(self, names: Sequence[str]) -> Path | None:
+        """The first of these files that the hub has. Once it is cached, the network is not asked again."""
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        for name in names:
+            if isinstance(cached := try_to_load_from_cache(self.spec.model, name, self._cache_dir), str):
+                return Path(cached)
+        for name in names:
+            try:
+                path = Path(hf_hub_download(self.spec.model, name, cache_dir=self._cache_dir))
+            except RemoteEntryNotFoundError:
+                continue
+            # Large models keep their weights in a second file, which the first one names.
+            if (weights := f"{path.name}_data").encode() in _head(path):
+                hf_hub_download(self.spec.model, name.removesuffix(path.name) + weights, cache_dir=self._cache_dir)
+            return path
+        return None
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(4_000_000)
+
+
+class EndpointEmbedder(Embedder):
+    """Any server that answers `POST {url}/embeddings` as OpenAI does."""
+
+    def __init__(self, spec: EmbedderSpec, *, api_key: str = "", timeout: float = 10) -> None:
+        super().__init__(spec)
+        self._client = httpx.Client(headers={"Authorization": f"Bearer {api_key}"} if api_key else {}, timeout=timeout)
+
+    def _embed(self, texts: list[str]) -> Vectors:
+        try:
+            batches = (texts[start : start + _ENDPOINT_BATCH] for start in range(0, len(texts), _ENDPOINT_BATCH))
+            return np.array([vector for batch in batches for vector in self._request(batch)], dtype=np.float32)
+        except httpx.HTTPStatusError as error:
+            raise EmbedderError(f"The embedding endpoint answered {error.response.status_code}.") from error
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise EmbedderError(f"The embedding endpoint cannot be reached ({type(error).__name__}).") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise EmbedderError("The embedding endpoint's answer is not a list of embeddings.") from error
+
+    def _request(self, texts: list[str]) -> list[list[float]]:
+        body = {"model": self.spec.model, "input": texts, "encoding_format": "float"}
+        response = self._client.post(f"{self.spec.url.rstrip('/')}/embeddings", json=body).raise_for_status()
+        return [row["embedding"] for row in sorted(response.json()["data"], key=lambda row: row.get("index", 0))]

@@ -1,0 +1,69 @@
+"""The embedders that this install uses, and the vectors' form in the database."""
+
+import json
+import struct
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cache
+
+import numpy as np
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+
+from memories.index.embedders import (
+    POOLINGS,
+    Embedder,
+    EmbedderError,
+    EmbedderSpec,
+    EndpointEmbedder,
+    LocalEmbedder,
+    Vectors,
+)
+
+REST_SECONDS = 5
+
+_failed_at: dict[EmbedderSpec, float] = {}
+
+
+def current_embedder() -> Embedder:
+    return embedder_for(EmbedderSpec(**settings.EMBEDDING))
+
+
+@cache
+def embedder_for(spec: EmbedderSpec) -> Embedder:
+    if spec.pooling not in POOLINGS:
+        raise ImproperlyConfigured(f"MEMORYHUB_EMBEDDING_POOLING must be one of {', '.join(POOLINGS)}.")
+    if not spec.url:
+        return LocalEmbedder(spec, threads=settings.EMBEDDING_THREADS, cache_dir=settings.CACHE_DIR / "models")
+    # A key is sent only to the endpoint that it was given for.
+    is_current = spec.url == settings.EMBEDDING.get("url")
+    api_key = settings.EMBEDDING_API_KEY if is_current else settings.EMBEDDING_PREVIOUS_API_KEY
+    return EndpointEmbedder(spec, api_key=api_key, timeout=settings.EMBEDDING_TIMEOUT)
+
+
+@contextmanager
+def unless_resting(embedder: Embedder) -> Iterator[None]:
+    """For requests: after a failure the embedder is left alone briefly, so that each does not wait for a timeout."""
+    if time.monotonic() < _failed_at.get(embedder.spec, -REST_SECONDS) + REST_SECONDS:
+        raise EmbedderError("The embedder failed a moment ago.")
+    try:
+        yield
+    except EmbedderError:
+        _failed_at[embedder.spec] = time.monotonic()
+        raise
+
+
+def model_number(spec: EmbedderSpec, dimensions: int) -> int:
+    return zlib.crc32(json.dumps([asdict(spec), dimensions], sort_keys=True).encode()) >> 1
+
+
+def halfvec_bytes(vector: Vectors) -> bytes:
+    """pgvector's binary form of a `halfvec`."""
+    return struct.pack(">HH", len(vector), 0) + vector.astype(">f2").tobytes()
+
+
+def sketch_bits(vector: Vectors) -> str:
+    return ((vector > 0).astype(np.uint8) + ord("0")).tobytes().decode()

@@ -1,0 +1,43 @@
+"""Runs the index's SQL. Values travel in binary and are bound by the server, which Django's cursor does not do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import psycopg
+from django.db import connections
+from psycopg.adapt import Dumper
+from psycopg.pq import Format
+
+from memories.index.embedders import Vectors
+from memories.index.embedding import halfvec_bytes
+from tenants.context import current_tenant_id
+from tenants.databases import current_database
+
+
+class HalfVector:
+    """A parameter for `%(name)b::halfvec`."""
+
+    def __init__(self, vector: Vectors) -> None:
+        self.data = halfvec_bytes(vector)
+
+
+class _HalfVectorDumper(Dumper):
+    # It names no type, so the server takes the type from the cast, and the extension's id need not be looked up.
+    format = Format.BINARY
+
+    def dump(self, value: HalfVector) -> bytes:
+        return value.data
+
+
+def fetch(statement: str, parameters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    current_tenant_id()
+    connection = connections[current_database.get()]
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        cursor.adapters.register_dumper(HalfVector, _HalfVectorDumper)
+        cursor.execute(statement, parameters, binary=True)
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+def array(values: Any) -> str:
+    """An array literal of numbers or ids, for `%(name)s::type[]`: far quicker to send than a list."""
+    return "{" + ",".join(map(str, values)).replace("None", "NULL") + "}"

@@ -1,0 +1,99 @@
+"""Gives passages the current model's vectors: those written while the embedder was down, or after a change of model."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from uuid import UUID
+
+import numpy as np
+from django.db.models import F, Q, QuerySet
+from django.db.models.functions import Substr
+
+from memories.index.analysis import embedded_text
+from memories.index.embedders import EmbedderError, EmbedderSpec, Vectors
+from memories.index.embedding import current_embedder, model_number, sketch_bits
+from memories.index.sql import array, fetch
+from memories.models import EmbeddingModel, Passage, Status
+from tenants.context import tenant_context
+from tenants.jobs.kinds import JobError, Queue, job
+from tenants.models import Job
+
+BATCH = 64
+_BATCHES_A_JOB = 20
+
+
+def vector_columns(vector: Vectors | None) -> dict[str, str | None]:
+    if vector is None:
+        return {"sketch": None, "vector": None}
+    # Whole millionths are finer than a half-precision float, and far quicker to write out than decimals.
+    millionths = map(str, np.rint(vector * 1e6).astype(np.int32).tolist())
+    return {"sketch": sketch_bits(vector), "vector": f"[{'e-6,'.join(millionths)}e-6]"}
+
+
+def note_model(spec: EmbedderSpec, dimensions: int) -> None:
+    fetch(
+        """
+        INSERT INTO memories_embeddingmodel (number, spec, dimensions) VALUES (%(number)s, %(spec)s::jsonb, %(size)s)
+        ON CONFLICT DO NOTHING
+        """,
+        {"number": model_number(spec, dimensions), "spec": json.dumps(asdict(spec)), "size": dimensions},
+    )
+
+
+@job(Queue.EMBEDDING, max_attempts=1_000)
+def embed_later(owed: Job) -> None:
+    try:
+        for batches, _ in enumerate(embed_passages(owed.tenant_id, Q(model=None)), 1):
+            if batches == _BATCHES_A_JOB:
+                # Going to the back of the line gives other tenants their turn.
+                with tenant_context(owed.tenant_id):
+                    embed_later.enqueue()
+                return
+    except EmbedderError as error:
+        raise JobError(str(error)) from error
+
+
+def embeddable(wanted: Q) -> QuerySet[Passage]:
+    """An erased memory's text is gone, and its passages are about to go."""
+    return Passage.objects.filter(wanted).exclude(memory__status=Status.ERASED)
+
+
+def embed_passages(tenant_id: UUID, wanted: Q) -> Iterator[int]:
+    """Embed the tenant's passages that are `wanted`, committing and yielding the size of each batch."""
+    embedder, after = current_embedder(), 0
+    text = Substr("memory__text", F("start") + 1, F("end") - F("start"))
+    while True:
+        with tenant_context(tenant_id):
+            rows = list(
+                embeddable(wanted)
+                .filter(id__gt=after)
+                .order_by("id")
+                .values_list("id", "memory__speaker", text)[:BATCH]
+            )
+        if not rows:
+            return
+        vectors = embedder.embed_passages([embedded_text(speaker, part) for _, speaker, part in rows])
+        columns = [vector_columns(vector) for vector in vectors]
+        with tenant_context(tenant_id, lock=True):
+            note_model(embedder.spec, vectors.shape[1])
+            fetch(
+                """
+                UPDATE memories_passage SET model = %(model)s, sketch = new.sketch::varbit, vector = new.vector::halfvec
+                FROM unnest(%(ids)s::bigint[], %(sketch)b::text[], %(vector)b::text[]) new (id, sketch, vector)
+                WHERE memories_passage.id = new.id AND memories_passage.id = ANY(%(ids)s::bigint[])
+                """,
+                {
+                    "model": model_number(embedder.spec, vectors.shape[1]),
+                    "ids": array(row[0] for row in rows),
+                    **{name: [column[name] for column in columns] for name in ("sketch", "vector")},
+                },
+            )
+        after = rows[-1][0]
+        yield len(rows)
+
+
+def forget_unused_models(tenant_id: UUID) -> None:
+    """Recall embeds each query once for every model on record, so one that no passage uses must go."""
+    with tenant_context(tenant_id, lock=True):
+        used = embeddable(Q(model__isnull=False)).values("model").distinct()
+        EmbeddingModel.objects.exclude(number__in=used).delete()

@@ -1,0 +1,144 @@
+"""Compiles entries into one dated, attributed text within a token budget."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from memories.index.terms import terms
+from memories.index.tokens import count_tokens, longest_prefix
+from memories.models import Kind
+from memories.recall.items import Entry
+from memories.recall.query import Query
+from memories.recall.request import Item
+
+FACTS = "## Facts"
+CONVERSATIONS = "## Conversations"
+# In the order in which they appear.
+SECTIONS = [FACTS, CONVERSATIONS]
+
+SHORTEST_EXCERPT_TOKENS = 8
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？\n]|$)", re.DOTALL)
+_LONGEST_LABEL = 80
+
+
+def quoted(text: str) -> str:
+    """Stored text never starts a line, so it cannot pass for a heading or for another memory."""
+    return "\n  > ".join(text.strip().splitlines())
+
+
+def label(name: str) -> str:
+    return " ".join(name.split())[:_LONGEST_LABEL]
+
+
+def section_of(entry: Entry) -> str:
+    return CONVERSATIONS if entry.conversation or entry.item.kind == Kind.MESSAGE else FACTS
+
+
+@dataclass
+class _Line:
+    entry: Entry
+    section: str
+    subheading: str
+    text: str
+
+
+@dataclass
+class Context:
+    """Takes entries best first, while they fit, and sets them out for reading."""
+
+    budget: int
+    # Whether the entries may be about several people, so that each must say whose it is.
+    names_people: bool = False
+    tokens: int = 0
+    cut: list[Entry] = field(default_factory=list)
+    _lines: list[_Line] = field(default_factory=list)
+    _headings: set[str] = field(default_factory=set)
+
+    @property
+    def items(self) -> list[Item]:
+        return [line.entry.item for line in self._lines]
+
+    def fill(self, entries: Iterable[Entry], query: Query) -> None:
+        for entry in entries:
+            # The best match is worth having in part; any other makes way for a shorter one.
+            if not (self.add(entry) or (not self._lines and not self.cut and self._add_excerpt(entry, query))):
+                self.cut.append(entry)
+
+    def add(self, entry: Entry) -> bool:
+        line = self._line(entry)
+        cost = self._cost(line)
+        if self.tokens + cost > self.budget:
+            return False
+        self.tokens += cost
+        self._lines.append(line)
+        self._headings |= {line.section, line.subheading}
+        return True
+
+    def text(self) -> str:
+        parts = []
+        for section in SECTIONS:
+            lines = [line for line in self._lines if line.section == section]
+            if section == CONVERSATIONS:
+                lines.sort(key=lambda line: (line.entry.item.occurred_at, line.entry.turn))
+            groups: dict[str, list[str]] = {}
+            for line in lines:
+                groups.setdefault(line.subheading, []).append(line.text)
+            parts += [section] if lines else []
+            for subheading, texts in groups.items():
+                parts += [subheading, *texts] if subheading else texts
+        return "\n".join(parts)
+
+    def _cost(self, line: _Line) -> int:
+        new = [heading for heading in (line.section, line.subheading) if heading and heading not in self._headings]
+        return count_tokens("\n".join([*new, line.text])) + bool(self._lines)
+
+    def _line(self, entry: Entry) -> _Line:
+        item, section = entry.item, section_of(entry)
+        notes = _time_notes(item)
+        if self.names_people and item.user_id:
+            notes.append(f"about {label(item.user_id)}")
+        who = label(item.speaker or item.agent or "operator")
+        text = ("…" if item.start else "") + quoted(item.text)
+        if section == CONVERSATIONS:
+            subheading = f"### {item.occurred_at:%a} {_day(item.occurred_at)}" + (
+                f", {label(item.run_id)}" if item.run_id else ""
+            )
+            return _Line(
+                entry, section, subheading, f"- {who}{f' ({joined})' if (joined := ', '.join(notes)) else ''}: {text}"
+            )
+        origin = [f"from {label(item.source)}"] if item.source else []
+        about = ", ".join(
+            [_day(item.occurred_at), *([] if item.kind == Kind.FACT else [item.kind]), who, *origin, *notes]
+        )
+        return _Line(entry, section, "", f"- [{about}] {text}")
+
+    def _add_excerpt(self, entry: Entry, query: Query) -> bool:
+        """Add as much as fits, from the sentence that best matches the query."""
+        item, wanted = entry.item, set(query.terms)
+        best = max(
+            _SENTENCE.finditer(item.text), key=lambda found: len(wanted.intersection(terms(found[0]))), default=None
+        )
+        offset = best.start() if best else 0
+        start, room = (item.start or 0) + offset, self.budget - self.tokens
+        while room >= SHORTEST_EXCERPT_TOKENS:
+            text = item.text[offset:][: longest_prefix(item.text[offset:], room)]
+            excerpt = Entry(
+                item.model_copy(update={"text": text, "start": start, "end": start + len(text)}),
+                entry.conversation,
+                entry.turn,
+            )
+            if self.add(excerpt):
+                return True
+            room = min(room, count_tokens(text)) - (self.tokens + self._cost(self._line(excerpt)) - self.budget)
+        return False
+
+
+def _day(moment: datetime) -> str:
+    return moment.date().isoformat()
+
+
+def _time_notes(item: Item) -> list[str]:
+    starts = item.valid_from if item.valid_from != item.occurred_at else None
+    moments = {"true from": starts, "true until": item.valid_to, "superseded": item.superseded_from}
+    return [f"{name} {_day(moment)}" for name, moment in moments.items() if moment]

@@ -1,0 +1,89 @@
+"""Turns hits into items, reading from each memory only the part that will be delivered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta, timezone
+
+from memories.index.sql import array
+from memories.models import Kind
+from memories.recall.rank import Hit
+from memories.recall.request import Item
+from memories.recall.scope import Scope
+
+# Up to this many terms, a memory is delivered whole. Steps and summaries make sense only whole, so they get more.
+WHOLE_LENGTH = 120
+WHOLE_LENGTH_BY_KIND = {Kind.PROCEDURE.value: 500, Kind.EPISODE.value: 300, Kind.PROFILE.value: 300}
+_TO_THE_END = 2**30
+
+_FIELDS = {
+    **{
+        name: name
+        for name in (
+            "kind",
+            "occurred_at",
+            "valid_from",
+            "valid_to",
+            "superseded_from",
+            "source_kind",
+            "tags",
+            "metadata",
+        )
+    },
+    **{name: f"nullif({name}, '')" for name in ("speaker", "topic", "source", "key")},
+    "text": 'substr(text, part.start + 1, part."end" - part.start)',
+    "agent": "(SELECT name FROM tenants_agent WHERE id = agent_id)",
+    "user_id": "(SELECT user_id FROM tenants_subject WHERE id = subject_id)",
+    "run_id": "(SELECT name FROM memories_run WHERE id = run_id)",
+    "application": "(SELECT name FROM memories_application WHERE id = application_id)",
+}
+
+
+@dataclass
+class Entry:
+    """An item, with what else the context needs to place it."""
+
+    item: Item
+    # Its conversation and its place there; 0 if it stands alone.
+    conversation: int = 0
+    turn: int = 0
+
+
+def delivered_span(hit: Hit) -> tuple[int, int]:
+    passage = hit.passage
+    is_whole = passage.memory_length <= WHOLE_LENGTH_BY_KIND.get(passage.kind, WHOLE_LENGTH)
+    return (0, _TO_THE_END) if is_whole else (passage.start, passage.end)
+
+
+def entry_of(hit: Hit, *, characters: int, **fields: object) -> Entry:
+    """`fields` are the item's, with its delivered `text`; `characters` is the length of the whole memory."""
+    item = Item.model_validate(
+        {"id": hit.memory_id, "score": hit.score, "duplicates": hit.duplicates, "explain": hit.signals, **fields}
+    )
+    if len(item.text) < characters:
+        item.start = delivered_span(hit)[0]
+        item.end = item.start + len(item.text)
+    return Entry(item, hit.passage.conversation, hit.passage.turn)
+
+
+def load_entries(scope: Scope, hits: Sequence[Hit]) -> list[Entry]:
+    """The rule is applied once more, in case a memory was erased or hidden since it was ranked."""
+    if not hits:
+        return []
+    spans = [delivered_span(hit) for hit in hits]
+    rows = scope.fetch(
+        f"""
+        SELECT part.place, length(text), utc_offset, {", ".join(_FIELDS.values())}
+        FROM unnest(%(ids)s::uuid[], %(starts)s::int[], %(ends)s::int[]) WITH ORDINALITY part (id, start, "end", place)
+        {scope.recallable("part.id")} ORDER BY part.place
+        """,
+        ids=array(hit.memory_id for hit in hits),
+        starts=array(start for start, _ in spans),
+        ends=array(end for _, end in spans),
+    )
+    entries = []
+    for place, characters, utc_offset, *values in rows:
+        fields = dict(zip(_FIELDS, values, strict=True))
+        # The context dates a memory by the speaker's own day.
+        fields["occurred_at"] = fields["occurred_at"].astimezone(timezone(timedelta(minutes=utc_offset)))
+        entries.append(entry_of(hits[place - 1], characters=characters, **fields))
+    return entries

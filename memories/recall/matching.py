@@ -1,0 +1,130 @@
+"""How a query matches a pool by words and by meaning: the measurements that signals are made from."""
+
+from functools import cached_property
+
+import numpy as np
+
+from memories.index.terms import hashes, words
+from memories.index.traits import Trait
+from memories.recall.pool import Numbers, Pool
+from memories.recall.query import Query
+
+SATURATION = 1.2
+LENGTH_SHARE = 0.6
+# A small scope's own statistics mean little, so they are blended with those of this many ordinary passages.
+PRIOR_PASSAGES = 10
+PRIOR_SPREAD = 0.1
+
+
+def inverse_frequency(holders: Numbers, among: float) -> Numbers:
+    return np.log1p((np.maximum(among - holders, 0) + 0.5) / (holders + 0.5))
+
+
+def bm25(counts: Numbers, relative_lengths: Numbers, weights: Numbers) -> Numbers:
+    """Scaled so that the best is 1."""
+    damping = SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * relative_lengths)
+    scores = (counts / (counts + damping[:, None])) @ weights
+    return scores / max(scores.max(), 1e-9)
+
+
+class Match:
+    def __init__(self, query: Query, pool: Pool) -> None:
+        self.query, self.pool = query, pool
+        self.passage_counts, self.passage_phrases = self._count_terms()
+        self.counts = pool.sum_of_passages(self.passage_counts)
+        self.passage_meaning, self.passage_cosine = self._compare_vectors()
+        self.meaning = pool.best_of_passages(self.passage_meaning)
+
+    def _count_terms(self) -> tuple[Numbers, Numbers]:
+        """How often each passage holds each query term, and how many of the query's word pairs it holds."""
+        terms, owners = self.pool.passage_terms
+        wanted, passages = self.query.hashes, len(self.pool.rows)
+        places = np.flatnonzero(np.isin(terms, wanted, kind="sort"))
+        order = np.argsort(wanted)
+        which, holder = order[np.searchsorted(wanted[order], terms[places])], owners[places]
+        counts = np.bincount(holder * len(wanted) + which, minlength=passages * len(wanted))
+        in_a_row = (np.diff(places) == 1) & (np.diff(which) == 1) & (np.diff(holder) == 0)
+        pairs = np.unique(np.stack([holder[1:], which[1:]])[:, in_a_row], axis=1)
+        return counts.reshape(passages, len(wanted)).astype(float), np.bincount(pairs[0], minlength=passages)
+
+    def _compare_vectors(self) -> tuple[Numbers, Numbers]:
+        """Each passage's standard score among the scope's, and its plain cosine with 0 meaning unrelated.
+
+        The scope's mean vector is taken off both sides first: what all its memories share tells none of them apart.
+        """
+        scores, cosines = np.zeros(len(self.pool.rows)), np.zeros(len(self.pool.rows))
+        for model, query in self.query.vectors.items():
+            passages, vectors = self.pool.vectors(model)
+            if not len(passages):
+                continue
+            typical = self.pool.passage_is_typical[passages]
+            count = typical.sum()
+            shares = (typical / (count + PRIOR_PASSAGES)).astype(np.float32)
+            centre = shares @ vectors
+            cosine, centrality = vectors @ query.values, vectors @ centre
+            centred = (cosine - centrality - centre @ (query.values - centre)) / np.sqrt(
+                np.maximum(1 - 2 * centrality + centre @ centre, 1e-6)
+            )
+            centred = centred / max(np.linalg.norm(query.values - centre), 1e-6)
+            centred -= shares @ centred
+            variance = shares @ centred**2 + PRIOR_SPREAD**2 * PRIOR_PASSAGES / (count + PRIOR_PASSAGES)
+            scores[passages] = query.fluency * centred / np.sqrt(variance)
+            cosines[passages] = query.fluency * (cosine - query.unrelated) / (1 - query.unrelated)
+        return scores, cosines
+
+    @cached_property
+    def weights(self) -> Numbers:
+        """How much each query term tells: BM25's inverse document frequency."""
+        holders, census = (self.passage_counts > 0).sum(axis=0), self.pool.census
+        if census is None:
+            return inverse_frequency(holders, len(self.pool.rows))
+        counted = [census.frequencies.get(term, 0) for term in self.query.hashes.tolist()]
+        return inverse_frequency(np.maximum(holders, counted), census.size)
+
+    @cached_property
+    def passage_lengths(self) -> Numbers:
+        """As a multiple of the scope's usual length."""
+        lengths = np.bincount(self.pool.passage_terms[1], minlength=len(self.pool.rows)) + 1.0
+        typical = self.pool.passage_is_typical
+        return lengths / (lengths[typical] if typical.any() else lengths).mean()
+
+    @cached_property
+    def lengths(self) -> Numbers:
+        return self.pool.sum_of_passages(self.passage_lengths)
+
+    @cached_property
+    def passage_words(self) -> Numbers:
+        return bm25(self.passage_counts, self.passage_lengths, self.weights)
+
+    @cached_property
+    def words(self) -> Numbers:
+        return self.pool.best_of_passages(self.passage_words)
+
+    @cached_property
+    def coverage(self) -> Numbers:
+        """The share of the query, by weight, that each memory's best passage holds."""
+        return self.pool.best_of_passages((self.passage_counts > 0) @ self.weights) / max(self.weights.sum(), 1e-9)
+
+    @cached_property
+    def best_passage(self) -> Numbers:
+        fit = self.passage_meaning + 4 * self.passage_words
+        return np.lexsort((-fit, self.pool.passage_owner))[self.pool.first_passage]
+
+    @cached_property
+    def closeness(self) -> Numbers:
+        """A first guess from words and meaning alone, 1 for the best, for signals that follow the leaders."""
+        guess = 0.7 * self.meaning + 2 * self.words
+        return np.exp(guess - guess.max())
+
+    def has(self, trait: Trait) -> Numbers:
+        return self.pool.passage_traits[self.best_passage] & int(trait) > 0
+
+    def holds(self, stems: list[str]) -> Numbers:
+        terms, owners = self.pool.passage_terms
+        holders = self.pool.passage_owner[owners[np.isin(terms, hashes(stems), kind="sort")]]
+        return np.bincount(holders, minlength=self.pool.size) > 0
+
+    def spoken_by(self, stems: set[str]) -> Numbers:
+        speakers = self.pool.column("speaker").tolist()
+        named = {speaker for speaker in set(speakers) if stems.intersection(words(speaker))}
+        return np.array([speaker in named for speaker in speakers])

@@ -1,0 +1,56 @@
+"""Says why a recall left a memory out. For the console only: it tells of memories that the agent may not see."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from memories.models import Memory
+from memories.recall.rank import Hit
+from memories.recall.recall import Recall
+
+REASONS = {
+    "hidden": "This agent may not see it when asking about this person, or it is quarantined or erased.",
+    "not_in_force": "At the time asked about it was superseded, expired, not yet true or not yet known.",
+    "filtered": "Its kind, topic, tags or metadata do not match the filters.",
+    "other_application": "It belongs to another application.",
+    "no_candidate": "Neither its words nor its meaning came close enough for it to be scored.",
+    "nothing_relevant": "No memory matched the query well enough, so the context is empty.",
+    "duplicate": "It says the same as a memory that ranked higher.",
+    "budget": "It ranked high enough, but did not fit in the token budget.",
+    "limit": "It ranked below the limit.",
+}
+
+
+@dataclass(frozen=True)
+class Omission:
+    code: str
+    # Its place from 1 and its signals, if it was scored.
+    rank: int | None = None
+    hit: Hit | None = None
+
+    @property
+    def reason(self) -> str:
+        return REASONS[self.code]
+
+
+def why_left_out(found: Recall, memory_id: UUID) -> Omission | None:
+    """None if it was delivered. Call it in the tenant context."""
+    if any(item.id == memory_id for item in found.context.items):
+        return None
+    for code, condition in found.scope.conditions.items():
+        if not Memory.objects.filter(condition, id=memory_id).exists():
+            return Omission(code)
+    ranking = found.ranking
+    order = ranking.order.tolist() if ranking else []
+    place = next(
+        (place for place, memory in enumerate(order) if ranking and ranking.pool.memory_id(memory) == memory_id), None
+    )
+    if ranking is None or place is None:
+        return Omission("no_candidate")
+    cut = [entry.item for entry in found.context.cut]
+    if ranking.relevance < 1:
+        code = "nothing_relevant"
+    elif any(memory_id in item.duplicates for item in found.context.items + cut):
+        code = "duplicate"
+    else:
+        code = "budget" if any(item.id == memory_id for item in cut) else "limit"
+    return Omission(code, place + 1, ranking.hit(order[place]))

@@ -1,0 +1,145 @@
+"""The passages that one recall compares, as arrays. All of them are visible to the caller."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memories.index.embedders import Vectors
+
+Numbers = NDArray[Any]
+
+# Converting half-precision floats through a table is several times quicker than numpy's own cast.
+_FROM_HALF = np.arange(2**16, dtype=np.uint16).view(">f2").astype(np.float32)
+
+
+class Row(NamedTuple):
+    """A passage, with what ranking needs of its memory."""
+
+    id: int
+    memory_id: bytes
+    start: int
+    end: int
+    terms: bytes
+    entities: bytes
+    periods: bytes
+    traits: int
+    memory_length: int
+    day: int
+    conversation: int
+    turn: int
+    likeness: int
+    model: int
+    vector: bytes | None
+    kind: str
+    speaker: str
+    key: str
+    is_derived: bool
+    # Whether it stands for the whole scope, having been drawn without regard to the query.
+    is_typical: bool
+
+
+@dataclass(frozen=True)
+class Census:
+    """What the index counted in a scope that is too large to be the pool."""
+
+    size: int
+    # By hash, for the query's common terms. Rarer ones have all their passages in the pool, and are counted there.
+    frequencies: dict[int, int] = field(default_factory=dict)
+
+
+class Pool:
+    """Arrays have one entry for each memory, unless their name says passage."""
+
+    def __init__(self, rows: Sequence[tuple[Any, ...]], census: Census | None = None) -> None:
+        """`rows` are laid out as `Row`. There is at least one."""
+        self.census = census
+        self.rows = sorted(rows, key=lambda row: row[0])
+        self.passages: dict[str, tuple[Any, ...]] = dict(zip(Row._fields, zip(*self.rows, strict=True), strict=True))
+        # A memory's passages are saved together, so they are neighbours in the order of ids.
+        ids = np.frombuffer(b"".join(self.passages["memory_id"]), np.int64).reshape(-1, 2)
+        is_first = np.concatenate([[True], (ids[1:] != ids[:-1]).any(axis=1)])
+        self.first_passage = np.flatnonzero(is_first)
+        self.passage_owner = np.cumsum(is_first) - 1
+        self.size = len(self.first_passage)
+        self._columns: dict[str, Numbers] = {}
+
+    def column(self, name: str) -> Numbers:
+        if name not in self._columns:
+            values = self.passages[name]
+            kind = object if isinstance(values[0], str | bytes) else type(values[0])
+            self._columns[name] = np.fromiter(values, kind, len(values))[self.first_passage]
+        return self._columns[name]
+
+    def row(self, passage: int) -> Row:
+        return Row(*self.rows[passage])
+
+    def memory_id(self, memory: int) -> UUID:
+        return UUID(bytes=self.passages["memory_id"][self.first_passage[memory]])
+
+    def best_of_passages(self, values: Numbers) -> Numbers:
+        return values if self.size == len(self.rows) else np.maximum.reduceat(values, self.first_passage)
+
+    def sum_of_passages(self, values: Numbers) -> Numbers:
+        return values if self.size == len(self.rows) else np.add.reduceat(values, self.first_passage)
+
+    def packed(self, name: str) -> tuple[Numbers, Numbers]:
+        """All the numbers in a packed column, and the passage that each is from."""
+        values = self.passages[name]
+        counts = np.fromiter(map(len, values), int, len(values)) // 4
+        return np.frombuffer(b"".join(values), "<i4"), np.repeat(np.arange(len(values)), counts)
+
+    @cached_property
+    def passage_terms(self) -> tuple[Numbers, Numbers]:
+        return self.packed("terms")
+
+    @cached_property
+    def passage_entities(self) -> tuple[Numbers, Numbers]:
+        return self.packed("entities")
+
+    @cached_property
+    def passage_traits(self) -> Numbers:
+        return np.array(self.passages["traits"])
+
+    @cached_property
+    def passage_is_typical(self) -> Numbers:
+        return np.array(self.passages["is_typical"])
+
+    def vectors(self, model: int) -> tuple[Numbers, Vectors]:
+        """The passages that this model embedded, and their vectors."""
+        passages = np.flatnonzero(np.array(self.passages["model"]) == model)
+        if not len(passages):
+            return passages, np.empty((0, 0), np.float32)
+        stored = self.passages["vector"]
+        halves = np.frombuffer(b"".join([stored[passage] for passage in passages.tolist()]), np.uint16)
+        # Each begins with four bytes that give its length.
+        return passages, _FROM_HALF.take(halves, mode="wrap").reshape(len(passages), -1)[:, 2:]
+
+    @cached_property
+    def is_turn(self) -> Numbers:
+        return self.column("conversation") != 0
+
+    @cached_property
+    def thread(self) -> Numbers:
+        """Numbers the conversations from 0. A memory that stands alone is a thread of its own."""
+        return np.unique(
+            np.where(self.is_turn, self.column("conversation"), -1 - np.arange(self.size)), return_inverse=True
+        )[1]
+
+    @cached_property
+    def _neighbours(self) -> dict[int, Numbers]:
+        places = self.thread * 2**32 + self.column("turn")
+        order = np.argsort(places)
+        found = {}
+        for step in (-2, -1, 1, 2):
+            nearest = order[np.searchsorted(places[order], places + step).clip(max=self.size - 1)]
+            found[step] = np.where(places[nearest] == places + step, nearest, self.size)
+        return found
+
+    def of_neighbour(self, values: Numbers, step: int) -> Numbers:
+        """For each memory, the value of the turn `step` places after it; 0 if that is not in the pool."""
+        return np.concatenate([values, np.zeros_like(values[:1])])[self._neighbours[step]]

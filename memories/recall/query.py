@@ -1,0 +1,106 @@
+"""Reads a query: its terms, the days and speakers that it names, and the sort of answer that it wants."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+from memories.index.analysis import key_term
+from memories.index.dates import Period, periods
+from memories.index.embedders import Vectors
+from memories.index.terms import Hashes, fold, hashes, terms, words
+
+MOST_TERMS = 48
+_WORD = re.compile(r"([^\W_]+)(['’]s\b)?")
+_ASKING_WORDS = frozenset(words("know tell say mention remember recall anything everything"))
+_WANTS_TIME = re.compile(
+    r"\b(?:when|how long|(?:what|which) (?:year|month|date|day|time)|how many (?:days|weeks|months|years))\b",
+    re.IGNORECASE,
+)
+_WANTS_NAME = re.compile(
+    r"^\W*(?:which|where|who)\b|\bnames?\b|\b(?:what|which) (?:\w+ )?(?:cit(?:y|ies)|countr(?:y|ies)|place|title)",
+    re.IGNORECASE,
+)
+_WANTS_LATEST = re.compile(
+    r"\b(?:now|current(?:ly)?|latest|newest|most recent(?:ly)?|these days|nowadays)\b", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class QueryVector:
+    values: Vectors
+    # The cosine that its model gives to unrelated texts.
+    unrelated: float
+    # The share of the query that its model can read.
+    fluency: float
+
+
+@dataclass
+class Query:
+    text: str
+    today: date
+    # Its words that name a speaker in the scope, as stems.
+    speakers: Collection[str] = ()
+    # By model number. There are two while one model replaces another, and none if the embedder is down.
+    vectors: dict[int, QueryVector] = field(default_factory=dict)
+
+    @cached_property
+    def all_terms(self) -> list[str]:
+        """A pasted log or file can hold thousands; identifiers and long words tell the most."""
+        found = list(dict.fromkeys(terms(self.text)))
+        kept = set(sorted(found, key=lambda term: -min(len(term), 6) - term.startswith("#"))[:MOST_TERMS])
+        return [term for term in found if term in kept]
+
+    @cached_property
+    def terms(self) -> list[str]:
+        """A speaker's name is matched against who spoke. In the text it mostly marks turns addressed to them."""
+        return [term for term in self.all_terms if term not in self.speakers] or self.all_terms
+
+    @cached_property
+    def hashes(self) -> Hashes:
+        return hashes(self.terms)
+
+    @cached_property
+    def embedded_text(self) -> str:
+        """The query as the speaker whom it names would put it, since people speak of themselves as "I"."""
+        if not self.speakers or self.names_only_speakers:
+            return self.text
+
+        def in_first_person(word: re.Match[str]) -> str:
+            stems = words(word[1])
+            is_name = word[1][0].isupper() and len(stems) == 1 and stems[0] in self.speakers
+            return ("my" if word[2] else "I") if is_name else word[0]
+
+        return _WORD.sub(in_first_person, self.text)
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        return periods(self.text, self.today)[:4]
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """What may be a memory's `key`: the whole query, or a word of it that is no plain word."""
+        parts = (part.strip("\"'`?.,;:()") for part in self.text.split()[:MOST_TERMS])
+        return {fold(self.text.strip()), *(fold(part) for part in parts if part and not part.isalnum())}
+
+    @property
+    def key_hashes(self) -> Hashes:
+        return hashes(map(key_term, self.keys))
+
+    @property
+    def names_only_speakers(self) -> bool:
+        """As in "What do we know about Alex?"."""
+        return set(self.all_terms) <= {*self.speakers, *_ASKING_WORDS}
+
+    @property
+    def wants_time(self) -> bool:
+        return bool(_WANTS_TIME.search(self.text))
+
+    @property
+    def wants_name(self) -> bool:
+        return bool(_WANTS_NAME.search(self.text))
+
+    @property
+    def wants_latest(self) -> bool:
+        return bool(_WANTS_LATEST.search(self.text))

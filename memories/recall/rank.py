@@ -1,0 +1,79 @@
+"""Scores a pool, judges whether anything in it is relevant, and folds duplicates."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from uuid import UUID
+
+import numpy as np
+
+from memories.recall.matching import Match
+from memories.recall.pool import Numbers, Pool, Row
+from memories.recall.query import Query
+from memories.recall.signals import SIGNALS
+from memories.recall.weights import WEIGHTS
+
+# A match is relevant when its cosine, plus this much for holding all of the query's terms, reaches the floor.
+RELEVANCE_FLOOR = 0.33
+COVERAGE_WORTH = 0.4
+
+
+@dataclass
+class Hit:
+    memory_id: UUID
+    # Its best passage.
+    passage: Row
+    score: float
+    # What each signal added to the score.
+    signals: dict[str, float]
+    duplicates: list[UUID] = field(default_factory=list)
+
+
+class Ranking:
+    def __init__(self, query: Query, pool: Pool, weights: Mapping[str, float] = WEIGHTS) -> None:
+        self.pool, self.match = pool, Match(query, pool)
+        self.values = {name: np.asarray(measure(self.match), dtype=float) for name, measure in SIGNALS.items()}
+        self.weigh(weights)
+
+    def weigh(self, weights: Mapping[str, float]) -> None:
+        self.names = list(weights)
+        self.contributions = np.column_stack([self.values[name] * weight for name, weight in weights.items()])
+        self.scores = self.contributions.sum(axis=1)
+        # Of equals, the one written last comes first.
+        self.order: Numbers = np.lexsort((-np.arange(self.pool.size), -self.scores.round(4)))
+
+    @property
+    def relevance(self) -> float:
+        """How well the best match fits, on a scale where 1 is just enough. Scores are relative; this is not."""
+        match, pool, values = self.match, self.pool, self.values
+        named = np.maximum.reduce(
+            [values["key"], values["identifier"] > 0, values["about_then"], values["said_then"] == 1]
+        )
+        if match.query.speakers:
+            named = np.maximum(named, values["speaker"] * match.query.names_only_speakers)
+        # Without a vector to go by, any shared term must do.
+        fluent = [model for model, vector in match.query.vectors.items() if vector.fluency > 0.5]
+        unembedded = ~np.isin(pool.column("model"), fluent)
+        named = np.maximum(named, unembedded & (match.coverage > 0))
+        fit = pool.best_of_passages(match.passage_cosine).clip(min=0) + COVERAGE_WORTH * match.coverage
+        return float(np.maximum(fit / RELEVANCE_FLOOR, named).max())
+
+    def hit(self, memory: int) -> Hit:
+        added = zip(self.names, self.contributions[memory].round(3).tolist(), strict=True)
+        return Hit(
+            self.pool.memory_id(memory),
+            self.pool.row(self.match.best_passage[memory]),
+            round(float(self.scores[memory]), 3),
+            {name: value for name, value in added if value},
+        )
+
+    def best(self, count: int, *, fold: bool = True) -> list[Hit]:
+        """The first `count` memories, each standing also for those that say the same."""
+        likeness = self.pool.column("likeness").tolist()
+        hits: dict[int, Hit] = {}
+        for memory in self.order.tolist():
+            gist = likeness[memory] if fold else memory
+            if gist in hits:
+                hits[gist].duplicates.append(self.pool.memory_id(memory))
+            elif len(hits) < count:
+                hits[gist] = self.hit(memory)
+        return list(hits.values())

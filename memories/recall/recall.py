@@ -1,0 +1,87 @@
+"""One recall, from request to context. It leaves no receipt and credits nothing, so the console can call it too."""
+
+import logging
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from memories.index.embedders import EmbedderError, EmbedderSpec
+from memories.index.embedding import embedder_for, model_number, unless_resting
+from memories.recall import reranker
+from memories.recall.candidates import gather
+from memories.recall.context import Context
+from memories.recall.items import load_entries
+from memories.recall.query import Query, QueryVector
+from memories.recall.rank import Ranking
+from memories.recall.request import Explanation, Search
+from memories.recall.scope import Scope, survey
+from memories.visibility import About
+from tenants.actor import Actor
+from tenants.context import tenant_context
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Recall:
+    request: Search
+    scope: Scope
+    query: Query
+    # None if the scope is empty.
+    ranking: Ranking | None
+    # Its items carry what each signal added.
+    context: Context
+    warnings: list[str]
+
+    def explanation(self) -> Explanation:
+        return Explanation(
+            terms=self.query.terms,
+            speakers=list(self.query.speakers),
+            periods=[f"{start}/{end - timedelta(1)}" for start, end in self.query.periods],
+            compared=self.ranking.pool.size if self.ranking else 0,
+            relevance=round(self.ranking.relevance, 3) if self.ranking else 0,
+            cut_by_budget=[entry.item.id for entry in self.context.cut],
+        )
+
+
+def recall(actor: Actor, request: Search) -> Recall:
+    """Call it outside any transaction: it opens its own, and calls models between them."""
+    query = Query(request.query, today=(request.asked_at or request.as_of or timezone.now()).date())
+    with tenant_context(actor.tenant_id):
+        scope = Scope(actor, request)
+        found = survey(scope, query)
+    query.speakers = found.speakers
+    warnings = embed_query(query, set(found.models.values()))
+    wanted = max(request.limit, reranker.DEPTH) if settings.RERANK_URL else request.limit
+    with tenant_context(actor.tenant_id):
+        pool = gather(scope, query, is_small=found.is_small, wanted=wanted)
+        ranking = Ranking(query, pool) if pool else None
+        is_relevant = ranking and ranking.relevance >= 1
+        hits = ranking.best(wanted, fold=not request.include_superseded) if ranking and is_relevant else []
+        entries = load_entries(scope, hits)
+    if settings.RERANK_URL and len(entries) > 1:
+        try:
+            entries = reranker.rerank(request.query, entries)
+        except reranker.RerankerError as error:
+            logger.warning("The reranker failed: %s", error)
+            warnings.append("The reranker is unavailable, so the order is MemoryHub's own.")
+    context = Context(request.token_budget, names_people=scope.about is About.EVERYONE)
+    context.fill(entries[: request.limit], query)
+    return Recall(request, scope, query, ranking, context, warnings)
+
+
+def embed_query(query: Query, specs: set[EmbedderSpec]) -> list[str]:
+    """Give the query a vector from each of these models, and return a warning for each that is down."""
+    text, warnings = query.embedded_text, []
+    for spec in specs:
+        embedder = embedder_for(spec)
+        try:
+            with unless_resting(embedder):
+                vector = QueryVector(embedder.embed_query(text), embedder.unrelated_similarity, embedder.fluency(text))
+            query.vectors[model_number(spec, len(vector.values))] = vector
+        except EmbedderError as error:
+            logger.warning("Recalling by words alone: %s", error)
+            warnings.append("The embedder is unavailable, so memories were matched by their words alone.")
+    return warnings

@@ -1,0 +1,79 @@
+"""What a caller sends to recall, and what comes back."""
+
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import AfterValidator, Field, model_validator
+
+from memories.filters import Filters
+from memories.models import Kind, SourceKind
+from tenants.schema import Name, Output, Time, not_blank
+
+
+class Search(Filters):
+    query: Annotated[str, AfterValidator(not_blank)] = Field(
+        min_length=1, max_length=20_000, description="A question, a task, an identifier or a memory's `key`."
+    )
+    all_users: bool = Field(False, description="Cover every person's memories. Without it or `userId`, no one's.")
+    run_id: Name | None = Field(None, description="Adds this run's session entries, and ties the receipt to it.")
+    limit: int = Field(20, ge=1, le=200)
+    token_budget: int = Field(2_000, ge=1, le=1_000_000, description="The context never takes more tokens than this.")
+    asked_at: Time | None = Field(None, description='Anchors words like "last week"; by default, `asOf` or now.')
+    explain: bool = Field(False, description="Show what each signal added to each score, and what was left out.")
+
+    @model_validator(mode="after")
+    def _names_one_scope(self) -> "Search":
+        if self.all_users and self.user_id:
+            raise ValueError("give userId or allUsers, not both")
+        return self
+
+
+class Item(Output):
+    id: UUID
+    text: str = Field(description="The part that was delivered.")
+    kind: Kind
+    score: float = Field(description="Comparable only within one answer.")
+    start: int | None = Field(None, description="Where `text` starts in the memory, if it is only a part of it.")
+    end: int | None = None
+    occurred_at: Time
+    valid_from: Time | None = None
+    valid_to: Time | None = None
+    superseded_from: Time | None = None
+    agent: str | None = None
+    speaker: str | None = None
+    user_id: str | None = None
+    run_id: str | None = None
+    application: str | None = None
+    topic: str | None = None
+    source_kind: SourceKind = SourceKind.AGENT
+    source: str | None = None
+    key: str | None = None
+    tags: list[str] = []
+    metadata: dict[str, Any] = {}
+    duplicates: list[UUID] = Field([], description="Memories that say the same, and were folded into this one.")
+    explain: dict[str, float] | None = Field(None, description="What each signal added to the score.")
+
+
+class Block(Output):
+    id: UUID
+    key: str | None
+    text: str
+
+
+class Explanation(Output):
+    terms: list[str] = Field(description="The query's words and identifiers, as they were looked up.")
+    speakers: list[str] = Field(description="Speakers whom the query names.")
+    periods: list[str] = Field(description="Periods that the query names, each as `first day/last day`.")
+    compared: int = Field(description="How many memories were scored.")
+    relevance: float = Field(description="How well the best match fits; below 1, nothing is delivered.")
+    cut_by_budget: list[UUID]
+
+
+class Recalled(Output):
+    receipt_id: UUID
+    context: str = Field(description="The blocks and items as one dated, attributed text, ready for a prompt.")
+    tokens: int
+    blocks: list[Block]
+    items: list[Item] = Field(description="Best first.")
+    warnings: list[str] = Field([], description="What was unavailable, and so made this recall weaker.")
+    explain: Explanation | None = None

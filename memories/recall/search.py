@@ -1,0 +1,78 @@
+"""The `search` operation: a recall, and its receipt."""
+
+import json
+import time
+import uuid
+from uuid import UUID
+
+from django.utils import timezone
+
+from memories.index.sql import array, fetch
+from memories.places import runs_named
+from memories.recall.recall import Recall, recall
+from memories.recall.request import Recalled, Search
+from tenants.actor import Actor
+from tenants.context import tenant_context
+from tenants.models import Scope
+from tenants.operation import operation
+
+
+@operation("POST /v1/search", scope=Scope.READ, atomic=False)
+def search(actor: Actor, request: Search) -> Recalled:
+    """Recall what is known that bears on a question or task, as a context ready for a prompt.
+
+    Pass `userId` to include what is known about that person. The context is empty when nothing is relevant. Keep the
+    `receiptId`, to report later how it went.
+    """
+    began = time.perf_counter()
+    found = recall(actor, request)
+    items = found.context.items
+    if not request.explain:
+        for item in items:
+            item.explain = None
+    with tenant_context(actor.tenant_id):
+        receipt_id = _write_receipt(actor, found, milliseconds=(time.perf_counter() - began) * 1000)
+    return Recalled(
+        receipt_id=receipt_id,
+        context=found.context.text(),
+        tokens=found.context.tokens,
+        blocks=[],
+        items=items,
+        warnings=found.warnings,
+        explain=found.explanation() if request.explain else None,
+    )
+
+
+def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
+    request, items, receipt_id = found.request, found.context.items, uuid.uuid4()
+    run = runs_named(actor.workspace_id, [request.run_id]).get(request.run_id or "")
+    sent = request.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    fetch(
+        """
+        WITH receipt AS (
+            INSERT INTO memories_receipt
+                (id, workspace_id, agent_id, credential_id, subject_id, run_id, created_at, request, tokens, milliseconds)
+            VALUES (%(id)s, %(workspace)s, %(agent)s, %(credential)s, %(subject)s, %(run)s, %(now)s, %(request)s::jsonb,
+                    %(tokens)s, %(milliseconds)s)
+        )
+        INSERT INTO memories_delivery (receipt_id, memory_id, score, start, "end", rank)
+        SELECT %(id)s, * FROM unnest(%(ids)s::uuid[], %(scores)s::float8[], %(starts)s::int[], %(ends)s::int[]) WITH ORDINALITY
+        """,
+        {
+            "id": receipt_id,
+            "workspace": actor.workspace_id,
+            "agent": actor.agent_id,
+            "credential": actor.credential_id,
+            "subject": found.scope.subject_id,
+            "run": run and run.id,
+            "now": timezone.now(),
+            "request": json.dumps(sent) if actor.policy.query_retention_days else None,
+            "tokens": found.context.tokens,
+            "milliseconds": milliseconds,
+            "ids": array(item.id for item in items),
+            "scores": array(item.score for item in items),
+            "starts": array(item.start for item in items),
+            "ends": array(item.end for item in items),
+        },
+    )
+    return receipt_id

@@ -1,0 +1,186 @@
+"""The ranking signals. Each gives every memory in the pool a number; the score is their weighted sum."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from memories.index.terms import fold, hashes
+from memories.index.traits import Trait, speaks_of_self
+from memories.models import Kind
+from memories.recall.matching import Match, bm25, inverse_frequency
+from memories.recall.pool import Numbers
+
+Signal = Callable[[Match], Numbers]
+SIGNALS: dict[str, Signal] = {}
+
+# What a turn before or after a memory counts for, beside the memory itself.
+WINDOW = {-2: 0.5, -1: 0.8, 1: 0.4, 2: 0.3}
+SELF_SPEAKERS = {"user", "human"}
+HOP_LEADERS = 3
+HOP_MOST_HOLDERS = 8
+RECENCY_HALF_LIFE_DAYS = 90
+
+
+def signal(function: Signal) -> Signal:
+    SIGNALS[function.__name__] = function
+    return function
+
+
+@signal
+def meaning(match: Match) -> Numbers:
+    """How close its best passage is to the query, in standard deviations above the scope's mean."""
+    return match.meaning
+
+
+@signal
+def words(match: Match) -> Numbers:
+    """The share of the query's terms that its best passage holds, rare terms counting for more."""
+    return match.coverage
+
+
+@signal
+def phrase(match: Match) -> Numbers:
+    """It holds words of the query side by side."""
+    return np.minimum(match.pool.best_of_passages(match.passage_phrases), 2) / 2
+
+
+@signal
+def identifier(match: Match) -> Numbers:
+    """It holds, exactly, an error code, path, version or other identifier of the query."""
+    wanted = np.array([term.startswith("#") for term in match.query.terms], dtype=bool)
+    weights = match.weights[wanted]
+    return (match.counts[:, wanted] > 0) @ weights / max(weights.sum(), 2)
+
+
+@signal
+def key(match: Match) -> Numbers:
+    """The query is, or names, its `key`."""
+    return np.array([bool(name) and fold(name) in match.query.keys for name in match.pool.column("key").tolist()])
+
+
+@signal
+def window_words(match: Match) -> Numbers:
+    """BM25 of it together with the two turns on either side."""
+    pool, own = match.pool, np.column_stack([match.counts, match.lengths])
+    window = own + sum(share * pool.of_neighbour(own, step) for step, share in WINDOW.items())
+    width = 1 + sum(share * pool.of_neighbour(np.ones(pool.size), step) for step, share in WINDOW.items())
+    return bm25(window[:, :-1], window[:, -1] / width, match.weights)
+
+
+@signal
+def window_meaning(match: Match) -> Numbers:
+    """The best `meaning` among the two turns on either side. A memory that stands alone gets half its own."""
+    nearby = np.max([match.pool.of_neighbour(match.meaning, step) for step in WINDOW], axis=0)
+    return np.where(match.pool.is_turn, nearby, match.meaning / 2).clip(min=0)
+
+
+@signal
+def run_words(match: Match) -> Numbers:
+    """The share of the query's terms that its whole conversation holds."""
+    thread = match.pool.thread
+    held = np.zeros((thread.max() + 1, len(match.weights)))
+    memories, terms = np.nonzero(match.counts)
+    np.add.at(held, (thread[memories], terms), 1)
+    weights = match.weights if match.pool.census else inverse_frequency((held > 0).sum(axis=0), len(held))
+    return bm25(held, np.ones(len(held)), weights)[thread]
+
+
+@signal
+def run_meaning(match: Match) -> Numbers:
+    """The best `meaning` in its conversation."""
+    best = np.zeros(match.pool.size)
+    np.maximum.at(best, match.pool.thread, match.meaning)
+    return best[match.pool.thread]
+
+
+@signal
+def reply(match: Match) -> Numbers:
+    """It follows a question that matches the query."""
+    return match.pool.of_neighbour(match.has(Trait.ASKS) * match.words, -1)
+
+
+@signal
+def speaker(match: Match) -> Numbers:
+    """The query names who said it ("I" names the user), or it has no speaker and is about that person."""
+    named = set(match.query.speakers)
+    if not named:
+        return match.spoken_by(SELF_SPEAKERS) if speaks_of_self(match.query.text) else np.zeros(match.pool.size)
+    return match.spoken_by(named) | (match.holds(list(named)) & (match.pool.column("speaker") == ""))
+
+
+@signal
+def said_then(match: Match) -> Numbers:
+    """It was said in a period that the query names, or soon after, as people tell of things."""
+    day, nearness = match.pool.column("day"), np.zeros(match.pool.size)
+    for start, end in match.query.periods:
+        early, late = (start.toordinal() - day).clip(min=0), (day + 1 - end.toordinal()).clip(min=0)
+        nearness = np.maximum(nearness, np.exp(-early / 3 - late / 10))
+    return nearness
+
+
+@signal
+def about_then(match: Match) -> Numbers:
+    """It names days that the query names; its "yesterday" is read against the day on which it was said."""
+    found = np.zeros(match.pool.size)
+    if match.query.periods:
+        days, owners = match.pool.packed("periods")
+        starts, ends, memories = days[::2], days[1::2], match.pool.passage_owner[owners[::2]]
+        for start, end in ((period.start.toordinal(), period.end.toordinal()) for period in match.query.periods):
+            found[memories[(starts < end) & (start < ends) & (ends - starts <= 4 * (end - start) + 7)]] = 1
+    return found
+
+
+@signal
+def answer_type(match: Match) -> Numbers:
+    """It tells a time when the query asks when, or holds a name when it asks who, where or which."""
+    if match.query.wants_time:
+        return match.has(Trait.TELLS_TIME)
+    return match.has(Trait.HAS_NAME) & match.query.wants_name
+
+
+@signal
+def statement(match: Match) -> Numbers:
+    """It is a note that someone chose to keep, or a turn in which the speaker tells of themselves."""
+    pool = match.pool
+    is_note = ~pool.is_turn & (pool.column("kind") != Kind.MESSAGE.value) & ~pool.column("is_derived")
+    return is_note | match.has(Trait.FIRST_PERSON)
+
+
+@signal
+def substance(match: Match) -> Numbers:
+    """Highest at about 30 terms: shorter says little, and longer matches by chance."""
+    return 1 - np.abs(np.log(match.pool.column("memory_length").clip(3, 600) / 30)) / 3
+
+
+@signal
+def opening(match: Match) -> Numbers:
+    """It comes early in its conversation, where people give their news."""
+    return np.where(match.pool.is_turn, 1 / match.pool.column("turn").clip(min=1), 0)
+
+
+@signal
+def entity_hop(match: Match) -> Numbers:
+    """It shares a rare name with one of the best matches, and the query does not give that name."""
+    names, owners = match.pool.passage_entities
+    holders, found = match.pool.passage_owner[owners], np.zeros(match.pool.size)
+    asked = set(hashes(fold(match.query.text).split()[:100]).tolist())
+    for leader in np.argsort(-match.closeness)[:HOP_LEADERS]:
+        for name in set(names[owners == match.best_passage[leader]].tolist()) - asked:
+            others = holders[(names == name) & (holders != leader)]
+            if 0 < len(others) < HOP_MOST_HOLDERS:
+                found[others] = np.maximum(found[others], match.closeness[leader] / np.sqrt(len(others)))
+    return found
+
+
+@signal
+def correction(match: Match) -> Numbers:
+    """It is a correction, and matches nearly as well as the best match, which it may override."""
+    return (match.pool.column("kind") == Kind.CORRECTION.value) * match.closeness**0.25 * match.words
+
+
+@signal
+def recency(match: Match) -> Numbers:
+    """It is new. Turns of a conversation count only when the query asks how things stand now."""
+    age = (match.query.today.toordinal() - match.pool.column("day")).clip(min=0)
+    freshness = 1 / (1 + age / RECENCY_HALF_LIFE_DAYS)
+    return freshness if match.query.wants_latest else freshness * ~match.pool.is_turn / 3
