@@ -47,5 +47,4 @@ class MemoryView(Output):
             "application": memory.application and memory.application.name,
             **{name: getattr(memory, name) or None for name in ("topic", "source", "speaker", "key")},
         }
-        plain = {name: getattr(memory, name) for name in MemoryView.model_fields if name not in named}
-        return cls(**named, **plain, **more)
+        return cls.from_row(memory, **named, **more)

@@ -145,6 +145,7 @@ LOGGING = {
 
 # Memory
 
+WEBHOOK_NETWORKS = env.words("WEBHOOK_NETWORKS")
 GUARD_PROCESSORS = [
     "memories.guard.secrets.processor",
     "memories.guard.personal_data.processor",

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, Self, TypeVar, get_args
 from uuid import UUID
 
 from pydantic import (
@@ -41,6 +41,11 @@ class Output(BaseModel):
         serialize_by_alias=True,
         json_schema_serialization_defaults_required=True,
     )
+
+    @classmethod
+    def from_row(cls, row: object, **given: Any) -> Self:
+        """Takes the fields that are not given from the row's attributes of the same names."""
+        return cls(**{name: getattr(row, name) for name in cls.model_fields if name not in given}, **given)
 
     def http_status(self) -> int | None:
         """Override where the status depends on the answer; otherwise it is the operation's first."""

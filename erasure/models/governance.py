@@ -1,0 +1,59 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from erasure.models.requests import Reach
+from tenants.models import TenantForeignKey, TenantRecord, Workspace
+
+
+class Hold(TenantRecord):
+    """A legal hold. It also covers what is written after it was placed."""
+
+    workspace = TenantForeignKey(Workspace, models.PROTECT, related_name="+")
+    reach = models.CharField(max_length=16, choices=Reach.choices)
+    target_name = models.TextField(blank=True, help_text="The userId, runId, application or source, until it is released.")
+    target_id = models.UUIDField(null=True, help_text="The memory, for a hold on one.")
+    reason = models.TextField(blank=True)
+    member_id = models.IntegerField(null=True)
+    placed_at = models.DateTimeField(default=timezone.now)
+    released_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.get_reach_display()} hold {str(self.id)[:8]}"
+
+
+class Quarantine(TenantRecord):
+    """One reversible step that set aside what a key, an agent or a run wrote, or chosen memories."""
+
+    workspace = TenantForeignKey(Workspace, models.PROTECT, related_name="+")
+    credential_id = models.UUIDField(null=True)
+    agent_id = models.UUIDField(null=True)
+    run_id = models.UUIDField(null=True)
+    since = models.DateTimeField(null=True)
+    until = models.DateTimeField(null=True)
+    total = models.PositiveIntegerField(default=0)
+    entry_ids = ArrayField(models.UUIDField(), default=list, help_text="Session entries that it set aside.")
+    created_at = models.DateTimeField(default=timezone.now)
+    released_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Quarantine {str(self.id)[:8]}"
+
+
+class Webhook(TenantRecord):
+    """Pushes the change feed, as its creator sees it, to one address."""
+
+    workspace = TenantForeignKey(Workspace, models.PROTECT, related_name="+")
+    url = models.TextField()
+    secret = models.CharField(max_length=64)
+    agent_id = models.UUIDField(null=True)
+    credential_id = models.UUIDField(null=True)
+    position = models.BigIntegerField(help_text="Of the last event that the receiver accepted.")
+    failures = models.PositiveIntegerField(default=0)
+    error = models.CharField(max_length=256, blank=True)
+    retry_at = models.DateTimeField(default=timezone.now)
+    delivered_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Webhook {str(self.id)[:8]}"

@@ -1,0 +1,80 @@
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils import timezone
+
+from tenants.models import TenantForeignKey, TenantModel, TenantRecord, Workspace
+
+
+class Reach(models.TextChoices):
+    """What an erasure or a hold is of."""
+
+    MEMORY = "memory"
+    PERSON = "person"
+    RUN = "run"
+    APPLICATION = "application"
+    SOURCE = "source"
+    WORKSPACE = "workspace"
+    TENANT = "tenant"
+    # A set of memories that was picked in the console, or by a retention rule.
+    SELECTION = "selection"
+    RETENTION = "retention"
+
+
+class Erasure(TenantRecord):
+    """A request to erase, and afterwards its record. Once it is complete, it holds no personal data."""
+
+    class Status(models.TextChoices):
+        AWAITING_REVIEW = "awaiting_review"
+        HELD = "held"
+        REJECTED = "rejected"
+        PENDING = "pending"
+        COMPLETE = "complete"
+        FAILED = "failed"
+
+    workspace = TenantForeignKey(Workspace, models.PROTECT, related_name="+", db_index=False)
+    reach = models.CharField(max_length=16, choices=Reach.choices)
+    all_workspaces = models.BooleanField(default=False)
+    target_name = models.TextField(blank=True, help_text="The userId, runId, application or source, until it is gone.")
+    target_ids = ArrayField(models.UUIDField(), default=list, help_text="The memories, or the row that was named.")
+    cascade = models.BooleanField(default=False)
+    status = models.CharField(max_length=16, choices=Status.choices)
+
+    agent_id = models.UUIDField(null=True)
+    credential_id = models.UUIDField(null=True)
+    member_id = models.IntegerField(null=True)
+    idempotency_digest = models.CharField(max_length=32, blank=True)
+    reviewer_id = models.IntegerField(null=True)
+    rejection = models.TextField(blank=True)
+
+    requested_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField()
+    hidden_at = models.DateTimeField(null=True, help_text="What is written later is not part of it.")
+    completed_at = models.DateTimeField(null=True)
+
+    total = models.PositiveIntegerField(default=0, help_text="How many memories it has claimed.")
+    counts = models.JSONField(default=dict, help_text="What has gone so far, by store.")
+    progress = models.JSONField(default=dict, help_text="Ids and marks that let the purge resume.")
+    recipient_ids = ArrayField(models.UUIDField(), default=list, help_text="Agents to which any of it was delivered.")
+    mention_ids = ArrayField(models.UUIDField(), default=list, help_text="Memories that only mention the person.")
+    certificate = models.JSONField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["workspace", "requested_at"], name="erasure_requested"),
+            models.Index(fields=["tenant_id", "status"], name="erasure_status"),
+            models.Index(fields=["idempotency_digest"], condition=~models.Q(idempotency_digest=""), name="erasure_replay"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_reach_display()} erasure {str(self.id)[:8]}"
+
+
+class Claim(TenantModel):
+    """The id of one thing that an erasure took. Verification and the ledger read these after the thing has gone."""
+
+    erasure_id = models.UUIDField()
+    item_id = models.UUIDField()
+    is_entry = models.BooleanField(default=False, help_text="A session entry, not a memory.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["tenant_id", "erasure_id", "item_id"], name="claim_once")]
