@@ -7,6 +7,8 @@ from tenants.models import Membership, Role, Scope, Workspace
 from tenants.policy import Policy
 from tenants.problems import Forbidden
 
+ANY_SCOPE = "any"
+
 ROLE_SCOPES: dict[str, frozenset[str]] = {
     Role.OWNER: frozenset(Scope),
     Role.OPERATOR: frozenset({Scope.READ, Scope.WRITE, Scope.FORGET, Scope.CURATE, Scope.REVEAL, Scope.MANAGE}),
@@ -34,9 +36,13 @@ class Actor:
         return self.agent_id is None
 
     def require(self, scope: str) -> None:
-        if scope not in self.scopes:
+        if scope != ANY_SCOPE and scope not in self.scopes:
             holder = "Your role" if self.member_id else "This key"
             raise Forbidden(f"{holder} lacks the `{scope}` scope.", code="missing_scope")
+
+    def require_unbound(self) -> None:
+        if self.subject_id:
+            raise Forbidden("This reaches other people's data, and the key is bound to one person.", code="other_person")
 
     def person(self, user_id: str | None) -> str | None:
         """The `userId` that a request means: a bound key implies its person, and may name no other."""

@@ -105,6 +105,7 @@ def _within_metadata_limits(value: dict[str, Any]) -> dict[str, Any]:
 Name = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(not_blank)]
 Text = Annotated[str, Field(min_length=1, max_length=100_000), AfterValidator(not_blank)]
 Source = Annotated[str, Field(min_length=1, max_length=2_048), AfterValidator(not_blank)]
+Reason = Annotated[str, Field(min_length=1, max_length=2_000), AfterValidator(not_blank)]
 Tags = Annotated[list[Name], Field(max_length=64)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_within_metadata_limits)]
 Time = Annotated[

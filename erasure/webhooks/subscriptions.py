@@ -37,8 +37,7 @@ class CreatedWebhook(WebhookView):
 @operation("POST /v1/webhooks", scope=Scope.GOVERN, statuses=(201,), atomic=False)
 def create_webhook(actor: Actor, request: CreateWebhook) -> CreatedWebhook:
     """Have the change feed pushed to a URL from now on, signed, in order, and retried until it is accepted."""
-    if actor.subject_id:
-        raise Forbidden("A key bound to a person cannot add webhooks.", code="other_person")
+    actor.require_unbound()
     try:
         checked_address(request.url)
     except RefusedAddress as refusal:
@@ -73,5 +72,6 @@ def delete_webhook(actor: Actor, request: ById) -> Done:
 
 
 def _own(actor: Actor) -> QuerySet[Webhook]:
+    actor.require_unbound()
     webhooks = Webhook.objects.filter(workspace_id=actor.workspace_id)
-    return webhooks if actor.oversees else webhooks.filter(agent_id=actor.agent_id) if not actor.subject_id else webhooks.none()
+    return webhooks if actor.oversees else webhooks.filter(agent_id=actor.agent_id)

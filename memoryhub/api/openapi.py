@@ -85,7 +85,7 @@ def _describe(operation: Operation[Any, Any], answer: dict[str, Any]) -> dict[st
         "operationId": to_camel(operation.name),
         "tags": [operation.path.split("/")[2]],
         "summary": operation.name.replace("_", " ").capitalize(),
-        "description": f"{operation.description}\n\nNeeds the `{operation.scope}` scope.",
+        "description": f"{operation.description}\n\nScope: `{operation.scope}`.",
         "parameters": parameters,
         "responses": responses,
     }

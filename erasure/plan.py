@@ -1,0 +1,101 @@
+"""Works out all that an erasure takes, and what stands in its way. It changes nothing."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.db.models import Q
+
+from consolidation.models import EntrySource
+from erasure.models import Hold, Reach
+from erasure.targets import Target
+from memories.lineage import descendants, pointing_at, standing_links
+from memories.models import Kind, Link, Memory, Status
+from memories.sessions.store import Entry
+from memories.visibility import may_change, visible_memories
+from tenants.actor import Actor
+from tenants.problems import Unavailable
+
+
+@dataclass
+class Plan:
+    # Named by the request, or taken by its cascade.
+    direct: set[UUID] = field(default_factory=set)
+    earlier_versions: set[UUID] = field(default_factory=set)
+    derived: set[UUID] = field(default_factory=set)
+    entries: list[Entry] = field(default_factory=list)
+    # Dependents that block it, and those that stay behind to be flagged.
+    blockers: list[UUID] = field(default_factory=list)
+    orphans: set[UUID] = field(default_factory=set)
+    holds: list[Hold] = field(default_factory=list)
+
+    @property
+    def memory_ids(self) -> set[UUID]:
+        return self.direct | self.earlier_versions | self.derived
+
+
+def make_plan(actor: Actor, target: Target, *, cascade: bool, claimed: Collection[UUID] = ()) -> Plan:
+    """`claimed` is what an earlier pass of the same erasure already took."""
+    plan = Plan(entries=_entries(target))
+    wanted = target.memories() | Q(id__any=claimed) if claimed else target.memories()
+    taken = _unerased(wanted)
+    from_entries = EntrySource.objects.filter(entry_id__any=[*(entry.id for entry in plan.entries), *claimed])
+    derived = set(from_entries.values_list("memory_id", flat=True))
+    while True:
+        plan.direct |= taken
+        earlier = _earlier_versions(actor, taken) if target.reach in (Reach.MEMORY, Reach.SELECTION) else set()
+        plan.earlier_versions |= earlier
+        derived |= descendants(taken | earlier | derived)
+        plan.derived |= _unerased(Q(id__any=derived)) if derived else set()
+        dependents = pointing_at(taken | earlier | derived, Link.Type.DEPENDS_ON) - plan.memory_ids
+        seen = list(visible_memories(actor).filter(id__any=dependents).order_by("recorded_at")) if dependents else []
+        plan.orphans |= dependents
+        if not cascade:
+            plan.blockers = [memory.id for memory in seen]
+        taken, derived = {memory.id for memory in seen if cascade and may_change(actor, memory)}, set()
+        if not taken:
+            break
+    plan.earlier_versions -= plan.direct
+    plan.derived -= plan.direct | plan.earlier_versions
+    plan.orphans -= plan.memory_ids
+    plan.holds = holds_over(plan.memory_ids, plan.entries, target)
+    return plan
+
+
+def active_holds() -> list[Hold]:
+    return list(Hold.objects.filter(released_at=None))
+
+
+def holds_over(memory_ids: Collection[UUID], entries: Iterable[Entry], erased: Target | None = None) -> list[Hold]:
+    def applies(hold: Hold) -> bool:
+        held = Target.of_hold(hold)
+        same_name = erased and held.name and (held.reach, held.name) == (erased.reach, erased.name)
+        return bool(
+            (same_name and erased and erased.workspace_id in (None, held.workspace_id))
+            or any(map(held.covers, entries))
+            or Memory.objects.filter(held.memories(), id__any=memory_ids).exists()
+        )
+
+    return list(filter(applies, active_holds()))
+
+
+def _unerased(condition: Q) -> set[UUID]:
+    return set(Memory.objects.filter(condition).exclude(status=Status.ERASED).values_list("id", flat=True))
+
+
+def _entries(target: Target) -> list[Entry]:
+    try:
+        return target.entries()
+    except Unavailable:
+        # Memories are hidden now all the same; the purge plans again, and cannot finish without Redis.
+        return []
+
+
+def _earlier_versions(actor: Actor, memory_ids: set[UUID]) -> set[UUID]:
+    """What a correction corrected is another memory, not an earlier version: it stays, and stays superseded."""
+    versions = standing_links(Link.Type.REVISES).filter(~Q(source__kind=Kind.CORRECTION) | Q(target__kind=Kind.CORRECTION))
+    found: set[UUID] = set()
+    frontier = memory_ids
+    while frontier := set(versions.filter(source__any=frontier).values_list("target_id", flat=True)) - found:
+        found |= frontier
+    return {memory.id for memory in visible_memories(actor).filter(id__any=found) if may_change(actor, memory)} if found else set()

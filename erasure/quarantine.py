@@ -1,0 +1,210 @@
+"""Undoing a poisoning: find who received a memory, and set aside what its writer wrote, reversibly."""
+
+from collections.abc import Collection
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import F, Q
+from django.utils import timezone
+from pydantic import Field
+
+from consolidation.models import EntrySource
+from erasure.models import Quarantine
+from erasure.targets import only_one
+from memories.events import record_change
+from memories.lineage import descendants, later_versions, standing_links
+from memories.models import Delivery, Link, Memory, Run, Status
+from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
+from memories.visibility import access_memory, visible_memories
+from memories.writing.superseding import mirror_revisions, supersede
+from tenants import audit
+from tenants.actor import Actor
+from tenants.models import Agent, Scope
+from tenants.operation import operation
+from tenants.problems import NotFound
+from tenants.schema import ById, Input, Name, Output, Time
+
+MOST_DELIVERIES = 1_000
+
+
+class Received(Output):
+    receipt_id: UUID
+    memory_id: UUID = Field(description="The memory itself, or something derived from it.")
+    agent: str | None
+    run_id: str | None
+    at: Time
+
+
+class Exposure(Output):
+    derived: list[UUID]
+    deliveries: list[Received] = Field(description=f"The latest {MOST_DELIVERIES:,}.")
+
+
+class QuarantineWrites(Input):
+    key_id: UUID | None = None
+    agent: Name | None = None
+    run_id: Name | None = None
+    memory_ids: list[UUID] = Field([], max_length=10_000)
+    since: Time | None = None
+    until: Time | None = None
+    dry_run: bool = False
+
+
+class Quarantined(Output):
+    id: UUID | None = Field(description="Null on a dry run.")
+    memories: int = Field(description="With what was derived from them.")
+    session_entries: int
+
+
+class ReleaseMemories(Input):
+    memory_ids: list[UUID]
+
+
+class Released(Output):
+    memories: int
+
+
+@operation("GET /v1/memories/{id}/exposure", scope=Scope.GOVERN)
+def get_exposure(actor: Actor, request: ById) -> Exposure:
+    """Which receipts delivered a memory or something derived from it, and to which agents and runs."""
+    actor.require_unbound()
+    return exposure_of(actor, access_memory(actor, request.id))
+
+
+def exposure_of(actor: Actor, memory: Memory) -> Exposure:
+    derived = list(visible_memories(actor).filter(id__any=descendants([memory.id])).values_list("id", flat=True))
+    deliveries = Delivery.objects.filter(memory_id__any=[memory.id, *derived])
+    if not actor.oversees:
+        deliveries = deliveries.filter(receipt__workspace_id=actor.workspace_id)
+    rows = deliveries.order_by("-receipt__created_at").values(
+        "receipt_id", "memory_id", agent=F("receipt__agent__name"), run_id=F("receipt__run__name"), at=F("receipt__created_at")
+    )
+    return Exposure(derived=derived, deliveries=[Received(**row) for row in rows[:MOST_DELIVERIES]])
+
+
+@operation("POST /v1/quarantines", scope=Scope.GOVERN, destructive=True)
+def quarantine_writes(actor: Actor, request: QuarantineWrites) -> Quarantined:
+    """Take out of recall all that a key, agent or run wrote in a time window, with what was derived from it.
+
+    What it had superseded comes back. Releasing the quarantine undoes the whole step.
+    """
+    actor.require_unbound()
+    return _quarantine(actor, request)
+
+
+@operation(scope=Scope.FORGET)
+def quarantine_in_console(actor: Actor, request: QuarantineWrites) -> Quarantined:
+    """The same, for every member who may erase."""
+    return _quarantine(actor, request)
+
+
+@operation("DELETE /v1/quarantines/{id}", scope=Scope.GOVERN)
+def release_quarantine(actor: Actor, request: ById) -> Released:
+    """Undo a quarantine: its memories return to recall, and supersede again what they had superseded."""
+    actor.require_unbound()
+    return _release_step(actor, request)
+
+
+@operation(scope=Scope.FORGET)
+def release_quarantine_in_console(actor: Actor, request: ById) -> Released:
+    """The same, for every member who may erase."""
+    return _release_step(actor, request)
+
+
+@operation(scope=Scope.FORGET)
+def release_memories(actor: Actor, request: ReleaseMemories) -> Released:
+    """Let quarantined memories into recall after review."""
+    return _release(actor, Q(id__any=request.memory_ids))
+
+
+def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
+    given = (request.key_id, request.agent, request.run_id, request.memory_ids)
+    only_one(sum(map(bool, given)), ["keyId", "agent", "runId", "memoryIds"])
+    step = Quarantine(workspace_id=actor.workspace_id, credential_id=request.key_id, since=request.since, until=request.until)
+    if request.agent:
+        step.agent_id = _id_of(Agent.objects.filter(name=request.agent).first(), "agent")
+    if request.run_id:
+        step.run_id = _id_of(Run.objects.filter(workspace_id=actor.workspace_id, name=request.run_id).first(), "runId")
+    writer = {name: getattr(step, name) for name in ("credential_id", "agent_id", "run_id") if getattr(step, name)}
+    window = {lookup: time for lookup, time in (("recorded_at__gte", step.since), ("recorded_at__lt", step.until)) if time}
+    written = Memory.objects.filter(**writer) if writer else visible_memories(actor).filter(id__any=request.memory_ids)
+    if writer or not actor.oversees:
+        written = written.filter(workspace_id=actor.workspace_id)
+    entries = [entry for entry in tenant_entries(actor.tenant_id) if _wrote(step, writer, entry)] if writer else []
+    ids = set(written.filter(**window).values_list("id", flat=True))
+    ids.update(EntrySource.objects.filter(entry_id__any=[entry.id for entry in entries]).values_list("memory_id", flat=True))
+    active = Memory.objects.filter(id__any=ids | descendants(ids), status=Status.ACTIVE)
+    ids = set(active.values_list("id", flat=True))
+    if request.dry_run:
+        return Quarantined(id=None, memories=len(ids), session_entries=len(entries))
+    step.total, step.entry_ids = len(ids), [entry.id for entry in entries]
+    step.save()
+    active.update(status=Status.QUARANTINED, quarantine_id=step.id)
+    record_change(actor, "quarantined", ids)
+    _bring_back_superseded(actor, ids, step.created_at)
+    audit.record(actor, "quarantine.placed", step.id, memories=len(ids))
+    if entries:
+        set_status(actor.tenant_id, entries, Status.QUARANTINED)
+    return Quarantined(id=step.id, memories=len(ids), session_entries=len(entries))
+
+
+def _id_of(row: Agent | Run | None, field: str) -> UUID:
+    if row is None:
+        raise NotFound(f"{field}: nothing has this name.", errors={field: ["nothing has this name"]})
+    return row.id
+
+
+def _wrote(step: Quarantine, writer: dict[str, UUID], entry: Entry) -> bool:
+    in_window = (not step.since or step.since <= entry.recorded_at) and (not step.until or entry.recorded_at < step.until)
+    by_writer = all(getattr(entry, name) == value for name, value in writer.items())
+    return in_window and by_writer and entry.workspace_id == step.workspace_id and entry.status == Status.ACTIVE
+
+
+def _bring_back_superseded(actor: Actor, memory_ids: Collection[UUID], at: datetime) -> None:
+    """Where a sound memory has since replaced the poisoned one, that stays the current version."""
+    links = [
+        link
+        for link in standing_links(Link.Type.REVISES).filter(source__any=memory_ids)
+        if link.source_id and not Memory.objects.filter(id__any=later_versions(link.source_id), status=Status.ACTIVE).exists()
+    ]
+    Link.objects.filter(id__any=[link.id for link in links]).update(revoked_at=at)
+    restored = {link.target_id for link in links}
+    mirror_revisions(restored)
+    record_change(actor, "updated", restored.difference(memory_ids), fields=["superseded_from"])
+
+
+def _release_step(actor: Actor, request: ById) -> Released:
+    steps = Quarantine.objects.all() if actor.oversees else Quarantine.objects.filter(workspace_id=actor.workspace_id)
+    step = steps.filter(id=request.id, released_at=None).first()
+    if step is None:
+        raise NotFound("No quarantine in force has this id.")
+    released = _release(actor, Q(quarantine_id=step.id))
+    step.released_at = timezone.now()
+    step.save(update_fields=["released_at"])
+    audit.record(actor, "quarantine.released", step.id)
+    if entries := [entry for entry in find_entries(actor.tenant_id, step.entry_ids) if entry.status == Status.QUARANTINED]:
+        set_status(actor.tenant_id, entries, Status.ACTIVE)
+    return released
+
+
+def _release(actor: Actor, which: Q) -> Released:
+    memories = Memory.objects.filter(which, status=Status.QUARANTINED)
+    rows = list(memories.values_list("id", "recorded_at", "quarantine_id"))
+    placed = dict(Quarantine.objects.filter(id__in={step_id for *_, step_id in rows}).values_list("id", "created_at"))
+    # The guard sets a memory aside as it is recorded.
+    set_aside_at = {memory_id: placed.get(step_id, recorded_at) for memory_id, recorded_at, step_id in rows}  # type: ignore[arg-type]
+    memories.update(status=Status.ACTIVE, quarantine_id=None)
+    record_change(actor, "released", list(set_aside_at))
+    revoked = Link.objects.filter(type=Link.Type.REVISES, source__any=list(set_aside_at), revoked_at__isnull=False)
+    for link in revoked.select_related("source", "target").order_by("created_at"):
+        if link.source and link.revoked_at == set_aside_at[link.source.id]:
+            _supersede_again(actor, link.source, link)
+    return Released(memories=len(rows))
+
+
+def _supersede_again(actor: Actor, released: Memory, link: Link) -> None:
+    """If something else has replaced the old memory meanwhile, that is the later word, and it wins."""
+    if not link.target.superseded_from:
+        supersede(actor, link.target, released, effective_at=link.effective_at)
+    elif not released.superseded_from:
+        supersede(actor, released, Memory.objects.filter(id__any=later_versions(link.target_id)[-1:]).first())

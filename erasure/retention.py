@@ -1,0 +1,78 @@
+"""Retention: what is past its age goes through the same erasure as anything else."""
+
+from datetime import timedelta
+from functools import reduce
+from operator import or_
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from erasure.models import Reach
+from erasure.plan import active_holds, make_plan
+from erasure.requests import open_erasure
+from erasure.rows import delete_with_attachments
+from erasure.targets import COLUMNS, Target
+from memories.lineage import standing_links
+from memories.models import Link, Memory, Receipt, Status
+from tenants.actor import system_actor
+from tenants.context import tenant_context
+from tenants.jobs.kinds import chore
+from tenants.models import Workspace
+
+AT_ONCE = 5_000
+
+
+@chore
+def apply_retention(tenant_id: UUID) -> None:
+    with tenant_context(tenant_id):
+        workspaces = list(Workspace.objects.all())
+    for workspace in workspaces:
+        with tenant_context(tenant_id):
+            _age_receipts(workspace)
+        if workspace.policy.retention_days:
+            with tenant_context(tenant_id, lock=True):
+                _age_memories(workspace)
+
+
+def _age_memories(workspace: Workspace) -> None:
+    now = timezone.now()
+    rules = (Q(kind=kind, recorded_at__lt=now - timedelta(days=days)) for kind, days in workspace.policy.retention_days.items())
+    old = Memory.objects.filter(reduce(or_, rules), workspace=workspace, status__in=[Status.ACTIVE, Status.QUARANTINED])
+    if not old.exists():
+        return
+    if ids := list(old.exclude(id__any=_kept_by_holds()).values_list("id", flat=True)[:AT_ONCE]):
+        actor, target = system_actor(workspace), Target(Reach.RETENTION, workspace.id, ids=ids)
+        open_erasure(actor, target, make_plan(actor, target, cascade=False), cascade=False, digests=[])
+
+
+def _kept_by_holds() -> set[UUID]:
+    """What is held, and its sources: erasing those would take it along."""
+    kept: set[UUID] = set()
+    frontier: set[UUID] = set()
+    for hold in active_holds():
+        frontier.update(Memory.objects.filter(Target.of_hold(hold).memories()).values_list("id", flat=True))
+    while frontier:
+        kept |= frontier
+        sources = standing_links(Link.Type.DERIVED_FROM).filter(source__any=frontier).values_list("target_id", flat=True)
+        frontier = set(sources) - kept
+    return kept
+
+
+def _age_receipts(workspace: Workspace) -> None:
+    now, policy = timezone.now(), workspace.policy
+    receipts = _unheld_receipts(workspace)
+    receipts.filter(request__isnull=False, created_at__lt=now - timedelta(days=policy.query_retention_days)).update(request=None)
+    if policy.receipt_retention_days:
+        old = receipts.filter(created_at__lt=now - timedelta(days=policy.receipt_retention_days))
+        delete_with_attachments(Receipt, list(old.values_list("id", flat=True)[:AT_ONCE]))
+
+
+def _unheld_receipts(workspace: Workspace) -> QuerySet[Receipt]:
+    receipts = Receipt.objects.filter(workspace=workspace)
+    for target in (Target.of_hold(hold) for hold in active_holds() if hold.workspace_id == workspace.id):
+        if target.reach == Reach.WORKSPACE:
+            return receipts.none()
+        if target.reach in (Reach.PERSON, Reach.RUN):
+            receipts = receipts.exclude(**{f"{COLUMNS[target.reach]}__in": target.row_ids})
+    return receipts

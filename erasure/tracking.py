@@ -1,0 +1,69 @@
+"""Following an erasure to its certificate."""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from erasure.models import Erasure
+from erasure.proof.signing import public_keys
+from erasure.shapes import Certificate, ErasureView
+from memories.visibility import visible_memories
+from tenants.actor import ANY_SCOPE, Actor
+from tenants.models import Scope
+from tenants.operation import operation
+from tenants.paging import Page, Paged, paginate
+from tenants.problems import Conflict, NotFound
+from tenants.schema import ById, Nothing, Output
+
+
+class SigningKeys(Output):
+    public_keys: list[str]
+
+
+def visible_erasures(actor: Actor) -> QuerySet[Erasure]:
+    """An agent follows its own; a `govern` key, the workspace's."""
+    if actor.oversees:
+        return Erasure.objects.all()
+    erasures = Erasure.objects.filter(workspace_id=actor.workspace_id)
+    if actor.subject_id:
+        return erasures.filter(credential_id=actor.credential_id)
+    return erasures if Scope.GOVERN in actor.scopes else erasures.filter(agent_id=actor.agent_id)
+
+
+@operation("GET /v1/erasures/{id}", scope=ANY_SCOPE)
+def get_erasure(actor: Actor, request: ById) -> ErasureView:
+    """How far an erasure has come. It reads `complete` only after an independent scan has found nothing left."""
+    return _view(actor, _access(actor, request.id))
+
+
+@operation("GET /v1/erasures", scope=ANY_SCOPE)
+def list_erasures(actor: Actor, request: Paged) -> Page[ErasureView]:
+    """Erasures, newest first."""
+    page, cursor = paginate(visible_erasures(actor), request, by="requested_at")
+    return Page[ErasureView](items=[_view(actor, erasure) for erasure in page], next_cursor=cursor)
+
+
+@operation("GET /v1/erasures/{id}/certificate", scope=ANY_SCOPE)
+def get_certificate(actor: Actor, request: ById) -> Certificate:
+    """The signed certificate of a complete erasure. `memoryhub verify FILE` checks it offline."""
+    erasure = _access(actor, request.id)
+    if erasure.certificate is None:
+        raise Conflict(f"This erasure is {erasure.status}; it has a certificate once it is complete.", code="not_complete")
+    return Certificate.model_validate(erasure.certificate)
+
+
+@operation("GET /v1/signing-keys", scope=ANY_SCOPE)
+def get_signing_keys(actor: Actor, request: Nothing) -> SigningKeys:
+    """The Ed25519 public keys of this install's certificates, the current one first."""
+    return SigningKeys(public_keys=public_keys())
+
+
+def _access(actor: Actor, erasure_id: UUID) -> Erasure:
+    if erasure := visible_erasures(actor).filter(id=erasure_id).first():
+        return erasure
+    raise NotFound("No erasure has this id.")
+
+
+def _view(actor: Actor, erasure: Erasure) -> ErasureView:
+    mentions = visible_memories(actor).filter(id__in=erasure.mention_ids).values_list("id", flat=True)
+    return ErasureView.from_row(erasure, rejection=erasure.rejection or None, mentions=list(mentions))
