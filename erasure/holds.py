@@ -4,13 +4,13 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.utils import timezone
+from memories.sessions.store import pin_run, pinned_runs, tenant_entries, unpin_run
 from pydantic import Field
 
 from erasure.models import Erasure, Hold, Reach
 from erasure.plan import active_holds
 from erasure.requests import proceed
 from erasure.targets import NamesTarget, Target, only_one
-from memories.sessions.store import pin_run, pinned_runs, tenant_entries, unpin_run
 from memories.visibility import access_memory, require_changeable
 from tenants import audit
 from tenants.actor import Actor
@@ -46,7 +46,9 @@ def place_hold(actor: Actor, request: PlaceHold) -> HoldView:
     """Keep a person's, run's, application's or source's data, or one memory, from erasure and retention."""
     actor.require_unbound()
     given = request.named() | ({Reach.WORKSPACE: ""} if request.whole_workspace else {})
-    only_one(len(given) + bool(request.memory_id), ["userId", "runId", "application", "source", "memoryId", "wholeWorkspace"])
+    only_one(
+        len(given) + bool(request.memory_id), ["userId", "runId", "application", "source", "memoryId", "wholeWorkspace"]
+    )
     hold = Hold(workspace_id=actor.workspace_id, reason=request.reason, member_id=actor.member_id)
     if request.memory_id:
         memory = access_memory(actor, request.memory_id)
@@ -64,7 +66,9 @@ def place_hold(actor: Actor, request: PlaceHold) -> HoldView:
 def list_holds(actor: Actor, request: Paged) -> Page[HoldView]:
     """The workspace's legal holds that are in force."""
     actor.require_unbound()
-    page, cursor = paginate(Hold.objects.filter(workspace_id=actor.workspace_id, released_at=None), request, by="placed_at")
+    page, cursor = paginate(
+        Hold.objects.filter(workspace_id=actor.workspace_id, released_at=None), request, by="placed_at"
+    )
     return Page[HoldView](items=[HoldView.of(hold) for hold in page], next_cursor=cursor)
 
 

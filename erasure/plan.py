@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.db.models import Q
-
 from consolidation.models import EntrySource
+from django.db.models import Q
+from memories.sessions.store import Entry
+
 from erasure.models import Hold, Reach
 from erasure.targets import Target
 from memories.lineage import descendants, pointing_at, standing_links
 from memories.models import Kind, Link, Memory, Status
-from memories.sessions.store import Entry
 from memories.visibility import may_change, visible_memories
 from tenants.actor import Actor
 from tenants.problems import Unavailable
@@ -93,9 +93,15 @@ def _entries(target: Target) -> list[Entry]:
 
 def _earlier_versions(actor: Actor, memory_ids: set[UUID]) -> set[UUID]:
     """What a correction corrected is another memory, not an earlier version: it stays, and stays superseded."""
-    versions = standing_links(Link.Type.REVISES).filter(~Q(source__kind=Kind.CORRECTION) | Q(target__kind=Kind.CORRECTION))
+    versions = standing_links(Link.Type.REVISES).filter(
+        ~Q(source__kind=Kind.CORRECTION) | Q(target__kind=Kind.CORRECTION)
+    )
     found: set[UUID] = set()
     frontier = memory_ids
     while frontier := set(versions.filter(source__any=frontier).values_list("target_id", flat=True)) - found:
         found |= frontier
-    return {memory.id for memory in visible_memories(actor).filter(id__any=found) if may_change(actor, memory)} if found else set()
+    return (
+        {memory.id for memory in visible_memories(actor).filter(id__any=found) if may_change(actor, memory)}
+        if found
+        else set()
+    )

@@ -4,17 +4,17 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
+from consolidation.models import EntrySource
 from django.db.models import F, Q
 from django.utils import timezone
+from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
 from pydantic import Field
 
-from consolidation.models import EntrySource
 from erasure.models import Quarantine
 from erasure.targets import only_one
 from memories.events import record_change
 from memories.lineage import descendants, later_versions, standing_links
 from memories.models import Delivery, Link, Memory, Run, Status
-from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
 from memories.visibility import access_memory, visible_memories
 from memories.writing.superseding import mirror_revisions, supersede
 from tenants import audit
@@ -77,7 +77,11 @@ def exposure_of(actor: Actor, memory: Memory) -> Exposure:
     if not actor.oversees:
         deliveries = deliveries.filter(receipt__workspace_id=actor.workspace_id)
     rows = deliveries.order_by("-receipt__created_at").values(
-        "receipt_id", "memory_id", agent=F("receipt__agent__name"), run_id=F("receipt__run__name"), at=F("receipt__created_at")
+        "receipt_id",
+        "memory_id",
+        agent=F("receipt__agent__name"),
+        run_id=F("receipt__run__name"),
+        at=F("receipt__created_at"),
     )
     return Exposure(derived=derived, deliveries=[Received(**row) for row in rows[:MOST_DELIVERIES]])
 
@@ -120,19 +124,25 @@ def release_memories(actor: Actor, request: ReleaseMemories) -> Released:
 def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
     given = (request.key_id, request.agent, request.run_id, request.memory_ids)
     only_one(sum(map(bool, given)), ["keyId", "agent", "runId", "memoryIds"])
-    step = Quarantine(workspace_id=actor.workspace_id, credential_id=request.key_id, since=request.since, until=request.until)
+    step = Quarantine(
+        workspace_id=actor.workspace_id, credential_id=request.key_id, since=request.since, until=request.until
+    )
     if request.agent:
         step.agent_id = _id_of(Agent.objects.filter(name=request.agent).first(), "agent")
     if request.run_id:
         step.run_id = _id_of(Run.objects.filter(workspace_id=actor.workspace_id, name=request.run_id).first(), "runId")
     writer = {name: getattr(step, name) for name in ("credential_id", "agent_id", "run_id") if getattr(step, name)}
-    window = {lookup: time for lookup, time in (("recorded_at__gte", step.since), ("recorded_at__lt", step.until)) if time}
+    window = {
+        lookup: time for lookup, time in (("recorded_at__gte", step.since), ("recorded_at__lt", step.until)) if time
+    }
     written = Memory.objects.filter(**writer) if writer else visible_memories(actor).filter(id__any=request.memory_ids)
     if writer or not actor.oversees:
         written = written.filter(workspace_id=actor.workspace_id)
     entries = [entry for entry in tenant_entries(actor.tenant_id) if _wrote(step, writer, entry)] if writer else []
     ids = set(written.filter(**window).values_list("id", flat=True))
-    ids.update(EntrySource.objects.filter(entry_id__any=[entry.id for entry in entries]).values_list("memory_id", flat=True))
+    ids.update(
+        EntrySource.objects.filter(entry_id__any=[entry.id for entry in entries]).values_list("memory_id", flat=True)
+    )
     active = Memory.objects.filter(id__any=ids | descendants(ids), status=Status.ACTIVE)
     ids = set(active.values_list("id", flat=True))
     if request.dry_run:
@@ -155,7 +165,9 @@ def _id_of(row: Agent | Run | None, field: str) -> UUID:
 
 
 def _wrote(step: Quarantine, writer: dict[str, UUID], entry: Entry) -> bool:
-    in_window = (not step.since or step.since <= entry.recorded_at) and (not step.until or entry.recorded_at < step.until)
+    in_window = (not step.since or step.since <= entry.recorded_at) and (
+        not step.until or entry.recorded_at < step.until
+    )
     by_writer = all(getattr(entry, name) == value for name, value in writer.items())
     return in_window and by_writer and entry.workspace_id == step.workspace_id and entry.status == Status.ACTIVE
 
@@ -165,7 +177,8 @@ def _bring_back_superseded(actor: Actor, memory_ids: Collection[UUID], at: datet
     links = [
         link
         for link in standing_links(Link.Type.REVISES).filter(source__any=memory_ids)
-        if link.source_id and not Memory.objects.filter(id__any=later_versions(link.source_id), status=Status.ACTIVE).exists()
+        if link.source_id
+        and not Memory.objects.filter(id__any=later_versions(link.source_id), status=Status.ACTIVE).exists()
     ]
     Link.objects.filter(id__any=[link.id for link in links]).update(revoked_at=at)
     restored = {link.target_id for link in links}
@@ -182,7 +195,9 @@ def _release_step(actor: Actor, request: ById) -> Released:
     step.released_at = timezone.now()
     step.save(update_fields=["released_at"])
     audit.record(actor, "quarantine.released", step.id)
-    if entries := [entry for entry in find_entries(actor.tenant_id, step.entry_ids) if entry.status == Status.QUARANTINED]:
+    if entries := [
+        entry for entry in find_entries(actor.tenant_id, step.entry_ids) if entry.status == Status.QUARANTINED
+    ]:
         set_status(actor.tenant_id, entries, Status.ACTIVE)
     return released
 

@@ -4,19 +4,29 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.utils import timezone
+from memories.sessions.store import set_status
 
 from erasure.models import Erasure
 from erasure.plan import Plan
 from memories.events import record_change
 from memories.models import IdempotencyRecord, Memory, Status
-from memories.sessions.store import set_status
 from memories.writing.derived import derivation_tombstones
 from memories.writing.replays import replay_tombstone, text_tombstones
 from tenants.actor import Actor
 from tenants.context import after_commit, tenant_cursor
 from tenants.problems import Unavailable
 
-BLANK = {"text": "", "topic": "", "speaker": "", "key": "", "source": "", "tags": [], "metadata": {}, "details": {}, "fingerprint": ""}
+BLANK = {
+    "text": "",
+    "topic": "",
+    "speaker": "",
+    "key": "",
+    "source": "",
+    "tags": [],
+    "metadata": {},
+    "details": {},
+    "fingerprint": "",
+}
 # Above this, hiding comes first and the worker blanks the text, so that the answer stays quick.
 BLANKED_AT_ONCE = 1_000
 

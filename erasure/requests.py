@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
+from memories.sessions.store import Entry, find_entry
 from pydantic import Field
 
 from erasure.models import Claim, Erasure, Reach
@@ -16,7 +17,6 @@ from erasure.redaction import redact, withhold
 from erasure.shapes import Deletion, ErasureAnswer, Impact
 from erasure.targets import BY_ID, NamesTarget, Target, only_one
 from memories.models import Memory, Status
-from memories.sessions.store import Entry, find_entry
 from memories.visibility import admits, audience, require_changeable, visible_memories
 from memories.writing.superseding import CURATED
 from tenants import audit
@@ -199,7 +199,9 @@ def _access_item(actor: Actor, item_id: UUID) -> Memory | Entry:
 
 def _replay_digests(actor: Actor, target: Target, idempotency_key: str | None) -> list[str]:
     named = (target.reach, target.name, list(target.ids))
-    return keyed_hashes("erasure", actor.workspace_id, actor.agent_id, idempotency_key, *named) if idempotency_key else []
+    return (
+        keyed_hashes("erasure", actor.workspace_id, actor.agent_id, idempotency_key, *named) if idempotency_key else []
+    )
 
 
 def _replayed(digests: list[str]) -> Erasure | None:

@@ -37,7 +37,10 @@ def apply_retention(tenant_id: UUID) -> None:
 
 def _age_memories(workspace: Workspace) -> None:
     now = timezone.now()
-    rules = (Q(kind=kind, recorded_at__lt=now - timedelta(days=days)) for kind, days in workspace.policy.retention_days.items())
+    rules = (
+        Q(kind=kind, recorded_at__lt=now - timedelta(days=days))
+        for kind, days in workspace.policy.retention_days.items()
+    )
     old = Memory.objects.filter(reduce(or_, rules), workspace=workspace, status__in=[Status.ACTIVE, Status.QUARANTINED])
     if not old.exists():
         return
@@ -54,7 +57,9 @@ def _kept_by_holds() -> set[UUID]:
         frontier.update(Memory.objects.filter(Target.of_hold(hold).memories()).values_list("id", flat=True))
     while frontier:
         kept |= frontier
-        sources = standing_links(Link.Type.DERIVED_FROM).filter(source__any=frontier).values_list("target_id", flat=True)
+        sources = (
+            standing_links(Link.Type.DERIVED_FROM).filter(source__any=frontier).values_list("target_id", flat=True)
+        )
         frontier = set(sources) - kept
     return kept
 
@@ -62,7 +67,9 @@ def _kept_by_holds() -> set[UUID]:
 def _age_receipts(workspace: Workspace) -> None:
     now, policy = timezone.now(), workspace.policy
     receipts = _unheld_receipts(workspace)
-    receipts.filter(request__isnull=False, created_at__lt=now - timedelta(days=policy.query_retention_days)).update(request=None)
+    receipts.filter(request__isnull=False, created_at__lt=now - timedelta(days=policy.query_retention_days)).update(
+        request=None
+    )
     if policy.receipt_retention_days:
         old = receipts.filter(created_at__lt=now - timedelta(days=policy.receipt_retention_days))
         delete_with_attachments(Receipt, list(old.values_list("id", flat=True)[:AT_ONCE]))

@@ -17,7 +17,9 @@ def references_to(model: type[Model]) -> Iterator["ForeignKey[Any, Any]"]:
                 yield field
 
 
-def delete_attachments(model: type[Model], ids: Collection[Any], *, sparing: Collection[type[Model]] = ()) -> Counter[str]:
+def delete_attachments(
+    model: type[Model], ids: Collection[Any], *, sparing: Collection[type[Model]] = ()
+) -> Counter[str]:
     """Counts what went by the name of its table."""
     counts: Counter[str] = Counter()
     for field in references_to(model):

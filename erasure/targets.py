@@ -7,10 +7,10 @@ from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Q
+from memories.sessions.store import Entry, find_entries, tenant_entries
 
 from erasure.models import Erasure, Hold, Reach
 from memories.models import Application, Run
-from memories.sessions.store import Entry, find_entries, tenant_entries
 from tenants.context import current_tenant_id
 from tenants.models import Subject
 from tenants.problems import Invalid
@@ -28,7 +28,12 @@ class NamesTarget(Input):
     source: Source | None = None
 
     def named(self) -> dict[Reach, str]:
-        given = {Reach.PERSON: self.user_id, Reach.RUN: self.run_id, Reach.APPLICATION: self.application, Reach.SOURCE: self.source}
+        given = {
+            Reach.PERSON: self.user_id,
+            Reach.RUN: self.run_id,
+            Reach.APPLICATION: self.application,
+            Reach.SOURCE: self.source,
+        }
         return {reach: name for reach, name in given.items() if name}
 
 
@@ -75,14 +80,20 @@ class Target:
         rule = self.home() & (Q(recorded_at__lte=self.until) if self.until else Q())
         if self.reach == Reach.SOURCE:
             return rule & Q(source=self.name) & ~Q(source="")
-        return rule & Q(**{f"{COLUMNS[self.reach]}__in": self.row_ids}) if self.reach in COLUMNS else rule & Q(id__isnull=False)
+        return (
+            rule & Q(**{f"{COLUMNS[self.reach]}__in": self.row_ids})
+            if self.reach in COLUMNS
+            else rule & Q(id__isnull=False)
+        )
 
     def covers(self, entry: Entry) -> bool:
         if self.reach in BY_ID:
             return entry.id in self.ids
         if self.workspace_id not in (None, entry.workspace_id) or (self.until and entry.recorded_at > self.until):
             return False
-        return getattr(entry, COLUMNS[self.reach]) in self.row_ids if self.reach in COLUMNS else self.reach != Reach.SOURCE
+        return (
+            getattr(entry, COLUMNS[self.reach]) in self.row_ids if self.reach in COLUMNS else self.reach != Reach.SOURCE
+        )
 
     def entries(self) -> list[Entry]:
         if self.reach in (Reach.SOURCE, Reach.SELECTION, Reach.RETENTION):

@@ -48,7 +48,9 @@ def get_certificate(actor: Actor, request: ById) -> Certificate:
     """The signed certificate of a complete erasure. `memoryhub verify FILE` checks it offline."""
     erasure = _access(actor, request.id)
     if erasure.certificate is None:
-        raise Conflict(f"This erasure is {erasure.status}; it has a certificate once it is complete.", code="not_complete")
+        raise Conflict(
+            f"This erasure is {erasure.status}; it has a certificate once it is complete.", code="not_complete"
+        )
     return Certificate.model_validate(erasure.certificate)
 
 

@@ -42,7 +42,9 @@ class Actor:
 
     def require_unbound(self) -> None:
         if self.subject_id:
-            raise Forbidden("This reaches other people's data, and the key is bound to one person.", code="other_person")
+            raise Forbidden(
+                "This reaches other people's data, and the key is bound to one person.", code="other_person"
+            )
 
     def person(self, user_id: str | None) -> str | None:
         """The `userId` that a request means: a bound key implies its person, and may name no other."""

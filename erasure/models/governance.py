@@ -11,7 +11,9 @@ class Hold(TenantRecord):
 
     workspace = TenantForeignKey(Workspace, models.PROTECT, related_name="+")
     reach = models.CharField(max_length=16, choices=Reach.choices)
-    target_name = models.TextField(blank=True, help_text="The userId, runId, application or source, until it is released.")
+    target_name = models.TextField(
+        blank=True, help_text="The userId, runId, application or source, until it is released."
+    )
     target_id = models.UUIDField(null=True, help_text="The memory, for a hold on one.")
     reason = models.TextField(blank=True)
     member_id = models.IntegerField(null=True)

@@ -62,7 +62,9 @@ class Erasure(TenantRecord):
         indexes = [
             models.Index(fields=["workspace", "requested_at"], name="erasure_requested"),
             models.Index(fields=["tenant_id", "status"], name="erasure_status"),
-            models.Index(fields=["idempotency_digest"], condition=~models.Q(idempotency_digest=""), name="erasure_replay"),
+            models.Index(
+                fields=["idempotency_digest"], condition=~models.Q(idempotency_digest=""), name="erasure_replay"
+            ),
         ]
 
     def __str__(self) -> str:

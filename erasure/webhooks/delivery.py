@@ -47,7 +47,9 @@ def deliver_webhook(job: Job) -> None:
             back_off = min(timedelta(seconds=5 * 2 ** min(webhook.failures, 20)), LONGEST_BACK_OFF)
             this.update(failures=webhook.failures + 1, error=error, retry_at=timezone.now() + back_off)
             return
-        this.update(position=position, failures=0, error="", delivered_at=timezone.now() if events else webhook.delivered_at)
+        this.update(
+            position=position, failures=0, error="", delivered_at=timezone.now() if events else webhook.delivered_at
+        )
         if len(events) == BATCH:
             deliver_webhook.enqueue(webhook.id)
 
@@ -66,7 +68,9 @@ def _next_batch(webhook: Webhook) -> tuple[list[Event], int]:
 
 def _send(webhook: Webhook, events: list[Event]) -> str:
     """Returns what went wrong, if anything."""
-    changes = Changes(items=[Change.of(event) for event in events], next_cursor=encode_cursor("feed", events[-1].position))
+    changes = Changes(
+        items=[Change.of(event) for event in events], next_cursor=encode_cursor("feed", events[-1].position)
+    )
     body = changes.model_dump_json().encode()
     message_id, now = f"{events[0].id.hex}-{len(events)}", str(int(time.time()))
     key = base64.b64decode(webhook.secret.removeprefix("whsec_"))

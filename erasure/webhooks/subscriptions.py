@@ -13,7 +13,7 @@ from tenants.context import tenant_context
 from tenants.models import Event, Scope
 from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
-from tenants.problems import Forbidden, Invalid, NotFound
+from tenants.problems import Invalid, NotFound
 from tenants.schema import ById, Done, Input, Output, Source, Time
 
 

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from memories.index import analysis
 from memories.index.analysis import ReadPassage
-from memories.index.embedders import EmbedderError, EmbedderSpec
+from memories.index.embedders import Embedder, EmbedderError, EmbedderSpec
 from memories.index.embedding import current_embedder, model_number, unless_resting
 from memories.index.sql import array, fetch
 from memories.index.terms import TERMS_VERSION, hashes, words
@@ -56,13 +56,13 @@ class Prepared:
         return None if self.spec is None or vector is None else model_number(self.spec, len(vector))
 
 
-def prepare(memories: Sequence[Memory]) -> list[Prepared]:
+def prepare(memories: Sequence[Memory], embedder: Embedder | None = None) -> list[Prepared]:
     """Split, tokenise and embed. Call it outside any transaction. If the embedder is down, the vectors come later."""
     prepared = [Prepared(analysis.read_passages(memory)) for memory in memories]
     passages = [passage for one in prepared for passage in one.passages]
     if not passages:
         return prepared
-    embedder = current_embedder()
+    embedder = embedder or current_embedder()
     try:
         with unless_resting(embedder):
             vectors = embedder.embed_passages([passage.embedded_text for passage in passages])

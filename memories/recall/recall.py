@@ -1,13 +1,14 @@
 """One recall, from request to context. It leaves no receipt and credits nothing, so the console can call it too."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
 
-from memories.index.embedders import EmbedderError, EmbedderSpec
+from memories.index.embedders import Embedder, EmbedderError
 from memories.index.embedding import embedder_for, model_number, unless_resting
 from memories.recall import reranker
 from memories.recall.candidates import gather
@@ -53,7 +54,7 @@ def recall(actor: Actor, request: Search) -> Recall:
         scope = Scope(actor, request)
         found = survey(scope, query)
     query.speakers = found.speakers
-    warnings = embed_query(query, set(found.models.values()))
+    warnings = embed_query(query, map(embedder_for, set(found.models.values())))
     wanted = max(request.limit, reranker.DEPTH) if settings.RERANK_URL else request.limit
     with tenant_context(actor.tenant_id):
         pool = gather(scope, query, is_small=found.is_small, wanted=wanted)
@@ -72,15 +73,14 @@ def recall(actor: Actor, request: Search) -> Recall:
     return Recall(request, scope, query, ranking, context, warnings)
 
 
-def embed_query(query: Query, specs: set[EmbedderSpec]) -> list[str]:
+def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:
     """Give the query a vector from each of these models, and return a warning for each that is down."""
     text, warnings = query.embedded_text, []
-    for spec in specs:
-        embedder = embedder_for(spec)
+    for embedder in embedders:
         try:
             with unless_resting(embedder):
                 vector = QueryVector(embedder.embed_query(text), embedder.unrelated_similarity, embedder.fluency(text))
-            query.vectors[model_number(spec, len(vector.values))] = vector
+            query.vectors[model_number(embedder.spec, len(vector.values))] = vector
         except EmbedderError as error:
             logger.warning("Recalling by words alone: %s", error)
             warnings.append("The embedder is unavailable, so memories were matched by their words alone.")

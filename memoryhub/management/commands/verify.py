@@ -22,20 +22,26 @@ class Command(ProductCommand):
     def handle(self, *args: Any, file: Path, public_key: str | None, **options: Any) -> None:
         certificate = _read(file)
         if not is_intact(certificate):
-            raise CommandError("INVALID: the signature does not match. The certificate was changed after it was signed.")
+            raise CommandError(
+                "INVALID: the signature does not match. The certificate was changed after it was signed."
+            )
         signer = certificate["publicKey"]
         is_install = (settings.DATA_DIR / "url").exists() or environment.text("SIGNING_KEYS")
         if public_key and signer != public_key:
             raise CommandError(f"INVALID: it was signed with {signer}, not with the key that you gave.")
         if not public_key and is_install and signer not in public_keys():
-            raise CommandError(f"It was signed with {signer}, which is not this install's. Give its issuer's --public-key.")
+            raise CommandError(
+                f"It was signed with {signer}, which is not this install's. Give its issuer's --public-key."
+            )
         self.say(f"Valid: erasure {certificate.get('erasureId')} was complete at {certificate.get('completedAt')}.")
         for store, count in certificate.get("counts", {}).items():
             self.say(f"  {count:>9,} {store}")
         if public_key or signer in public_keys():
             self.say(f"Signed by {'the key that you gave' if public_key else 'this install'}: {signer}")
         else:
-            self.say(f"Signed with {signer}. Anyone can make a key: pass the issuer's --public-key to check whose it is.")
+            self.say(
+                f"Signed with {signer}. Anyone can make a key: pass the issuer's --public-key to check whose it is."
+            )
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -1,0 +1,34 @@
+"""Pool rows for memories that are not in the index, such as an evaluation's."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from memories.index.embedding import halfvec_bytes
+from memories.index.indexing import Prepared, memory_columns, passage_columns
+from memories.models import Memory
+from memories.recall.pool import Row
+
+
+def rows_of(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> list[Row]:
+    rows: list[Row] = []
+    turns: Counter[int] = Counter()
+    for memory, one in zip(memories, prepared, strict=True):
+        shared = memory_columns(memory, one)
+        conversation = shared["conversation"] or 0
+        turns[conversation] += bool(conversation)
+        shared |= {
+            "memory_id": memory.id.bytes,
+            "conversation": conversation,
+            "turn": turns[conversation],
+            "model": -1 if one.model is None else one.model,
+            "kind": str(memory.kind),
+            "speaker": memory.speaker,
+            "key": memory.key,
+            "is_derived": memory.method != Memory.VERBATIM,
+            "is_typical": True,
+        }
+        for passage in one.passages:
+            vector = None if passage.vector is None else halfvec_bytes(passage.vector)
+            columns = shared | passage_columns(passage) | {"id": len(rows), "vector": vector}
+            rows.append(Row(**{name: value for name, value in columns.items() if name in Row._fields}))
+    return rows
