@@ -4,13 +4,13 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.utils import timezone
-from memories.sessions.store import pin_run, pinned_runs, tenant_entries, unpin_run
 from pydantic import Field
 
 from erasure.models import Erasure, Hold, Reach
 from erasure.plan import active_holds
 from erasure.requests import proceed
 from erasure.targets import NamesTarget, Target, only_one
+from memories.sessions.store import pin_run, pinned_runs, tenant_entries, unpin_run
 from memories.visibility import access_memory, require_changeable
 from tenants import audit
 from tenants.actor import Actor

@@ -4,14 +4,14 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from consolidation.models import EntrySource
 from django.db.models import Q
-from memories.sessions.store import Entry
 
+from consolidation.models import EntrySource
 from erasure.models import Hold, Reach
 from erasure.targets import Target
 from memories.lineage import descendants, pointing_at, standing_links
 from memories.models import Kind, Link, Memory, Status
+from memories.sessions.store import Entry
 from memories.visibility import may_change, visible_memories
 from tenants.actor import Actor
 from tenants.problems import Unavailable

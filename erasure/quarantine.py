@@ -4,17 +4,17 @@ from collections.abc import Collection
 from datetime import datetime
 from uuid import UUID
 
-from consolidation.models import EntrySource
 from django.db.models import F, Q
 from django.utils import timezone
-from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
 from pydantic import Field
 
+from consolidation.models import EntrySource
 from erasure.models import Quarantine
 from erasure.targets import only_one
 from memories.events import record_change
 from memories.lineage import descendants, later_versions, standing_links
 from memories.models import Delivery, Link, Memory, Run, Status
+from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
 from memories.visibility import access_memory, visible_memories
 from memories.writing.superseding import mirror_revisions, supersede
 from tenants import audit

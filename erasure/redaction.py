@@ -4,12 +4,12 @@ from contextlib import suppress
 from uuid import UUID
 
 from django.utils import timezone
-from memories.sessions.store import set_status
 
 from erasure.models import Erasure
 from erasure.plan import Plan
 from memories.events import record_change
 from memories.models import IdempotencyRecord, Memory, Status
+from memories.sessions.store import set_status
 from memories.writing.derived import derivation_tombstones
 from memories.writing.replays import replay_tombstone, text_tombstones
 from tenants.actor import Actor

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
-from memories.sessions.store import Entry, find_entry
 from pydantic import Field
 
 from erasure.models import Claim, Erasure, Reach
@@ -17,6 +16,7 @@ from erasure.redaction import redact, withhold
 from erasure.shapes import Deletion, ErasureAnswer, Impact
 from erasure.targets import BY_ID, NamesTarget, Target, only_one
 from memories.models import Memory, Status
+from memories.sessions.store import Entry, find_entry
 from memories.visibility import admits, audience, require_changeable, visible_memories
 from memories.writing.superseding import CURATED
 from tenants import audit

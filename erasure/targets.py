@@ -7,10 +7,10 @@ from functools import cached_property
 from uuid import UUID
 
 from django.db.models import Q
-from memories.sessions.store import Entry, find_entries, tenant_entries
 
 from erasure.models import Erasure, Hold, Reach
 from memories.models import Application, Run
+from memories.sessions.store import Entry, find_entries, tenant_entries
 from tenants.context import current_tenant_id
 from tenants.models import Subject
 from tenants.problems import Invalid

@@ -1,3 +1,4 @@
 """Celery imports this module, and so learns of the app's jobs and chores."""
 
 from memories.index import vectors  # noqa: F401
+from memories.learning import lifecycle  # noqa: F401

@@ -13,6 +13,12 @@ MODULES = [
     "memories.reading.provenance",
     "memories.reading.feed",
     "memories.reading.status",
+    "memories.sessions.operations",
+    "memories.learning.outcomes",
+    "memories.learning.receipts",
+    "consolidation.runs",
+    "consolidation.conflicts",
+    "consolidation.profiles",
 ]
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {

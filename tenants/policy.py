@@ -12,6 +12,9 @@ class Policy(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     idle_minutes: int = Field(30, ge=1, le=2_000, description="Consolidate a run after this many idle minutes.")
+    stale_after_days: int = Field(
+        180, ge=0, le=3_650, description="A fact unrecalled for this long is stale; 0: never."
+    )
     query_retention_days: int = Field(7, ge=0, le=3_650, description="Keep a receipt's query this long; 0 keeps none.")
     receipt_retention_days: int | None = Field(None, ge=1, le=36_500, description="Delete receipts at this age.")
     retention_days: dict[str, Days] = Field(

@@ -1,4 +1,5 @@
 from memories.models.index import EmbeddingModel, Mention, Passage, Term
+from memories.models.learning import Credit, Outcome, Reputation
 from memories.models.memory import Kind, Link, Memory, SourceKind, Status, Visibility
 from memories.models.places import Application, Run
 from memories.models.receipts import Delivery, Receipt
@@ -6,6 +7,7 @@ from memories.models.replays import IdempotencyRecord, Tombstone
 
 __all__ = [
     "Application",
+    "Credit",
     "Delivery",
     "EmbeddingModel",
     "IdempotencyRecord",
@@ -13,8 +15,10 @@ __all__ = [
     "Link",
     "Memory",
     "Mention",
+    "Outcome",
     "Passage",
     "Receipt",
+    "Reputation",
     "Run",
     "SourceKind",
     "Status",

@@ -15,6 +15,12 @@ class Receipt(TenantRecord):
     run = TenantForeignKey(Run, models.PROTECT, null=True, related_name="receipts")
     created_at = models.DateTimeField(default=timezone.now)
     request = models.JSONField(null=True, help_text="The search as it was sent, kept as long as the policy says.")
+    task = models.CharField(
+        max_length=64,
+        blank=True,
+        db_default="",
+        help_text="A signature of the query, by which trust tells tasks apart.",
+    )
     tokens = models.PositiveIntegerField(default=0)
     milliseconds = models.FloatField(default=0)
 

@@ -1,0 +1,129 @@
+"""Reviewing conflicts. A conflict is a `contradicts` link between two standing memories; resolving it revokes the link."""
+
+from typing import Literal
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import Field
+
+from consolidation.jobs import request_profile
+from consolidation.sources import Audience, derive, save
+from memories import guard
+from memories.index import indexing
+from memories.lineage import standing_links
+from memories.models import Link, Memory, Status, Visibility
+from memories.shapes import MemoryView
+from memories.timeline import in_force, living
+from memories.visibility import NAMED_RELATIONS, About, about_person, require_changeable, visible_memories
+from memories.writing.superseding import supersede
+from tenants import audit
+from tenants.actor import Actor
+from tenants.context import tenant_context
+from tenants.models import Scope
+from tenants.operation import operation
+from tenants.paging import Page, Paged, paginate
+from tenants.problems import Invalid, NotFound
+from tenants.schema import Input, Name, Output, Text, Time
+
+
+class ListConflicts(Paged):
+    user_id: Name | None = Field(None, description="Only conflicts about this person.")
+
+
+class ConflictView(Output):
+    id: UUID
+    found_at: Time
+    earlier: MemoryView
+    later: MemoryView
+
+
+class ResolveConflict(Input):
+    id: UUID
+    resolution: Literal["keep_one", "keep_both", "merge"]
+    keep_id: UUID | None = Field(None, description="For `keep_one`: the memory that is right. It supersedes the other.")
+    text: Text | None = Field(None, description="For `merge`: the statement that supersedes both.")
+
+
+class Resolved(Output):
+    kept_ids: list[UUID]
+    superseded_ids: list[UUID]
+
+
+def open_conflicts(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet[Link]:
+    """Those whose two sides the actor sees. `source` is the later side, and `target` the earlier."""
+    sides = visible_memories(actor, about).filter(living(), in_force(), status=Status.ACTIVE)
+    links = standing_links(Link.Type.CONTRADICTS).filter(source__in=sides, target__in=sides)
+    return links.select_related(*(f"{side}__{name}" for side in ("source", "target") for name in NAMED_RELATIONS))
+
+
+@operation("GET /v1/conflicts", scope=Scope.READ)
+def list_conflicts(actor: Actor, request: ListConflicts) -> Page[ConflictView]:
+    """Pairs of memories that seem to contradict each other and wait for a decision, newest first."""
+    links = open_conflicts(actor, about_person(actor, request.user_id, otherwise=About.EVERYONE))
+    links = links.filter(source__workspace_id=actor.workspace_id)
+    if request.user_id:
+        links = links.filter(source__subject__user_id=request.user_id)
+    page, next_cursor = paginate(links, request, by="created_at")
+    items = [
+        ConflictView(
+            id=link.id, found_at=link.created_at, earlier=MemoryView.of(link.target), later=MemoryView.of(link.source)
+        )
+        for link in page
+        if link.source
+    ]
+    return Page[ConflictView](items=items, next_cursor=next_cursor)
+
+
+@operation("POST /v1/conflicts/{id}/resolve", scope=Scope.WRITE, atomic=False)
+def resolve_conflict(actor: Actor, request: ResolveConflict) -> Resolved:
+    """Decide a conflict: keep one side, keep both, or merge them into a new statement. History keeps what is superseded."""
+    for name, given, resolution in (("keepId", request.keep_id, "keep_one"), ("text", request.text, "merge")):
+        if (given is None) == (request.resolution == resolution):
+            raise Invalid.field(name, f"is given with `{resolution}`, and only then")
+    merged = _merged(actor, request) if request.text else None
+    prepared = indexing.prepare([merged] if merged else [])
+    with tenant_context(actor.tenant_id, lock=True):
+        link, sides = _access(actor, request.id)
+        if merged:
+            merged.visibility, merged.agent_id = (confined := derive(actor, sides)).visibility, confined.agent_id
+            save(actor, [(merged, prepared[0], sides)])
+        kept = [merged] if merged else [side for side in sides if request.keep_id in (None, side.id)]
+        if not kept:
+            raise Invalid.field("keepId", "is neither side of this conflict")
+        superseded = [side for side in sides if side not in kept]
+        for old in superseded:
+            _check_replacement(actor, old, kept[0])
+            supersede(actor, old, kept[0], effective_at=max(old.valid_from, kept[0].valid_from))
+        link.revoked_at = timezone.now()
+        link.save(update_fields=["revoked_at"])
+        if superseded and link.target.subject_id:
+            request_profile(link.target.workspace_id, link.target.subject_id)
+        audit.record(actor, "conflict.resolved", link.id, resolution=request.resolution)
+    return Resolved(kept_ids=[memory.id for memory in kept], superseded_ids=[memory.id for memory in superseded])
+
+
+def _access(actor: Actor, conflict_id: UUID) -> tuple[Link, list[Memory]]:
+    link = open_conflicts(actor).filter(id=conflict_id).first()
+    if link is None or link.source is None:
+        raise NotFound("No open conflict has this id.")
+    for side in (link.target, link.source):
+        require_changeable(actor, side)
+    return link, [link.target, link.source]
+
+
+def _merged(actor: Actor, request: ResolveConflict) -> Memory:
+    screened = guard.screen(actor.policy, request.text or "")
+    if screened.quarantine:
+        raise Invalid.field("text", "holds something that this workspace's guard sets aside", code="guard_refused")
+    with tenant_context(actor.tenant_id):
+        _, sides = _access(actor, request.id)
+    author = {"credential_id": actor.credential_id, "member_id": actor.member_id, "workspace_id": sides[1].workspace_id}
+    return derive(actor, sides, text=screened.text, kind=sides[1].kind, method="merged", **author)
+
+
+def _check_replacement(actor: Actor, old: Memory, new: Memory) -> None:
+    if old.visibility == Visibility.TENANT:
+        actor.require(Scope.CURATE)
+    if not actor.oversees and not Audience.of(old).sees(Audience.of(new)):
+        raise Invalid.field("resolution", f"a replacement may not be narrower than `{old.visibility}`")

@@ -1,0 +1,121 @@
+"""Sentences, words and the small closed word classes of English that the rules share."""
+
+import re
+from functools import lru_cache
+
+import Stemmer
+
+# Longer stretches without a full stop are logs or data, not prose.
+LONGEST_SENTENCE = 400
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+def cue(pattern: str) -> re.Pattern[str]:
+    """Whole-word alternatives, in any case. Line breaks in the pattern are only layout."""
+    return re.compile(r"(?<!\w)(?:" + re.sub(r"\s*\n\s*", "", pattern) + r")(?!\w)", re.IGNORECASE)
+
+
+NUMBER_WORDS = {
+    word: str(value)
+    for value, word in enumerate(
+        re.findall(r"\w+", "zero one two three four five six seven eight nine ten eleven twelve")
+    )
+}
+FUNCTION_WORDS = word_set(
+    """a an the and or but so if then than as of at by for from in into on onto to with about over up out off per
+    is are was were be been being am do does did done has have had will would shall should can could may might must
+    i me my mine we us our ours you your yours he him his she her hers it its they them their theirs this that these
+    those there here what which who whom when where why how not no never nor just also too very really quite still
+    now yet already again always any some all each every please let lets ok okay yes oh well s get got"""
+)
+
+_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_BOUNDARY = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM]r\.)(?<!\bM[sr]s\.)(?<!\bvs\.)\s+|(?<=[。！？])")
+_BULLET = re.compile(r"^\s*(?:[-*•>]|#{1,6}|\d{1,2}[.)])\s+")
+_WORD = re.compile(r"[$£€]?/?\w+(?:(?:[.:/@+,_-]|://)\w+)*%?")
+_CONTRACTIONS = (
+    (re.compile(r"\b(?:can't|cannot)\b", re.IGNORECASE), "can not"),
+    (re.compile(r"\bwon't\b", re.IGNORECASE), "will not"),
+    (re.compile(r"(?:n't|(?<=\bdo)nt)\b", re.IGNORECASE), " not"),
+    (re.compile(r"\b(it|that|there|here|he|she|what)'s\b", re.IGNORECASE), r"\1 is"),
+    (re.compile(r"'m\b"), " am"),
+    (re.compile(r"'re\b"), " are"),
+    (re.compile(r"'ve\b"), " have"),
+    (re.compile(r"'ll\b"), " will"),
+    (re.compile(r"'d\b"), " would"),
+)
+_LEAD_IN = re.compile(
+    r"^(?:\W*(?:(?:ok(?:ay)?|oh|ah|hmm+|well|right|yes|yeah|yep|sure|great|good|thanks|thank you|cool|alright|got it"
+    r"|understood|noted|hi|hey|hello|wow|perfect|sorry|by the way|anyway|just so you know|for the record)\s*[,:;!–—-]"
+    r"|(?:and|also|but|so|plus|btw|fyi)\b[,:]?)\s+)+",
+    re.IGNORECASE,
+)
+
+
+def sentences(text: str) -> list[str]:
+    """The prose of a text, sentence by sentence, verbatim and without code blocks or list marks."""
+    lines = (_BULLET.sub("", line) for line in _CODE_BLOCK.sub("\n", text).splitlines())
+    parts = (part.strip() for line in lines for part in _BOUNDARY.split(line))
+    return [part for part in parts if part and len(part) <= LONGEST_SENTENCE]
+
+
+def without_lead_in(sentence: str) -> str:
+    return _LEAD_IN.sub("", sentence) or sentence
+
+
+def spelled_out(text: str) -> str:
+    """Contractions written in full, so that one rule covers both spellings."""
+    text = text.replace("’", "'")
+    for contraction, full in _CONTRACTIONS:
+        text = contraction.sub(full, text)
+    return text
+
+
+def words(text: str) -> list[str]:
+    """Paths, addresses, versions and amounts stay in one piece."""
+    return _WORD.findall(spelled_out(text))
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    word = word.casefold()
+    # A stemmer must not be shared between threads, and is cheap to make.
+    return NUMBER_WORDS.get(word) or Stemmer.Stemmer("english").stemWord(word)
+
+
+def content_stems(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in words(text) if word.casefold() not in FUNCTION_WORDS)
+
+
+def overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """Shared words as a share of all words."""
+    return len(first & second) / len(first | second) if first and second else 0.0
+
+
+def is_identifier(word: str) -> bool:
+    return bool(re.search(r"\d|\w[./@_]\w|^/|[a-z][A-Z]", word)) or (len(word) > 1 and word.isupper() and word != "OK")
+
+
+def specifics(sentence: str) -> list[str]:
+    """Names, numbers and identifiers: the words that make a sentence worth looking up."""
+    return [
+        word
+        for position, word in enumerate(words(sentence))
+        if is_identifier(word)
+        or (word.casefold() in NUMBER_WORDS and word.casefold() != "one")
+        or (position > 0 and word[0].isupper() and word != "I")
+    ]
+
+
+def shortened(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1].rsplit(" ", 1)[0] + "…"

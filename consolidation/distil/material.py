@@ -1,0 +1,50 @@
+"""What a distiller reads and what it gives back."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+ASSISTANT_SPEAKERS = frozenset({"assistant", "agent", "ai", "bot", "support", "model"})
+TOOL_SPEAKERS = frozenset({"tool", "function", "shell", "terminal", "ci"})
+USER_SPEAKERS = frozenset({"user", "customer", "human", "client"})
+
+
+@dataclass(frozen=True)
+class Source:
+    """A session entry or a memory of the run. `kind` is `message` unless its writer tagged it."""
+
+    id: str
+    text: str
+    at: datetime
+    speaker: str = ""
+    kind: str = "message"
+
+    @property
+    def is_tagged(self) -> bool:
+        return self.kind != "message"
+
+    @property
+    def by_assistant(self) -> bool:
+        return self.speaker.casefold() in ASSISTANT_SPEAKERS
+
+    @property
+    def by_tool(self) -> bool:
+        return self.speaker.casefold() in TOOL_SPEAKERS
+
+    @property
+    def by_user(self) -> bool:
+        return self.speaker.casefold() in USER_SPEAKERS
+
+
+@dataclass(frozen=True)
+class Fact:
+    """`category` is finer than the memory's `kind`: an instruction, an event and a task have no kind of their own."""
+
+    text: str
+    category: str
+    source_ids: tuple[str, ...]
+    method: str = "rules"
+    model: str = ""
+
+    @property
+    def kind(self) -> str:
+        return {"instruction": "preference", "event": "fact", "task": "fact"}.get(self.category, self.category)

@@ -1,0 +1,86 @@
+"""Compresses a long run to its most telling sentences, in order, under their dates."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from math import log
+
+from consolidation.distil.facts import salience
+from consolidation.distil.language import content_stems, sentences, without_lead_in
+from consolidation.distil.material import Source
+
+COMPRESSION = 5
+LONG_RUN_CHARACTERS = 2_000
+LINES_PER_PAGE = 12
+_HEADING_CHARACTERS = len("2000-01-01\n")
+
+
+@dataclass(frozen=True)
+class Line:
+    text: str
+    source_id: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Page:
+    """Lines of one day, few enough to be recalled whole."""
+
+    lines: tuple[Line, ...]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.lines[0].at.date().isoformat(), *(line.text for line in self.lines)])
+
+
+def observe(sources: Sequence[Source]) -> list[Page]:
+    """Pages that together are at most a fifth as long as the sources; none for a short run."""
+    length = sum(len(source.text) for source in sources)
+    if length < LONG_RUN_CHARACTERS:
+        return []
+    pages = []
+    for _, of_one_day in groupby(_choose(sources, length // COMPRESSION), key=lambda line: line.at.date()):
+        lines = tuple(of_one_day)
+        pages += [Page(lines[start : start + LINES_PER_PAGE]) for start in range(0, len(lines), LINES_PER_PAGE)]
+    return pages
+
+
+def _choose(sources: Sequence[Source], room: int) -> list[Line]:
+    """Greedily takes the sentence that adds the most unsaid, rare words per character, favouring likely facts."""
+    said = [(source, sentence) for source in sources for sentence in sentences(source.text)]
+    lines = [
+        Line(f"- {source.speaker + ': ' if source.speaker else ''}{without_lead_in(sentence)}", source.id, source.at)
+        for source, sentence in said
+    ]
+    stems = [content_stems(sentence) for _, sentence in said]
+    weights = [1.5 ** min(salience(sentence, source) + 2 * source.is_tagged, 4) for source, sentence in said]
+    frequency = Counter(word for sentence_stems in stems for word in sentence_stems)
+    covered: set[str] = set()
+
+    def gain(index: int) -> float:
+        news = sum(log(1 + len(said) / frequency[word]) for word in stems[index] - covered)
+        return weights[index] * news / len(lines[index].text)
+
+    # A gain only falls as words get covered, so one that still leads after a fresh look is the best.
+    queue = [(-gain(index), index) for index in range(len(said))]
+    heapq.heapify(queue)
+    chosen: list[int] = []
+    lines_of_day: Counter[object] = Counter()
+    while queue:
+        _, index = heapq.heappop(queue)
+        line, fresh = lines[index], gain(index)
+        opens_page = lines_of_day[line.at.date()] % LINES_PER_PAGE == 0
+        cost = len(line.text) + 1 + opens_page * _HEADING_CHARACTERS
+        if cost > room or fresh == 0:
+            continue
+        if queue and fresh < -queue[0][0]:
+            heapq.heappush(queue, (-fresh, index))
+            continue
+        chosen.append(index)
+        covered |= stems[index]
+        lines_of_day[line.at.date()] += 1
+        room -= cost
+    return [lines[index] for index in sorted(chosen)]

@@ -1,0 +1,141 @@
+"""Keeps a run's facts: a repeat strengthens what is known, and anything new is compared with it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import F
+
+from consolidation.distil.conflicts import Relation
+from consolidation.distil.facts import corrects_explicitly
+from consolidation.distil.material import Fact, Source
+from consolidation.distil.validity import end_of_validity
+from consolidation.models import Consolidation
+from consolidation.relations import KnownFacts, record_relations
+from consolidation.sources import Audience, Said, add_sources, derive, rechecked, save
+from memories.events import record_change
+from memories.index import indexing
+from memories.learning.lifecycle import revive
+from memories.models import Delivery, Memory, Run, SourceKind
+from tenants.actor import Actor
+
+# Each batch holds the tenant's lock for a moment, and is complete in itself.
+SOURCES_PER_BATCH = 40
+# "Exam tomorrow", said twice in one day, is one fact.
+SAME_END = timedelta(hours=12)
+
+
+@dataclass
+class _Candidate:
+    memory: Memory
+    said: list[Said]
+    origin: Source
+    # None for a memory that its writer stored as a fact already.
+    prepared: indexing.Prepared | None = None
+
+    @property
+    def is_stored(self) -> bool:
+        return self.memory is self.said[0]
+
+
+def keep_facts(actor: Actor, run: Run, said: Sequence[Said], sources: Sequence[Source], facts: Sequence[Fact]) -> None:
+    said_by_id, source_by_id = {str(each.id): each for each in said}, {source.id: source for source in sources}
+    order = {source_id: place for place, source_id in enumerate(said_by_id)}
+    by_last_source = defaultdict(list)
+    for fact in facts:
+        cited = sorted(fact.source_ids, key=order.__getitem__)
+        by_last_source[cited[-1]].append(
+            _candidate(actor, run, fact, [said_by_id[i] for i in cited], source_by_id[cited[-1]])
+        )
+    for batch in _batches(said):
+        candidates = [candidate for each in batch for candidate in by_last_source[str(each.id)]]
+        unsaved = [candidate for candidate in candidates if not candidate.is_stored]
+        for candidate, prepared in zip(unsaved, indexing.prepare([each.memory for each in unsaved]), strict=True):
+            candidate.prepared = prepared
+        with rechecked(actor, [*batch, *(source for candidate in candidates for source in candidate.said)]):
+            progress = Consolidation.objects.get(run=run)
+            already_read = set(progress.read_ids)
+            kept = _reconcile(actor, run, [each for each in candidates if each.said[-1].id not in already_read])
+            progress.read_ids = list(already_read | {each.id for each in batch})
+            progress.fact_ids = list(dict.fromkeys(progress.fact_ids + kept))
+            progress.save(update_fields=["read_ids", "fact_ids"])
+
+
+def _batches(said: Sequence[Said]) -> Iterator[Sequence[Said]]:
+    return (said[start : start + SOURCES_PER_BATCH] for start in range(0, len(said), SOURCES_PER_BATCH))
+
+
+def _candidate(actor: Actor, run: Run, fact: Fact, said: list[Said], origin: Source) -> _Candidate:
+    last = said[-1]
+    if isinstance(last, Memory) and origin.is_tagged and fact.method == "tagged":
+        return _Candidate(last, said, origin)
+    ends = [end_of_validity(fact.text, origin.at), *(each.valid_to for each in said if isinstance(each, Memory))]
+    role = SourceKind.USER if origin.by_user else SourceKind.TOOL if origin.by_tool else SourceKind.AGENT
+    memory = derive(
+        actor,
+        said,
+        run_id=run.id,
+        kind=fact.kind,
+        text=fact.text,
+        tags=[fact.category] if fact.category != fact.kind else [],
+        speaker=origin.speaker,
+        topic=last.topic if isinstance(last, Memory) else "",
+        source_kind=last.source_kind if isinstance(last, Memory) else role,
+        valid_to=min(filter(None, ends), default=None),
+        method=fact.method,
+        model=fact.model,
+    )
+    return _Candidate(memory, said, origin)
+
+
+def _reconcile(actor: Actor, run: Run, candidates: Sequence[_Candidate]) -> list[UUID]:
+    """Returns the facts that were made or strengthened."""
+    known = KnownFacts(actor, [candidate.memory for candidate in candidates])
+    recalled = set(Delivery.objects.filter(receipt__run=run).values_list("memory_id", flat=True))
+    kept, new, relations = [], [], []
+    repeats: list[tuple[Memory, _Candidate]] = []
+    for candidate in candidates:
+        memory = candidate.memory
+        found = known.compare(memory)
+        same = next(
+            (other for other, relation in found if relation is Relation.REPEATS and _absorbs(other, memory)), None
+        )
+        if same and (candidate.origin.by_user or same.id not in recalled):
+            repeats.append((same, candidate))
+        if same and not candidate.is_stored:
+            kept.append(same.id)
+            continue
+        if candidate.prepared is not None:
+            new.append((memory, candidate.prepared, candidate.said))
+        is_explicit = memory.kind == "correction" and corrects_explicitly(candidate.origin)
+        relations += known.add(memory, found, is_explicit_correction=is_explicit)
+        kept.append(memory.id)
+    save(actor, new)
+    record_relations(actor, relations)
+    _strengthen(actor, repeats)
+    return kept
+
+
+def _absorbs(known: Memory, repeat: Memory) -> bool:
+    """Only within one audience: a count that a hidden source had raised would give that source away."""
+    lasts_as_long = all(
+        end is None or (later is not None and later <= end + SAME_END)
+        for end, later in ((known.valid_to, repeat.valid_to), (known.expires_at, repeat.expires_at))
+    )
+    return lasts_as_long and Audience.of(known) == Audience.of(repeat) and known.application_id == repeat.application_id
+
+
+def _strengthen(actor: Actor, repeats: Sequence[tuple[Memory, _Candidate]]) -> None:
+    sources: dict[Memory, dict[UUID, Said]] = defaultdict(dict)
+    for known, repeat in repeats:
+        sources[known] |= {said.id: said for said in repeat.said}
+    for known, said in sources.items():
+        Memory.objects.filter(id=known.id).update(support=F("support") + len(said))
+    # What an agent wrote itself stands on its own, and must not go when a later repeat of it is erased.
+    add_sources(
+        [(known, each) for known, said in sources.items() if known.method != Memory.VERBATIM for each in said.values()]
+    )
+    record_change(actor, "updated", [known.id for known in sources], fields=["support"])
+    revive(actor, [known.id for known in sources])

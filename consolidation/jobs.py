@@ -1,0 +1,105 @@
+"""When consolidation happens: on request, on a late outcome, and once a run has been idle."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from consolidation import upkeep
+from consolidation.models import Consolidation
+from consolidation.pipeline import consolidate_run
+from consolidation.profiles import refresh_profile
+from consolidation.sources import SourcesChanged
+from memories.learning.outcomes import AFTER_OUTCOME
+from memories.models import Run
+from tenants.actor import Actor, system_actor
+from tenants.context import tenant_context
+from tenants.jobs.kinds import JobError, Queue, chore, job
+from tenants.models import Job, Workspace
+
+FRESH_STARTS = 4
+IDLE_RUNS_AT_ONCE = 500
+
+
+def request_consolidation(run_id: UUID) -> None:
+    Consolidation.objects.update_or_create(run_id=run_id, defaults={"requested_at": timezone.now()})
+    consolidation.enqueue(run_id)
+
+
+def request_profile(workspace_id: UUID, subject_id: UUID) -> None:
+    profile.enqueue(f"{workspace_id}:{subject_id}", workspace=str(workspace_id), subject=str(subject_id))
+
+
+def _revise_for_late_outcome(run: Run) -> None:
+    if run.consolidations.exists():
+        request_consolidation(run.id)
+
+
+AFTER_OUTCOME.append(_revise_for_late_outcome)
+
+
+@job(Queue.CONSOLIDATION)
+def consolidation(job: Job) -> None:
+    def attempt() -> None:
+        with tenant_context(job.tenant_id):
+            run = Run.objects.select_related("workspace").filter(id=job.key, consolidations__isnull=False).first()
+        if run:
+            consolidate_run(system_actor(run.workspace), run)
+
+    _until_settled(attempt)
+
+
+@job(Queue.CONSOLIDATION)
+def profile(job: Job) -> None:
+    if actor := _actor_in(job, job.payload["workspace"]):
+        _until_settled(lambda: refresh_profile(actor, UUID(job.payload["subject"])))
+
+
+@job(Queue.CONSOLIDATION)
+def fact_check(job: Job) -> None:
+    """One batch, then to the back of the line: a large import must not keep runs waiting."""
+    if actor := _actor_in(job, job.key):
+        with tenant_context(job.tenant_id, lock=True):
+            upkeep.retire_unsupported_facts(actor)
+            facts = upkeep.check_next_facts(actor)
+            for subject_id in {fact.subject_id for fact in facts if fact.subject_id}:
+                request_profile(actor.workspace_id, subject_id)
+            if len(facts) == upkeep.FACTS_PER_BATCH:
+                fact_check.enqueue(job.key)
+
+
+def _actor_in(job: Job, workspace_id: str) -> Actor | None:
+    with tenant_context(job.tenant_id):
+        workspace = Workspace.objects.filter(id=workspace_id).first()
+    return system_actor(workspace) if workspace else None
+
+
+def _until_settled(attempt: Callable[[], None]) -> None:
+    for _ in range(FRESH_STARTS):
+        try:
+            return attempt()
+        except (SourcesChanged, Consolidation.DoesNotExist):
+            continue
+    raise JobError("The sources kept changing during consolidation.")
+
+
+@chore
+def consolidate_what_is_due(tenant_id: UUID) -> None:
+    with tenant_context(tenant_id):
+        actors = [system_actor(workspace) for workspace in Workspace.objects.all()]
+    for actor in actors:
+        idle_since = timezone.now() - timedelta(minutes=actor.policy.idle_minutes)
+        requested = Consolidation.objects.filter(run=OuterRef("id"), requested_at__gte=OuterRef("last_active_at"))
+        idle = Run.objects.filter(~Exists(requested), workspace_id=actor.workspace_id, last_active_at__lte=idle_since)
+        with tenant_context(tenant_id):
+            run_ids = list(idle.order_by("last_active_at").values_list("id", flat=True)[:IDLE_RUNS_AT_ONCE])
+            if upkeep.unchecked_facts(actor).exists() or upkeep.unsupported_facts(actor).exists():
+                fact_check.enqueue(actor.workspace_id)
+            for subject_id in upkeep.people_with_outdated_profiles(actor):
+                request_profile(actor.workspace_id, subject_id)
+        for run_id in run_ids:
+            with tenant_context(tenant_id, lock=True):
+                if Run.objects.filter(id=run_id).exists():
+                    request_consolidation(run_id)

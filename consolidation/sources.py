@@ -1,0 +1,164 @@
+"""A run's session entries and memories as sources: reading them, deriving from them, and rechecking them."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from consolidation.distil.material import Source
+from consolidation.models import EntrySource
+from memories.index import indexing
+from memories.models import Kind, Link, Memory, Run, Status, Visibility
+from memories.recall.echoes import without_recalled_context
+from memories.sessions import store
+from memories.sessions.store import Entry
+from memories.timeline import living
+from memories.visibility import AGENT_BOUND, is_as_wide, narrowest
+from memories.writing.derived import confine, store_derived, unchanged
+from tenants.actor import Actor
+from tenants.context import tenant_context
+
+Said = Memory | Entry
+
+FACT_KINDS = (Kind.FACT, Kind.DECISION, Kind.CORRECTION, Kind.VIOLATION, Kind.PATTERN, Kind.REFERENCE, Kind.PREFERENCE)
+
+
+class SourcesChanged(Exception):
+    """Something was erased, set aside, narrowed or written since it was read. Nothing of this step was stored."""
+
+
+class Audience(NamedTuple):
+    visibility: str
+    # The one agent who sees it, if only one does.
+    keeper_id: UUID | None
+    subject_id: UUID | None
+
+    @classmethod
+    def of(cls, said: Said) -> "Audience":
+        keeper_id = said.agent_id if said.visibility in AGENT_BOUND else None
+        return cls(narrowest([said.visibility, Visibility.WORKSPACE]), keeper_id, said.subject_id)
+
+    def sees(self, other: "Audience") -> bool:
+        """Whether all in this audience are in the other too."""
+        same_people = other.keeper_id in (None, self.keeper_id) and other.subject_id in (None, self.subject_id)
+        return same_people and is_as_wide(other.visibility, self.visibility)
+
+
+def standing(actor: Actor) -> QuerySet[Memory]:
+    return Memory.objects.filter(living(), workspace_id=actor.workspace_id, status=Status.ACTIVE)
+
+
+def read_run(actor: Actor, run: Run) -> list[Said]:
+    memories = standing(actor).filter(run=run, method=Memory.VERBATIM, kind__in=[*FACT_KINDS, Kind.MESSAGE])
+    entries = [entry for entry in store.run_entries(actor.tenant_id, run.id) if entry.status == Status.ACTIVE]
+    said: list[Said] = [*memories, *entries]
+    return sorted(said, key=lambda each: (each.occurred_at, each.recorded_at))
+
+
+def as_sources(said: Iterable[Said]) -> list[Source]:
+    """Without any context that MemoryHub itself delivered: hearing our own words again is no evidence."""
+    sources = (
+        Source(
+            str(each.id),
+            without_recalled_context(each.text),
+            each.occurred_locally if isinstance(each, Memory) else each.occurred_at,
+            each.speaker,
+            each.kind,
+        )
+        for each in said
+    )
+    return [source for source in sources if source.text.strip()]
+
+
+def by_audience(said: Sequence[Said]) -> Iterator[list[Said]]:
+    """Groups that may be told together. The first is the run's usual audience, with all that it may also see."""
+    rest = list(said)
+    while rest:
+        counts = Counter(map(Audience.of, rest))
+        usual = max(
+            counts,
+            key=lambda own: sum(
+                n for other, n in counts.items() if own.sees(other) and own.visibility == other.visibility
+            ),
+        )
+        yield [each for each in rest if usual.sees(Audience.of(each))]
+        rest = [each for each in rest if not usual.sees(Audience.of(each))]
+
+
+def derive(actor: Actor, sources: Sequence[Said], **fields: Any) -> Memory:
+    """An unsaved memory that is no more visible, and lasts no longer, than its sources."""
+    last = sources[-1]
+    applications = Counter(source.application_id for source in sources if source.application_id)
+    ends = [source.expires_at for source in sources if isinstance(source, Memory) and source.expires_at]
+    offset = (
+        last.utc_offset
+        if isinstance(last, Memory)
+        else (last.occurred_at.utcoffset() or timedelta()) // timedelta(minutes=1)
+    )
+    inherited = {
+        "tenant_id": actor.tenant_id,
+        "workspace_id": actor.workspace_id,
+        "agent_id": last.agent_id,
+        "application_id": applications.most_common(1)[0][0] if applications else None,
+        "occurred_at": last.occurred_at,
+        "utc_offset": offset,
+        "valid_from": last.occurred_at,
+        "expires_at": min(ends, default=None),
+        "method": "rules",
+    }
+    memory = Memory(**inherited | fields)
+    confine(memory, sources)
+    return memory
+
+
+@contextmanager
+def rechecked(actor: Actor, sources: Sequence[Said]) -> Iterator[None]:
+    """Take the tenant's lock, provided that the sources still stand as they were read. So a racing erasure wins."""
+    memories = list({source.id: source for source in sources if isinstance(source, Memory)}.values())
+    entry_ids = {source.id for source in sources if isinstance(source, Entry)}
+    with tenant_context(actor.tenant_id, lock=True):
+        entries = store.find_entries(actor.tenant_id, entry_ids)
+        if not unchanged(memories) or {entry.id for entry in entries if entry.status == Status.ACTIVE} != entry_ids:
+            raise SourcesChanged
+        yield
+
+
+def save(actor: Actor, derived: Sequence[tuple[Memory, indexing.Prepared, Sequence[Said]]]) -> None:
+    if derived:
+        store_derived(actor, [each[0] for each in derived], [each[1] for each in derived], [()] * len(derived))
+        add_sources([(memory, source) for memory, _, sources in derived for source in sources])
+
+
+def add_sources(pairs: Sequence[tuple[Memory, Said]]) -> None:
+    Link.objects.bulk_create(
+        [
+            Link(type=Link.Type.DERIVED_FROM, source=memory, target=said)
+            for memory, said in pairs
+            if isinstance(said, Memory)
+        ],
+        ignore_conflicts=True,
+    )
+    origin = {"run_id", "agent_id", "credential_id", "application_id", "recorded_at"}
+    EntrySource.objects.bulk_create(
+        [
+            EntrySource(memory=memory, entry_id=said.id, **said.model_dump(include=origin))
+            for memory, said in pairs
+            if isinstance(said, Entry)
+        ],
+        ignore_conflicts=True,
+    )
+
+
+def inherit_sources(old: Memory, new: Memory) -> None:
+    """A revision stands on all that the version before it stood on."""
+    targets = old.links_out.filter(type=Link.Type.DERIVED_FROM).values_list("target_id", flat=True)
+    links = [Link(type=Link.Type.DERIVED_FROM, source=new, target_id=target_id) for target_id in targets]
+    Link.objects.bulk_create(links, ignore_conflicts=True)
+    entries = list(EntrySource.objects.filter(memory=old))
+    for entry in entries:
+        entry.pk, entry.memory = None, new
+    EntrySource.objects.bulk_create(entries, ignore_conflicts=True)

@@ -1,0 +1,3 @@
+"""Celery imports this module, and so learns of the app's jobs and chores."""
+
+from consolidation import jobs  # noqa: F401

@@ -1,0 +1,86 @@
+"""Reading a receipt. A key sees its own agent's receipts in its workspace; one bound to a person, only that person's."""
+
+from uuid import UUID
+
+from django.db.models import QuerySet
+from pydantic import Field
+
+from memories.models import Credit, Receipt
+from tenants.actor import Actor
+from tenants.models import Scope
+from tenants.operation import operation
+from tenants.problems import NotFound
+from tenants.schema import ById, Output, Time
+
+
+def visible_receipts(actor: Actor) -> QuerySet[Receipt]:
+    if actor.oversees:
+        return Receipt.objects.all()
+    own = Receipt.objects.filter(workspace_id=actor.workspace_id, agent_id=actor.agent_id)
+    return own.filter(subject_id=actor.subject_id) if actor.subject_id else own
+
+
+def access_receipt(actor: Actor, receipt_id: UUID) -> Receipt:
+    if receipt := visible_receipts(actor).filter(id=receipt_id).first():
+        return receipt
+    raise NotFound("No receipt has this id.")
+
+
+class DeliveredItem(Output):
+    id: UUID
+    rank: int = Field(description="From 1; blocks have 0.")
+    score: float
+    start: int | None
+    end: int | None
+
+
+class OutcomeView(Output):
+    signal: str
+    succeeded: bool
+    reported_at: Time
+
+
+class FeedbackView(Output):
+    memory_id: UUID
+    verdict: str
+    given_at: Time
+
+
+class ReceiptView(Output):
+    id: UUID
+    created_at: Time
+    agent: str | None
+    user_id: str | None
+    run_id: str | None
+    query: str | None = Field(description="Null once the workspace no longer keeps it.")
+    tokens: int
+    items: list[DeliveredItem]
+    outcomes: list[OutcomeView]
+    feedback: list[FeedbackView]
+
+
+@operation("GET /v1/receipts/{id}", scope=Scope.READ)
+def get_receipt(actor: Actor, request: ById) -> ReceiptView:
+    """What a recall delivered, to whom and when, and what came of it."""
+    receipt = access_receipt(actor, request.id)
+    return ReceiptView(
+        id=receipt.id,
+        created_at=receipt.created_at,
+        agent=receipt.agent.name if receipt.agent else None,
+        user_id=receipt.subject.user_id if receipt.subject else None,
+        run_id=receipt.run.name if receipt.run else None,
+        query=(receipt.request or {}).get("query"),
+        tokens=receipt.tokens,
+        items=[
+            DeliveredItem(id=each.memory_id, rank=each.rank, score=each.score, start=each.start, end=each.end)
+            for each in receipt.deliveries.order_by("rank", "id")
+        ],
+        outcomes=[
+            OutcomeView(signal=each.signal, succeeded=each.succeeded, reported_at=each.reported_at)
+            for each in receipt.outcomes.order_by("reported_at")
+        ],
+        feedback=[
+            FeedbackView(memory_id=each.memory_id, verdict=each.verdict, given_at=each.created_at)
+            for each in receipt.credits.filter(signal=Credit.FEEDBACK).order_by("created_at")
+        ],
+    )

@@ -1,0 +1,18 @@
+"""Recognises a context that recall delivered, when an agent passes it back as part of a transcript."""
+
+import re
+
+_CONTINUED = r"(?:\n  > .*)*"
+# The lines that `context.py` writes: a dated note, or a day's heading with its turns; either after a section's heading.
+_RECALLED = re.compile(
+    rf"""
+    ^(?:\#\#\ [\w ]+\n)?
+    (?: -\ \[\d{{4}}-\d\d-\d\d,\ .*?\]\ .*{_CONTINUED}
+      | \#\#\#\ \w{{3}}\ \d{{4}}-\d\d-\d\d.*(?:\n-\ .*{_CONTINUED})+ )
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+
+
+def without_recalled_context(text: str) -> str:
+    return _RECALLED.sub("", text)

@@ -1,0 +1,24 @@
+"""The one door to a run by its name."""
+
+from memories.models import Run
+from memories.sessions.operations import visible_entries
+from memories.visibility import visible_memories
+from tenants.actor import Actor
+from tenants.problems import NotFound
+
+
+def access_run(actor: Actor, name: str) -> Run:
+    """A run exists for those who can see something of it."""
+    run = Run.objects.filter(workspace_id=actor.workspace_id, name=name).first()
+    if run and (actor.oversees or _sees_part_of(actor, run)):
+        return run
+    raise NotFound("No run has this id.", errors={"runId": ["no run has this id"]})
+
+
+def _sees_part_of(actor: Actor, run: Run) -> bool:
+    receipts = run.receipts.filter(agent_id=actor.agent_id)
+    if actor.subject_id:
+        receipts = receipts.filter(subject_id=actor.subject_id)
+    if receipts.exists() or visible_memories(actor).filter(run=run).exists():
+        return True
+    return bool(visible_entries(actor, run.id, latest=1) or visible_entries(actor, run.id))

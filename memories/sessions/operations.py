@@ -1,0 +1,161 @@
+"""Writing and reading a run's session entries."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, Literal
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import Field
+
+from memories import guard
+from memories.index.embedders import EmbedderError
+from memories.index.embedding import current_embedder, halfvec_bytes, model_number, unless_resting
+from memories.models import Application, Run, Status, Visibility
+from memories.places import applications_named, runs_named, subjects_named
+from memories.sessions import store
+from memories.sessions.store import Entry
+from memories.visibility import About, about_person, admits, visible
+from tenants import audit
+from tenants.actor import Actor
+from tenants.context import tenant_context
+from tenants.models import Agent, Scope, Subject
+from tenants.operation import operation
+from tenants.paging import Page, Paged, bad_cursor, decode_cursor, encode_cursor
+from tenants.problems import Invalid
+from tenants.schema import Input, Name, Output, Text, Time
+
+EntryKind = Literal["message", "fact", "decision", "correction", "violation", "pattern", "reference", "preference"]
+
+
+class AddEntry(Input):
+    run_id: Name
+    text: Text
+    kind: EntryKind = Field(
+        "message", description="Any kind but `message` is kept as a fact when the run consolidates."
+    )
+    user_id: Name | None = Field(None, description="The person whom it is about, never the caller.")
+    speaker: Name | None = Field(None, description="A name, or a role: `user`, `assistant`, `tool`.")
+    application: Name | None = None
+    visibility: Visibility = Visibility.WORKSPACE
+    occurred_at: Time | None = Field(None, description="When it was said; by default, now.")
+
+
+class EntryView(Output):
+    id: UUID
+    run_id: str
+    text: str
+    kind: str
+    state: str
+    visibility: Visibility
+    agent: str | None
+    user_id: str | None
+    application: str | None
+    speaker: str | None
+    occurred_at: Time
+    recorded_at: Time
+    expires_at: Time
+
+
+class AddedEntry(EntryView):
+    redactions: list[guard.Finding] = Field(description="What the workspace's guard took out.")
+
+
+class ListEntries(Paged):
+    run_id: Name
+    user_id: Name | None = Field(None, description="Only this person's entries, and those about no one.")
+
+
+@operation("POST /v1/runs/{runId}/entries", scope=Scope.WRITE, statuses=(201,), atomic=False)
+def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
+    """Note a turn or a step in the run's session memory.
+
+    It lasts 48 hours and is recalled only with this `runId`. Consolidation keeps what mattered.
+    """
+    user_id = actor.person(request.user_id)
+    if request.visibility == Visibility.TENANT:
+        actor.require(Scope.CURATE)
+    if request.visibility == Visibility.USER and not user_id:
+        raise Invalid.field("visibility", "`user` needs a userId")
+    screened = guard.screen(actor.policy, request.text)
+    embedding = _embedding(screened.text)
+    with tenant_context(actor.tenant_id, lock=True):
+        now = timezone.now()
+        run = runs_named(actor.workspace_id, [request.run_id])[request.run_id]
+        subject = subjects_named([user_id]).get(user_id or "")
+        application = applications_named(actor.workspace_id, [request.application]).get(request.application or "")
+        entry = Entry(
+            workspace_id=actor.workspace_id,
+            run_id=run.id,
+            agent_id=actor.agent_id,
+            credential_id=actor.credential_id,
+            subject_id=subject.id if subject else None,
+            application_id=application.id if application else None,
+            visibility=request.visibility,
+            status=Status.QUARANTINED if screened.quarantine else Status.ACTIVE,
+            kind=request.kind,
+            speaker=request.speaker or "",
+            text=screened.text,
+            occurred_at=request.occurred_at or now,
+            recorded_at=now,
+            **embedding,
+        )
+        Run.objects.filter(id=run.id).update(last_active_at=now)
+        audit.record(actor, "entry.created", entry.id)
+        (view,) = entry_views(run, [entry])
+        # Last, because Redis takes no part in a rollback.
+        store.add_entry(actor.tenant_id, entry)
+    return AddedEntry(**dict(view), redactions=screened.redactions)
+
+
+def _embedding(text: str) -> dict[str, Any]:
+    """Nothing while the embedder is down: the entry is then found by its words."""
+    embedder = current_embedder()
+    with suppress(EmbedderError), unless_resting(embedder):
+        vector = embedder.embed_passages([text[:2_000]])[0]
+        return {"vector": halfvec_bytes(vector), "vector_model": model_number(embedder.spec, len(vector))}
+    return {}
+
+
+@operation("GET /v1/runs/{runId}/entries", scope=Scope.READ)
+def list_entries(actor: Actor, request: ListEntries) -> Page[EntryView]:
+    """A run's session entries, oldest first."""
+    about = about_person(actor, request.user_id, otherwise=About.EVERYONE)
+    try:
+        (after,) = map(int, decode_cursor(request.cursor)) if request.cursor else [0]
+    except ValueError:
+        raise bad_cursor() from None
+    run = Run.objects.filter(workspace_id=actor.workspace_id, name=request.run_id).first()
+    if run is None:
+        return Page[EntryView](items=[], next_cursor=None)
+    entries = visible_entries(actor, run.id, about, after=after)
+    page = entries[: request.limit]
+    next_cursor = encode_cursor(page[-1].position) if len(entries) > len(page) else None
+    return Page[EntryView](items=entry_views(run, page), next_cursor=next_cursor)
+
+
+def visible_entries(actor: Actor, run_id: UUID, about: UUID | About = About.ANYONE, **window: int) -> list[Entry]:
+    rule = visible(actor, about)
+    return [entry for entry in store.run_entries(actor.tenant_id, run_id, **window) if admits(rule, entry)]
+
+
+def entry_views(run: Run, entries: Sequence[Entry]) -> list[EntryView]:
+    def names(model: Any, field: str, relation: str) -> dict[UUID | None, str]:
+        ids = {getattr(entry, relation) for entry in entries} - {None}
+        return dict(model.objects.filter(id__in=ids).values_list("id", field))
+
+    agents, people = names(Agent, "name", "agent_id"), names(Subject, "user_id", "subject_id")
+    applications = names(Application, "name", "application_id")
+    return [
+        EntryView(
+            **entry.model_dump(include={"id", "text", "kind", "visibility", "occurred_at", "recorded_at"}),
+            run_id=run.name,
+            state=entry.status,
+            agent=agents.get(entry.agent_id),
+            user_id=people.get(entry.subject_id),
+            application=applications.get(entry.application_id),
+            speaker=entry.speaker or None,
+            expires_at=entry.expires_at,
+        )
+        for entry in entries
+    ]

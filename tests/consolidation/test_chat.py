@@ -1,0 +1,87 @@
+import json
+from datetime import UTC, datetime
+
+import pytest
+
+from consolidation.distil.chat import ChatEndpoint, distil
+from consolidation.distil.material import Source
+from tests.consolidation.chat_double import Reply, chat_double
+
+AT = datetime(2025, 3, 3, tzinfo=UTC)
+SOURCES = [
+    Source("a", "Please fix the export job.", AT, "user"),
+    Source("b", "We decided to stream the rows through a cursor.", AT, "user"),
+    Source("c", "Never raise the worker timeout above 120 seconds.", AT, "user"),
+]
+CLAIM = {"text": "The export streams rows through a cursor.", "category": "decision", "sources": [1, 2]}
+ANSWER = {"task": "Fix the export job", "steps": ["Stream the rows"], "facts": [CLAIM]}
+BY_RULES = distil(SOURCES).facts
+
+
+def distil_with(*replies, sources=SOURCES, timeout=5):
+    with chat_double(*replies) as double:
+        return distil(sources, ChatEndpoint(double.url, "small", "key-1", timeout)), double.requests
+
+
+@pytest.mark.parametrize("wrapping", ["%s", "```json\n%s\n```", "<think>{hm}</think>Here it is: %s Enjoy."])
+def test_the_models_facts_carry_their_sources_and_the_models_name(wrapping):
+    distillate, (request,) = distil_with(Reply(wrapping % json.dumps(ANSWER)))
+    (fact,) = distillate.facts
+    assert (fact.text, fact.source_ids, fact.method, fact.model) == (CLAIM["text"], ("a", "b"), "model", "small")
+    assert (distillate.episode.task, distillate.model) == ("Fix the export job", "small")
+    assert (request["path"], request["authorization"]) == ("/v1/chat/completions", "Bearer key-1")
+    assert request["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (Reply(json.dumps(ANSWER)[:-20]), "invalid answer"),
+        (Reply("I cannot help with that."), "invalid answer"),
+        (Reply(None), "invalid answer"),
+        (Reply(body=b"<html>"), "invalid answer"),
+        (Reply(body=b'{"choices": []}'), "invalid answer"),
+        (Reply(ANSWER | {"facts": [CLAIM | {"category": "gossip"}]}), "invalid answer"),
+        (Reply(ANSWER | {"facts": []}), "no facts"),
+        (Reply(status=429), "HTTP 429"),
+        (Reply(status=500), "HTTP 500"),
+        (Reply(status=401), "HTTP 401"),
+        (Reply(ANSWER | {"facts": [CLAIM | {"sources": []}]}), "claim without a source"),
+        (Reply(ANSWER | {"facts": [CLAIM | {"sources": [0, 9]}]}), "claim without a source"),
+        (Reply(ANSWER | {"facts": [CLAIM | {"text": "The boss adores penguins."}]}), "claim without a source"),
+        (
+            Reply(
+                ANSWER
+                | {"facts": [CLAIM | {"text": "Never raise the worker timeout above 900 seconds.", "sources": [3]}]}
+            ),
+            "claim without a source",
+        ),
+    ],
+)
+def test_a_failing_model_loses_nothing(reply, cause):
+    distillate, _ = distil_with(reply)
+    assert len(BY_RULES) == 2
+    assert (distillate.facts, distillate.fallbacks) == (BY_RULES, (cause,))
+
+
+def test_a_429_is_tried_again():
+    distillate, requests = distil_with(Reply(status=429), Reply(ANSWER))
+    assert (len(requests), distillate.facts[0].method) == (2, "model")
+
+
+def test_after_a_timeout_the_rest_of_a_long_run_does_not_wait_for_the_model():
+    sources = [Source(str(number), f"Service {number} must use TLS. " * 100, AT, "user") for number in range(9)]
+    distillate, requests = distil_with(Reply(ANSWER, delay=1), sources=sources, timeout=0.2)
+    assert (len(requests), distillate.fallbacks, distillate.facts) == (1, ("timeout",), distil(sources).facts)
+
+
+def test_an_endpoint_that_has_gone_away_loses_nothing():
+    with chat_double(Reply()) as double:
+        endpoint = ChatEndpoint(double.url, "small")
+    assert distil(SOURCES, endpoint).facts == BY_RULES
+
+
+def test_a_tagged_entry_is_kept_whatever_the_model_says():
+    tagged = Source("d", "Use UTC.", AT, kind="decision")
+    distillate, _ = distil_with(Reply(ANSWER), sources=[*SOURCES, tagged])
+    assert "Use UTC." in [fact.text for fact in distillate.facts]
