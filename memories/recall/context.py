@@ -10,8 +10,9 @@ from memories.index.tokens import count_tokens, longest_prefix
 from memories.models import Kind
 from memories.recall.items import Entry
 from memories.recall.query import Query
-from memories.recall.request import Item
+from memories.recall.request import Block, Item
 
+BLOCKS = "## Standing notes"
 FACTS = "## Facts"
 CONVERSATIONS = "## Conversations"
 # In the order in which they appear.
@@ -52,6 +53,8 @@ class Context:
     names_people: bool = False
     tokens: int = 0
     cut: list[Entry] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    blocks_left_out: list[Block] = field(default_factory=list)
     _lines: list[_Line] = field(default_factory=list)
     _headings: set[str] = field(default_factory=set)
 
@@ -59,8 +62,19 @@ class Context:
     def items(self) -> list[Item]:
         return [line.entry.item for line in self._lines]
 
+    def open_with(self, blocks: Iterable[Block]) -> None:
+        """Blocks take at most half the budget. Each is given whole or not at all."""
+        for block in blocks:
+            cost = count_tokens(f"{'' if self.blocks else BLOCKS}\n{_block_line(block)}")
+            if self.tokens + cost <= self.budget // 2:
+                self.tokens += cost
+                self.blocks.append(block)
+            else:
+                self.blocks_left_out.append(block)
+
     def fill(self, entries: Iterable[Entry], query: Query) -> None:
-        for entry in entries:
+        given = {block.id for block in self.blocks}
+        for entry in (entry for entry in entries if entry.item.id not in given):
             # The best match is worth having in part; any other makes way for a shorter one.
             if not (self.add(entry) or (not self._lines and not self.cut and self._add_excerpt(entry, query))):
                 self.cut.append(entry)
@@ -76,7 +90,7 @@ class Context:
         return True
 
     def text(self) -> str:
-        parts = []
+        parts = [BLOCKS, *map(_block_line, self.blocks)] if self.blocks else []
         for section in SECTIONS:
             lines = [line for line in self._lines if line.section == section]
             if section == CONVERSATIONS:
@@ -91,7 +105,7 @@ class Context:
 
     def _cost(self, line: _Line) -> int:
         new = [heading for heading in (line.section, line.subheading) if heading and heading not in self._headings]
-        return count_tokens("\n".join([*new, line.text])) + bool(self._lines)
+        return count_tokens("\n".join([*new, line.text])) + bool(self.tokens)
 
     def _line(self, entry: Entry) -> _Line:
         item, section = entry.item, section_of(entry)
@@ -132,6 +146,10 @@ class Context:
                 return True
             room = min(room, count_tokens(text)) - (self.tokens + self._cost(self._line(excerpt)) - self.budget)
         return False
+
+
+def _block_line(block: Block) -> str:
+    return f"- [{label(block.key or 'note')}] {quoted(block.text)}"
 
 
 def _day(moment: datetime) -> str:

@@ -16,6 +16,7 @@ REASONS = {
     "nothing_relevant": "No memory matched the query well enough, so the context is empty.",
     "duplicate": "It says the same as a memory that ranked higher.",
     "budget": "It ranked high enough, but did not fit in the token budget.",
+    "block_budget": "It is a block, and blocks take at most half the token budget.",
     "limit": "It ranked below the limit.",
 }
 
@@ -34,8 +35,10 @@ class Omission:
 
 def why_left_out(found: Recall, memory_id: UUID) -> Omission | None:
     """None if it was delivered. Call it in the tenant context."""
-    if any(item.id == memory_id for item in found.context.items):
+    if memory_id in [item.id for item in found.context.items] + [block.id for block in found.context.blocks]:
         return None
+    if any(block.id == memory_id for block in found.context.blocks_left_out):
+        return Omission("block_budget")
     for code, condition in found.scope.conditions.items():
         if not Memory.objects.filter(condition, id=memory_id).exists():
             return Omission(code)

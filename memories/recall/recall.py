@@ -11,6 +11,7 @@ from django.utils import timezone
 from memories.index.embedders import Embedder, EmbedderError
 from memories.index.embedding import embedder_for, model_number, unless_resting
 from memories.recall import reranker
+from memories.recall.blocks import load_blocks
 from memories.recall.candidates import gather
 from memories.recall.context import Context
 from memories.recall.items import load_entries
@@ -18,6 +19,7 @@ from memories.recall.query import Query, QueryVector
 from memories.recall.rank import Ranking
 from memories.recall.request import Explanation, Search
 from memories.recall.scope import Scope, survey
+from memories.recall.stages import Stages
 from memories.visibility import About
 from tenants.actor import Actor
 from tenants.context import tenant_context
@@ -35,6 +37,8 @@ class Recall:
     # Its items carry what each signal added.
     context: Context
     warnings: list[str]
+    # By stage.
+    milliseconds: dict[str, float]
 
     def explanation(self) -> Explanation:
         return Explanation(
@@ -50,27 +54,36 @@ class Recall:
 def recall(actor: Actor, request: Search) -> Recall:
     """Call it outside any transaction: it opens its own, and calls models between them."""
     query = Query(request.query, today=(request.asked_at or request.as_of or timezone.now()).date())
-    with tenant_context(actor.tenant_id):
+    stages = Stages()
+    with stages.stage("survey"), tenant_context(actor.tenant_id):
         scope = Scope(actor, request)
         found = survey(scope, query)
     query.speakers = found.speakers
-    warnings = embed_query(query, map(embedder_for, set(found.models.values())))
+    with stages.stage("embed"):
+        warnings = embed_query(query, map(embedder_for, set(found.models.values())))
     wanted = max(request.limit, reranker.DEPTH) if settings.RERANK_URL else request.limit
     with tenant_context(actor.tenant_id):
-        pool = gather(scope, query, is_small=found.is_small, wanted=wanted)
-        ranking = Ranking(query, pool) if pool else None
-        is_relevant = ranking and ranking.relevance >= 1
-        hits = ranking.best(wanted, fold=not request.include_superseded) if ranking and is_relevant else []
-        entries = load_entries(scope, hits)
+        with stages.stage("gather"):
+            pool = gather(scope, query, is_small=found.is_small, wanted=wanted)
+        with stages.stage("rank"):
+            ranking = Ranking(query, pool) if pool else None
+            is_relevant = ranking and ranking.relevance >= 1
+            hits = ranking.best(wanted, fold=not request.include_superseded) if ranking and is_relevant else []
+        with stages.stage("load"):
+            entries = load_entries(scope, hits)
+            blocks = load_blocks(scope) if found.has_blocks else []
     if settings.RERANK_URL and len(entries) > 1:
         try:
-            entries = reranker.rerank(request.query, entries)
+            with stages.stage("rerank"):
+                entries = reranker.rerank(request.query, entries)
         except reranker.RerankerError as error:
             logger.warning("The reranker failed: %s", error)
             warnings.append("The reranker is unavailable, so the order is MemoryHub's own.")
-    context = Context(request.token_budget, names_people=scope.about is About.EVERYONE)
-    context.fill(entries[: request.limit], query)
-    return Recall(request, scope, query, ranking, context, warnings)
+    with stages.stage("compile"):
+        context = Context(request.token_budget, names_people=scope.about is About.EVERYONE)
+        context.open_with(blocks)
+        context.fill(entries[: request.limit], query)
+    return Recall(request, scope, query, ranking, context, warnings, stages.milliseconds)
 
 
 def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:

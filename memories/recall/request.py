@@ -54,9 +54,12 @@ class Item(Output):
     explain: dict[str, float] | None = Field(None, description="What each signal added to the score.")
 
 
-class Block(Output):
+class BlockName(Output):
     id: UUID
     key: str | None
+
+
+class Block(BlockName):
     text: str
 
 
@@ -73,7 +76,8 @@ class Recalled(Output):
     receipt_id: UUID
     context: str = Field(description="The blocks and items as one dated, attributed text, ready for a prompt.")
     tokens: int
-    blocks: list[Block]
+    blocks: list[Block] = Field(description="Standing text, given whatever the query.")
+    blocks_left_out: list[BlockName] = Field([], description="Blocks that did not fit in half the budget.")
     items: list[Item] = Field(description="Best first.")
     warnings: list[str] = Field([], description="What was unavailable, and so made this recall weaker.")
     explain: Explanation | None = None

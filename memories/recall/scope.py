@@ -88,13 +88,14 @@ class Survey:
     """What must be known before the query is embedded."""
 
     is_small: bool
+    has_blocks: bool
     speakers: list[str]
     models: dict[int, EmbedderSpec]
 
 
 def survey(scope: Scope, query: Query) -> Survey:
     stems = {int(hashes([speaker_term(stem)])[0]): stem for stem in query.all_terms}
-    ((passages, speakers, models, shared),) = scope.fetch(
+    ((passages, speakers, models, shared, has_blocks),) = scope.fetch(
         f"""
         SELECT
             (SELECT count(*) FROM (SELECT FROM memories_passage WHERE {scope.near} LIMIT {SMALL_SCOPE + 1}) few),
@@ -105,7 +106,8 @@ def survey(scope: Scope, query: Query) -> Survey:
                 )
             ),
             (SELECT jsonb_object_agg(number, spec) FROM memories_embeddingmodel),
-            ARRAY(SELECT id FROM ({_SHARED}) shared LIMIT {FEW_SHARED + 1})
+            ARRAY(SELECT id FROM ({_SHARED}) shared LIMIT {FEW_SHARED + 1}),
+            EXISTS (SELECT FROM memories_memory WHERE workspace_id = %(workspace)s AND kind = '{Kind.BLOCK}')
         """,
         speakers=array(stems),
     )
@@ -116,6 +118,7 @@ def survey(scope: Scope, query: Query) -> Survey:
         scope.parameters["shared"] = array(shared)
     return Survey(
         is_small=passages <= SMALL_SCOPE and len(shared) <= FEW_SHARED,
+        has_blocks=has_blocks or bool(shared),
         speakers=[stems[speaker] for speaker in speakers],
         models={int(number): EmbedderSpec(**spec) for number, spec in (models or {}).items()},
     )

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memories.index.sql import array, fetch
 from memories.places import runs_named
 from memories.recall.recall import Recall, recall
-from memories.recall.request import Recalled, Search
+from memories.recall.request import BlockName, Recalled, Search
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Scope
@@ -36,7 +36,8 @@ def search(actor: Actor, request: Search) -> Recalled:
         receipt_id=receipt_id,
         context=found.context.text(),
         tokens=found.context.tokens,
-        blocks=[],
+        blocks=found.context.blocks,
+        blocks_left_out=[BlockName(id=block.id, key=block.key) for block in found.context.blocks_left_out],
         items=items,
         warnings=found.warnings,
         explain=found.explanation() if request.explain else None,
@@ -45,6 +46,8 @@ def search(actor: Actor, request: Search) -> Recalled:
 
 def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
     request, items, receipt_id = found.request, found.context.items, uuid.uuid4()
+    delivered = [(block.id, 0.0, None, None) for block in found.context.blocks]
+    columns = zip(*delivered, *((item.id, item.score, item.start, item.end) for item in items), strict=True)
     run = runs_named(actor.workspace_id, [request.run_id]).get(request.run_id or "")
     sent = request.model_dump(mode="json", by_alias=True, exclude_unset=True)
     fetch(
@@ -69,10 +72,7 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
             "request": json.dumps(sent) if actor.policy.query_retention_days else None,
             "tokens": found.context.tokens,
             "milliseconds": milliseconds,
-            "ids": array(item.id for item in items),
-            "scores": array(item.score for item in items),
-            "starts": array(item.start for item in items),
-            "ends": array(item.end for item in items),
+            **{name: array(next(columns, ())) for name in ("ids", "scores", "starts", "ends")},
         },
     )
     return receipt_id
