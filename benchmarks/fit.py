@@ -20,7 +20,6 @@ from memories.recall.pool import Numbers
 RIVALS = 250
 RIDGE = 1e-3
 FOLDS = 5
-CONVERSATIONAL = ["window_words", "window_meaning", "run_words", "run_meaning", "reply", "speaker", "opening"]
 NAMES = list(weights.FITTED)
 
 
@@ -124,7 +123,7 @@ def main() -> None:
         print_row("Whole corpus held out", examples, held_out_scores(examples, examples.corpus, []))
     if options.ablate:
         print_row(
-            "Without the conversational signals", examples, held_out_scores(examples, examples.fold, CONVERSATIONAL)
+            "Without the conversational signals", examples, held_out_scores(examples, examples.fold, weights.CONVERSATIONAL)
         )
         for name in NAMES:
             print_row(f"Without `{name}`", examples, held_out_scores(examples, examples.fold, [name]))

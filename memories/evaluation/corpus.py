@@ -39,7 +39,7 @@ class Question(_Record):
     question: str = Field(min_length=1, max_length=20_000)
     # The ids of the turns that answer it; none if nothing does.
     evidence: list[str]
-    kind: str = "all"
+    kind: str = "unsorted"
     answer: _Optional = ""
     at: Time | None = None
     # Turns that the evidence overrides, which should rank below it.

@@ -35,23 +35,22 @@ class ReadPassage:
 
 
 def read_passages(memory: Memory) -> list[ReadPassage]:
-    passages = []
-    for start, end in split(memory.text):
-        text = memory.text[start:end]
-        names = dict(list(entities(text).items())[:MOST_ENTITIES])
-        named_periods = periods(text, memory.occurred_locally.date())[:MOST_PERIODS]
-        passages.append(
-            ReadPassage(
-                start,
-                end,
-                embedded_text=embedded_text(memory.speaker, text),
-                terms=hashes(terms(text)),
-                entities=names,
-                periods=np.array([day.toordinal() for period in named_periods for day in period], dtype="<i4"),
-                traits=traits(text, has_name=bool(names)),
-            )
-        )
-    return passages
+    return [read_passage(memory, start, end) for start, end in split(memory.text)]
+
+
+def read_passage(memory: Memory, start: int, end: int) -> ReadPassage:
+    text = memory.text[start:end]
+    names = dict(list(entities(text).items())[:MOST_ENTITIES])
+    named_periods = periods(text, memory.occurred_locally.date())[:MOST_PERIODS]
+    return ReadPassage(
+        start,
+        end,
+        embedded_text=embedded_text(memory.speaker, text),
+        terms=hashes(terms(text)),
+        entities=names,
+        periods=np.array([day.toordinal() for period in named_periods for day in period], dtype="<i4"),
+        traits=traits(text, has_name=bool(names)),
+    )
 
 
 def embedded_text(speaker: str, text: str) -> str:

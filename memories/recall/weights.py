@@ -26,3 +26,6 @@ FITTED = {
 CHOSEN = {"key": 20.0, "identifier": 3.0, "recency": 1.0}
 
 WEIGHTS = FITTED | CHOSEN
+
+# The signals that read a conversation, which ablations also drop together.
+CONVERSATIONAL = ["window_words", "window_meaning", "run_words", "run_meaning", "reply", "speaker", "opening"]
