@@ -1,6 +1,7 @@
 """Benchmarks. Run each from the repository's root, as `python -m benchmarks.NAME`; docs/benchmarks.md has the results.
 
-They run on a throwaway data folder, and never touch an install.
+They run on a throwaway data folder, and never touch an install. MEMORYHUB_BENCHMARK_DIR names a folder to keep
+instead, which spares a second run the loading.
 """
 
 import atexit
@@ -12,7 +13,9 @@ import django
 
 for _name in ("DATABASE_URL", "ADMIN_DATABASE_URL", "REDIS_URL"):
     os.environ.pop(_name, None)
-os.environ["MEMORYHUB_DATA_DIR"] = tempfile.mkdtemp(prefix="memoryhub-benchmark-", dir="/tmp")
-atexit.register(shutil.rmtree, os.environ["MEMORYHUB_DATA_DIR"], ignore_errors=True)
+if not (_folder := os.environ.get("MEMORYHUB_BENCHMARK_DIR")):
+    _folder = tempfile.mkdtemp(prefix="memoryhub-benchmark-", dir="/tmp")
+    atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+os.environ["MEMORYHUB_DATA_DIR"] = _folder
 os.environ["DJANGO_SETTINGS_MODULE"] = "memoryhub.settings"
 django.setup()

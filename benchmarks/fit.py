@@ -123,7 +123,9 @@ def main() -> None:
         print_row("Whole corpus held out", examples, held_out_scores(examples, examples.corpus, []))
     if options.ablate:
         print_row(
-            "Without the conversational signals", examples, held_out_scores(examples, examples.fold, weights.CONVERSATIONAL)
+            "Without the conversational signals",
+            examples,
+            held_out_scores(examples, examples.fold, weights.CONVERSATIONAL),
         )
         for name in NAMES:
             print_row(f"Without `{name}`", examples, held_out_scores(examples, examples.fold, [name]))

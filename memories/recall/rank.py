@@ -13,7 +13,7 @@ from memories.recall.signals import SIGNALS
 from memories.recall.weights import WEIGHTS
 
 # A match is relevant when its cosine, plus this much for holding all of the query's terms, reaches the floor.
-RELEVANCE_FLOOR = 0.33
+RELEVANCE_FLOOR = 0.26
 COVERAGE_WORTH = 0.4
 
 

@@ -2,6 +2,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from memories.evaluation.answers import ChatError, ChatExaminer
@@ -9,7 +10,6 @@ from memories.evaluation.corpus import CorpusError, read_corpus
 from memories.evaluation.report import Report, as_text
 from memories.index.embedders import EmbedderError
 from memories.index.embedding import current_embedder
-from memoryhub import environment
 from memoryhub.management.base import ProductCommand
 
 
@@ -23,8 +23,9 @@ class Command(ProductCommand):
         parser.add_argument("--json", action="store_true")
 
     def handle(self, *args: Any, file: Path, ablate: bool, no_answers: bool, **options: Any) -> None:
-        url, model, api_key = (environment.text(f"CHAT_{name}") for name in ("URL", "MODEL", "API_KEY"))
-        examiner = ChatExaminer(url, model, api_key) if url and not no_answers else None
+        examiner = None
+        if settings.CHAT_URL and not no_answers:
+            examiner = ChatExaminer(settings.CHAT_URL, settings.CHAT_MODEL, settings.CHAT_API_KEY)
         report = Report(current_embedder(), ablate=ablate, examiner=examiner)
         try:
             conversations = read_corpus(file)
