@@ -22,6 +22,7 @@ from consolidation.sources import (
 )
 from memories.index import indexing
 from memories.models import Kind, Memory, Run, Status
+from memories.writing.derived import erased_before
 from memories.writing.superseding import supersede
 from tenants.actor import Actor
 from tenants.context import tenant_context
@@ -106,6 +107,10 @@ def keep_observations(actor: Actor, run: Run, said: Sequence[Said]) -> None:
                 sources = [at_hand[source_id] for source_id in cited["sources"]]
                 fields = {"kind": Kind.OBSERVATION, "text": page.text, "metadata": cited, "details": cited}
                 new.append((derive(actor, sources, run_id=run.id, **fields), sources))
+    with tenant_context(actor.tenant_id):
+        new = [
+            each for each, erased in zip(new, erased_before([memory for memory, _ in new]), strict=True) if not erased
+        ]
     prepared = indexing.prepare([memory for memory, _ in new])
     with rechecked(actor, [source for _, sources in new for source in sources]):
         if set(pages.all()) != set(before):

@@ -19,6 +19,7 @@ from memories.events import record_change
 from memories.index import indexing
 from memories.learning.lifecycle import revive
 from memories.models import Delivery, Memory, Run, SourceKind
+from memories.writing.derived import erased_before
 from tenants.actor import Actor
 
 # Each batch holds the tenant's lock for a moment, and is complete in itself.
@@ -57,10 +58,23 @@ def keep_facts(actor: Actor, run: Run, said: Sequence[Said], sources: Sequence[S
         with rechecked(actor, [*batch, *(source for candidate in candidates for source in candidate.said)]):
             progress = Consolidation.objects.get(run=run)
             already_read = set(progress.read_ids)
-            kept = _reconcile(actor, run, [each for each in candidates if each.said[-1].id not in already_read])
+            unread = [each for each in _not_erased(candidates) if each.said[-1].id not in already_read]
+            kept = _reconcile(actor, run, unread)
             progress.read_ids = list(already_read | {each.id for each in batch})
             progress.fact_ids = list(dict.fromkeys(progress.fact_ids + kept))
             progress.save(update_fields=["read_ids", "fact_ids"])
+
+
+def _not_erased(candidates: Sequence[_Candidate]) -> list[_Candidate]:
+    """A deleted fact returns only if a person says it again."""
+    erasures = erased_before([candidate.memory for candidate in candidates])
+    return [
+        candidate
+        for candidate, erased_at in zip(candidates, erasures, strict=True)
+        if not erased_at
+        or candidate.is_stored
+        or (candidate.origin.by_user and candidate.said[-1].recorded_at > erased_at)
+    ]
 
 
 def _batches(said: Sequence[Said]) -> Iterator[Sequence[Said]]:

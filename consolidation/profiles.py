@@ -9,12 +9,14 @@ from consolidation.sources import FACT_KINDS, SourcesChanged, derive, rechecked,
 from memories.index import indexing
 from memories.models import Kind, Memory
 from memories.shapes import MemoryView
-from memories.visibility import AGENT_BOUND, NAMED_RELATIONS, visible
+from memories.visibility import AGENT_BOUND, NAMED_RELATIONS, About, visible
+from memories.writing.derived import erased_before
 from memories.writing.superseding import supersede
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Scope
 from tenants.operation import operation
+from tenants.paging import Page, Paged, paginate
 from tenants.problems import NotFound
 from tenants.schema import Input, Name
 
@@ -35,6 +37,14 @@ def get_profile(actor: Actor, request: OfPerson) -> MemoryView:
     raise NotFound("This person has no profile. One is made when facts about them are consolidated.")
 
 
+@operation("GET /v1/profiles", scope=Scope.READ)
+def list_profiles(actor: Actor, request: Paged) -> Page[MemoryView]:
+    """The current profile of each person in the workspace, the latest to change first."""
+    profiles = _profiles(actor).filter(visible(actor, About.EVERYONE)).select_related(*NAMED_RELATIONS)
+    page, next_cursor = paginate(profiles, request, by="recorded_at")
+    return Page[MemoryView](items=[MemoryView.of(profile) for profile in page], next_cursor=next_cursor)
+
+
 def refresh_profile(actor: Actor, subject_id: UUID) -> None:
     current = _profiles(actor).filter(subject_id=subject_id)
     with tenant_context(actor.tenant_id):
@@ -49,6 +59,8 @@ def refresh_profile(actor: Actor, subject_id: UUID) -> None:
     with rechecked(actor, facts):
         if current.first() != previous:
             raise SourcesChanged
+        if profile and erased_before([profile])[0]:
+            profile = None
         if profile:
             save(actor, [(profile, prepared[0], facts)])
         if previous:

@@ -17,6 +17,8 @@ from tenants import audit
 from tenants.actor import Actor
 from tenants.models import Job, Scope
 from tenants.operation import operation
+from tenants.paging import Page, Paged, paginate
+from tenants.problems import Forbidden
 from tenants.schema import Input, Name, Output, Time
 
 RunStatus = Literal["open", "consolidating", "consolidated", "failed"]
@@ -56,6 +58,15 @@ def consolidate(actor: Actor, request: OfRun) -> RunView:
 def get_run(actor: Actor, request: OfRun) -> RunView:
     """How far a run's consolidation is, and what it made."""
     return run_view(actor, access_run(actor, request.run_id))
+
+
+@operation(scope=Scope.READ)
+def list_runs(actor: Actor, request: Paged) -> Page[RunView]:
+    """The workspace's runs, newest first."""
+    if not actor.oversees:
+        raise Forbidden("Runs are listed only in the console.", code="console_only")
+    page, next_cursor = paginate(Run.objects.filter(workspace_id=actor.workspace_id), request, by="created_at")
+    return Page[RunView](items=[run_view(actor, run) for run in page], next_cursor=next_cursor)
 
 
 def run_jobs(run: Run) -> QuerySet[Job]:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -94,18 +93,13 @@ def derive(actor: Actor, sources: Sequence[Said], **fields: Any) -> Memory:
     last = sources[-1]
     applications = Counter(source.application_id for source in sources if source.application_id)
     ends = [source.expires_at for source in sources if isinstance(source, Memory) and source.expires_at]
-    offset = (
-        last.utc_offset
-        if isinstance(last, Memory)
-        else (last.occurred_at.utcoffset() or timedelta()) // timedelta(minutes=1)
-    )
     inherited = {
         "tenant_id": actor.tenant_id,
         "workspace_id": actor.workspace_id,
         "agent_id": last.agent_id,
         "application_id": applications.most_common(1)[0][0] if applications else None,
         "occurred_at": last.occurred_at,
-        "utc_offset": offset,
+        "utc_offset": last.utc_offset,
         "valid_from": last.occurred_at,
         "expires_at": min(ends, default=None),
         "method": "rules",

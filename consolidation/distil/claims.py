@@ -26,7 +26,8 @@ _PREAMBLE = re.compile(
 )
 _SELF = cue(r"i|my|me|(?:the )?(?:user|customer)(?:'s)?")
 _RETRACTED = re.compile(
-    r"(?:, (?:and )?not|\binstead of|\brather than|(?P<move>\b(?:mov|switch|migrat|chang|upgrad|downgrad|renam)\w+ (?:\S+ ){0,4}?)from)"
+    r"(?:, (?:and )?not|\binstead of|\brather than"
+    r"|(?P<move>\b(?:mov|switch|migrat|chang|upgrad|downgrad|renam)\w+ (?:\S+ ){0,4}?)from)"
     r" (?P<old>.+?)(?= to |[,;]|\.?$)",
     re.IGNORECASE,
 )

@@ -39,7 +39,8 @@ _CUES = {
         |(?:against|breaks?|broke|ignor\w+|bypass\w+) (?:\w+ ){0,3}(?:polic\w+|rules?|conventions?|guidelines?|standards?)"""
     ),
     "task": cue(
-        r"""todo|to-do|remind (?:me|us) (?:to|about)|action item|follow[- ]up|still (?:needs?|ha(?:ve|s) to|open|pending|outstanding)
+        r"""todo|to-do|remind (?:me|us) (?:to|about)|action item|follow[- ]up
+        |still (?:needs?|ha(?:ve|s) to|open|pending|outstanding)
         |(?:do not forget|remember) to|(?:needs?|has|have) to be \w+ed|not (?:\w+ ){1,2}yet|yet to be|left to do"""
     ),
     "decision": cue(
@@ -63,7 +64,8 @@ _CUES = {
     "preference": cue(
         r"""prefer\w*|would rather|favou?rite|allergic|intolerant|vegan|vegetarian|works? best for|call me
         |(?:i|we|he|she|user|customer) (?:really |do not |does not )?(?:likes?|loves?|hates?|enjoys?|dislikes?)
-        (?! (?:it|that|this|how|the way|your?)\b)|can not stand|would like (?:to (?:receive|be \w+ed)|all)|i (?:usually|mostly|normally|tend to)"""
+        (?! (?:it|that|this|how|the way|your?)\b)
+        |can not stand|would like (?:to (?:receive|be \w+ed)|all)|i (?:usually|mostly|normally|tend to)"""
     ),
     "reference": cue(
         r"""https?://\S+|www\.\S+|[\w.+-]+@[\w-]+\.[\w.]+|[\w.-]+/[\w./-]+\.\w+|documented (?:in|at)
@@ -91,13 +93,16 @@ _FEELING = cue(
     r"""awesome|amazing|wonderful|lovely|great|nice|cool|fantastic|beautiful|helpful|worried|frustrat\w+|annoy\w+|excit\w+
     |scary|proud|embarrass\w+|weird|strange|odd|interesting|suspicious|stuck|trouble|crazy|mad|fun|incredible|joy|happy|gorgeous|inspir\w+
     |rewarding|grateful|thankful|lucky|blessed|tough|feel\w*|felt|so much|such an?|truly|totally|definitely|the best|believe
-    |passion\w*|peaceful\w*|vibes?|journey|stuff|things|kind of|really|so (?!that|we|i|it|the|you)\w+(?=[.!,]| and)|make a \w* ?difference"""
+    |passion\w*|peaceful\w*|vibes?|journey|stuff|things|kind of|really
+    |so (?!that|we|i|it|the|you)\w+(?=[.!,]| and)|make a \w* ?difference"""
 )
 _NARRATION = cue(
     r"""^let me|^let'?s (?:see|look|try|start|check|take)|^(?:now |first,? |next,? )?i (?:will|am going to|can|could|see)
-    |^i am (?:now |still |just )?\w+ing|^here (?:is|are)|^(?:still |now )?(?:re-?)?\w+ing (?:it|the|them|now|that|this|with)(?! .*\b(?:\w+ed|is|was)\b)
+    |^i am (?:now |still |just )?\w+ing|^here (?:is|are)
+    |^(?:still |now )?(?:re-?)?\w+ing (?:it|the|them|now|that|this|with)(?! .*\b(?:\w+ed|is|was)\b)
     |right (?:now|away)|straight away|so far|at the moment|(?:tests?|build|checks?|ci) (?:now |all |are |is )*(?:pass\w*|green)
-    |^i (?:want|need|would like) (?:to(?! (?:receive|be|get all))|a|an|some|help)|^we (?:need|are (?:trying|getting|seeing))|again|keeps \w+ing"""
+    |^i (?:want|need|would like) (?:to(?! (?:receive|be|get all))|a|an|some|help)
+    |^we (?:need|are (?:trying|getting|seeing))|again|keeps \w+ing"""
 )
 _ADVICE = cue(
     r"""you (?:can|may|should|will|would|want|do not need)|consider|ensure[sd]?|for (?:example|instance)|such as|allows you

@@ -9,8 +9,9 @@ from memories.models import Credit, Receipt
 from tenants.actor import Actor
 from tenants.models import Scope
 from tenants.operation import operation
+from tenants.paging import Page, Paged, paginate
 from tenants.problems import NotFound
-from tenants.schema import ById, Output, Time
+from tenants.schema import ById, Name, Output, Time
 
 
 def visible_receipts(actor: Actor) -> QuerySet[Receipt]:
@@ -62,7 +63,27 @@ class ReceiptView(Output):
 @operation("GET /v1/receipts/{id}", scope=Scope.READ)
 def get_receipt(actor: Actor, request: ById) -> ReceiptView:
     """What a recall delivered, to whom and when, and what came of it."""
-    receipt = access_receipt(actor, request.id)
+    return _view(access_receipt(actor, request.id))
+
+
+class ListReceipts(Paged):
+    run_id: Name | None = None
+    memory_id: UUID | None = Field(None, description="Only the recalls that delivered this memory.")
+
+
+@operation("GET /v1/receipts", scope=Scope.READ)
+def list_receipts(actor: Actor, request: ListReceipts) -> Page[ReceiptView]:
+    """Your recalls in this workspace, newest first."""
+    receipts = visible_receipts(actor).filter(workspace_id=actor.workspace_id)
+    if request.run_id:
+        receipts = receipts.filter(run__name=request.run_id)
+    if request.memory_id:
+        receipts = receipts.filter(deliveries__memory_id=request.memory_id)
+    page, next_cursor = paginate(receipts.select_related("agent", "subject", "run"), request, by="created_at")
+    return Page[ReceiptView](items=[_view(receipt) for receipt in page], next_cursor=next_cursor)
+
+
+def _view(receipt: Receipt) -> ReceiptView:
     return ReceiptView(
         id=receipt.id,
         created_at=receipt.created_at,

@@ -13,10 +13,14 @@ from memories.recall.query import Query
 from memories.recall.request import Block, Item
 
 BLOCKS = "## Standing notes"
+SESSION = "## This run"
 FACTS = "## Facts"
 CONVERSATIONS = "## Conversations"
+EPISODES = "## Similar past episodes"
+PROCEDURES = "## Procedures"
 # In the order in which they appear.
-SECTIONS = [FACTS, CONVERSATIONS]
+SECTIONS = [SESSION, FACTS, CONVERSATIONS, EPISODES, PROCEDURES]
+_SECTION_OF_KIND = {Kind.MESSAGE: CONVERSATIONS, Kind.EPISODE: EPISODES, Kind.PROCEDURE: PROCEDURES}
 
 SHORTEST_EXCERPT_TOKENS = 8
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？\n]|$)", re.DOTALL)
@@ -33,7 +37,9 @@ def label(name: str) -> str:
 
 
 def section_of(entry: Entry) -> str:
-    return CONVERSATIONS if entry.conversation or entry.item.kind == Kind.MESSAGE else FACTS
+    if entry.item.in_session:
+        return SESSION
+    return CONVERSATIONS if entry.conversation else _SECTION_OF_KIND.get(entry.item.kind, FACTS)
 
 
 @dataclass
@@ -93,7 +99,7 @@ class Context:
         parts = [BLOCKS, *map(_block_line, self.blocks)] if self.blocks else []
         for section in SECTIONS:
             lines = [line for line in self._lines if line.section == section]
-            if section == CONVERSATIONS:
+            if section in (SESSION, CONVERSATIONS):
                 lines.sort(key=lambda line: (line.entry.item.occurred_at, line.entry.turn))
             groups: dict[str, list[str]] = {}
             for line in lines:
@@ -109,7 +115,7 @@ class Context:
 
     def _line(self, entry: Entry) -> _Line:
         item, section = entry.item, section_of(entry)
-        notes = _time_notes(item)
+        notes = _time_notes(item) + _warning_notes(item)
         if self.names_people and item.user_id:
             notes.append(f"about {label(item.user_id)}")
         who = label(item.speaker or item.agent or "operator")
@@ -123,7 +129,13 @@ class Context:
             )
         origin = [f"from {label(item.source)}"] if item.source else []
         about = ", ".join(
-            [_day(item.occurred_at), *([] if item.kind == Kind.FACT else [item.kind]), who, *origin, *notes]
+            [
+                _day(item.occurred_at),
+                *([] if item.kind in (Kind.FACT, Kind.MESSAGE) else [item.kind]),
+                who,
+                *origin,
+                *notes,
+            ]
         )
         return _Line(entry, section, "", f"- [{about}] {text}")
 
@@ -154,6 +166,11 @@ def _block_line(block: Block) -> str:
 
 def _day(moment: datetime) -> str:
     return moment.date().isoformat()
+
+
+def _warning_notes(item: Item) -> list[str]:
+    notes = {"disputed by another memory": item.conflicts_with, "may be out of date": item.stale}
+    return [note for note, applies in notes.items() if applies]
 
 
 def _time_notes(item: Item) -> list[str]:

@@ -3,9 +3,10 @@
 import re
 
 _CONTINUED = r"(?:\n  > .*)*"
-# The lines that `context.py` writes: a dated note, or a day's heading with its turns; either after a section's heading.
+# What `context.py` writes: the blocks, a dated note, or a day's heading with its turns.
 _RECALLED = re.compile(
     rf"""
+    ^\#\#\ Standing\ notes(?:\n-\ \[.*?\]\ .*{_CONTINUED})+ |
     ^(?:\#\#\ [\w ]+\n)?
     (?: -\ \[\d{{4}}-\d\d-\d\d,\ .*?\]\ .*{_CONTINUED}
       | \#\#\#\ \w{{3}}\ \d{{4}}-\d\d-\d\d.*(?:\n-\ .*{_CONTINUED})+ )

@@ -37,6 +37,15 @@ class Ranking:
     def weigh(self, weights: Mapping[str, float]) -> None:
         self.names = list(weights)
         self.contributions = np.column_stack([self.values[name] * weight for name, weight in weights.items()])
+        self._sum()
+
+    def add(self, contributions: Mapping[str, Numbers]) -> None:
+        """Take in signals that are weighted already."""
+        self.names += contributions
+        self.contributions = np.column_stack([self.contributions, *contributions.values()])
+        self._sum()
+
+    def _sum(self) -> None:
         self.scores = self.contributions.sum(axis=1)
         # Of equals, the one written last comes first.
         self.order: Numbers = np.lexsort((-np.arange(self.pool.size), -self.scores.round(4)))

@@ -14,11 +14,13 @@ from memories.recall import reranker
 from memories.recall.blocks import load_blocks
 from memories.recall.candidates import gather
 from memories.recall.context import Context
+from memories.recall.experience import Experience
 from memories.recall.items import load_entries
 from memories.recall.query import Query, QueryVector
 from memories.recall.rank import Ranking
 from memories.recall.request import Explanation, Search
 from memories.recall.scope import Scope, survey
+from memories.recall.session import Session
 from memories.recall.stages import Stages
 from memories.visibility import About
 from tenants.actor import Actor
@@ -58,19 +60,25 @@ def recall(actor: Actor, request: Search) -> Recall:
     with stages.stage("survey"), tenant_context(actor.tenant_id):
         scope = Scope(actor, request)
         found = survey(scope, query)
+        session = Session(actor, request, scope.about)
     query.speakers = found.speakers
     with stages.stage("embed"):
-        warnings = embed_query(query, map(embedder_for, set(found.models.values())))
+        warnings = session.warnings + embed_query(
+            query, {*map(embedder_for, found.models.values()), *session.embedders}
+        )
     wanted = max(request.limit, reranker.DEPTH) if settings.RERANK_URL else request.limit
     with tenant_context(actor.tenant_id):
         with stages.stage("gather"):
-            pool = gather(scope, query, is_small=found.is_small, wanted=wanted)
+            pool = session.joined_with(gather(scope, query, is_small=found.is_small, wanted=wanted))
         with stages.stage("rank"):
             ranking = Ranking(query, pool) if pool else None
-            is_relevant = ranking and ranking.relevance >= 1
-            hits = ranking.best(wanted, fold=not request.include_superseded) if ranking and is_relevant else []
+            experience = Experience(scope, ranking, wanted) if ranking and ranking.relevance >= 1 else None
+            fold, of_given_kinds = not request.include_superseded, bool(request.kinds)
+            hits = experience.best(fold=fold, of_given_kinds=of_given_kinds) if experience else []
         with stages.stage("load"):
-            entries = load_entries(scope, hits)
+            entries = session.placed_among(load_entries(scope, hits), hits)
+            if experience:
+                experience.annotate(entries)
             blocks = load_blocks(scope) if found.has_blocks else []
     if settings.RERANK_URL and len(entries) > 1:
         try:

@@ -51,6 +51,10 @@ class Item(Output):
     tags: list[str] = []
     metadata: dict[str, Any] = {}
     duplicates: list[UUID] = Field([], description="Memories that say the same, and were folded into this one.")
+    in_session: bool = Field(False, description="Whether it is one of the run's session entries.")
+    trust: float = Field(0.5, description="From 0 to 1: how well it has served tasks like this one.")
+    stale: bool = Field(False, description="It was reported as outdated, or has long gone unused.")
+    conflicts_with: list[UUID] = Field([], description="Memories that seem to contradict it, until someone decides.")
     explain: dict[str, float] | None = Field(None, description="What each signal added to the score.")
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from memories.index.sql import array, fetch
 from memories.places import runs_named
+from memories.recall.experience import task_of
 from memories.recall.recall import Recall, recall
 from memories.recall.request import BlockName, Recalled, Search
 from tenants.actor import Actor
@@ -54,9 +55,9 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
         """
         WITH receipt AS (
             INSERT INTO memories_receipt
-                (id, workspace_id, agent_id, credential_id, subject_id, run_id, created_at, request, tokens, milliseconds)
+                (id, workspace_id, agent_id, credential_id, subject_id, run_id, created_at, request, task, tokens, milliseconds)
             VALUES (%(id)s, %(workspace)s, %(agent)s, %(credential)s, %(subject)s, %(run)s, %(now)s, %(request)s::jsonb,
-                    %(tokens)s, %(milliseconds)s)
+                    %(task)s, %(tokens)s, %(milliseconds)s)
         )
         INSERT INTO memories_delivery (receipt_id, memory_id, score, start, "end", rank)
         SELECT %(id)s, * FROM unnest(%(ids)s::uuid[], %(scores)s::float8[], %(starts)s::int[], %(ends)s::int[]) WITH ORDINALITY
@@ -70,6 +71,7 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
             "run": run and run.id,
             "now": timezone.now(),
             "request": json.dumps(sent) if actor.policy.query_retention_days else None,
+            "task": task_of(found.query),
             "tokens": found.context.tokens,
             "milliseconds": milliseconds,
             **{name: array(next(columns, ())) for name in ("ids", "scores", "starts", "ends")},

@@ -1,7 +1,6 @@
 """Writing and reading a run's session entries."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, Literal
 from uuid import UUID
 
@@ -9,11 +8,11 @@ from django.utils import timezone
 from pydantic import Field
 
 from memories import guard
-from memories.index.embedders import EmbedderError
-from memories.index.embedding import current_embedder, halfvec_bytes, model_number, unless_resting
-from memories.models import Application, Run, Status, Visibility
+from memories.index import indexing
+from memories.models import Application, Memory, Run, Status, Visibility
 from memories.places import applications_named, runs_named, subjects_named
 from memories.sessions import store
+from memories.sessions.passages import pack
 from memories.sessions.store import Entry
 from memories.visibility import About, about_person, admits, visible
 from tenants import audit
@@ -78,7 +77,9 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
     if request.visibility == Visibility.USER and not user_id:
         raise Invalid.field("visibility", "`user` needs a userId")
     screened = guard.screen(actor.policy, request.text)
-    embedding = _embedding(screened.text)
+    occurred_at = request.occurred_at or timezone.now()
+    when = {"occurred_at": occurred_at, "utc_offset": store.minutes_from_utc(occurred_at)}
+    (prepared,) = indexing.prepare([Memory(text=screened.text, speaker=request.speaker or "", **when)])
     with tenant_context(actor.tenant_id, lock=True):
         now = timezone.now()
         run = runs_named(actor.workspace_id, [request.run_id])[request.run_id]
@@ -96,9 +97,9 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
             kind=request.kind,
             speaker=request.speaker or "",
             text=screened.text,
-            occurred_at=request.occurred_at or now,
+            occurred_at=occurred_at,
             recorded_at=now,
-            **embedding,
+            passages=pack(prepared),
         )
         Run.objects.filter(id=run.id).update(last_active_at=now)
         audit.record(actor, "entry.created", entry.id)
@@ -106,15 +107,6 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
         # Last, because Redis takes no part in a rollback.
         store.add_entry(actor.tenant_id, entry)
     return AddedEntry(**dict(view), redactions=screened.redactions)
-
-
-def _embedding(text: str) -> dict[str, Any]:
-    """Nothing while the embedder is down: the entry is then found by its words."""
-    embedder = current_embedder()
-    with suppress(EmbedderError), unless_resting(embedder):
-        vector = embedder.embed_passages([text[:2_000]])[0]
-        return {"vector": halfvec_bytes(vector), "vector_model": model_number(embedder.spec, len(vector))}
-    return {}
 
 
 @operation("GET /v1/runs/{runId}/entries", scope=Scope.READ)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from redis import RedisError
 
 from memories.models import Status
+from memories.sessions.passages import EntryPassage
 from tenants.problems import Unavailable
 from tenants.redis import redis_client, tenant_key
 
@@ -30,7 +31,7 @@ _READ_AT_ONCE = 1_000
 class Entry(BaseModel):
     """Its audience is named as a memory's is, so that the one visibility rule reads both."""
 
-    model_config = ConfigDict(frozen=True, ser_json_bytes="base64", val_json_bytes="base64")
+    model_config = ConfigDict(frozen=True)
 
     id: UUID = Field(default_factory=uuid4)
     workspace_id: UUID
@@ -46,16 +47,23 @@ class Entry(BaseModel):
     text: str = Field(repr=False)
     occurred_at: datetime
     recorded_at: datetime
-    vector: bytes = Field(b"", repr=False)
-    vector_model: int | None = None
+    passages: list[EntryPassage] = Field(repr=False)
 
     @property
     def expires_at(self) -> datetime:
         return self.recorded_at + LIFETIME
 
     @property
+    def utc_offset(self) -> int:
+        return minutes_from_utc(self.occurred_at)
+
+    @property
     def position(self) -> int:
         return (self.recorded_at - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1)
+
+
+def minutes_from_utc(moment: datetime) -> int:
+    return (moment.utcoffset() or timedelta()) // timedelta(minutes=1)
 
 
 @contextmanager

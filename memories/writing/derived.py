@@ -1,7 +1,7 @@
 """Stores what the service derives from other memories, never more visibly than its sources."""
 
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Protocol
 from uuid import UUID
 
@@ -70,9 +70,9 @@ def derivation_tombstones(memory: Memory) -> list[str]:
     return keyed_hashes("derived", memory.workspace_id, memory.kind, " ".join(memory.text.split()))
 
 
-def erased_before(memories: Sequence[Memory]) -> list[bool]:
-    """For each unsaved memory, whether someone deleted this very result, which must then not be derived again."""
+def erased_before(memories: Sequence[Memory]) -> list[datetime | None]:
+    """For each unsaved memory, when someone deleted this very result, which must then not be derived again."""
     digests = [derivation_tombstones(memory) for memory in memories]
     found = Tombstone.objects.filter(digest__in=[digest for group in digests for digest in group])
-    erased = set(found.values_list("digest", flat=True))
-    return [not erased.isdisjoint(group) for group in digests]
+    erased = dict(found.values_list("digest", "created_at"))
+    return [max((erased[digest] for digest in group if digest in erased), default=None) for group in digests]
