@@ -65,6 +65,7 @@ _CUES = {
         r"""prefer\w*|would rather|favou?rite|allergic|intolerant|vegan|vegetarian|works? best for|call me
         |(?:i|we|he|she|user|customer) (?:really |do not |does not )?(?:likes?|loves?|hates?|enjoys?|dislikes?)
         (?! (?:it|that|this|how|the way|your?)\b)
+        |(?<=\w )(?:likes|loves|hates|enjoys|dislikes|does not like)(?! (?:it|that|this)\b)
         |can not stand|would like (?:to (?:receive|be \w+ed)|all)|i (?:usually|mostly|normally|tend to)"""
     ),
     "reference": cue(
@@ -76,6 +77,10 @@ _CAUSE = cue(r"because|caused by|root cause|due to|turns out|comes from|the (?:r
 _STATE = cue(
     r"""is|are|has|have|was|were|uses?|needs?|requires?|runs?|lives?|works?|owns?|takes?|costs?|gets?|can|only|will be
     |does not|do not|(?-i:[a-z]{2,}[^su\W]s) (?:the|an?|on|in|at|to|for|from|with|after|every|all|\d+)"""
+)
+_CHANGE = cue(
+    r"""(?<=\w )(?<!^i )(?<!^i have )(?:moved|relocated|joined|left|quit|married|divorced|retired|graduated|became|founded|bought|sold
+    |adopted|hired|promoted|renamed|changed|started (?:at|as|working)|took over|no longer|now (?:\w+s))"""
 )
 _OWN_LIFE = cue(
     r"^(?:i|we)(?: \w+ly)? (?!(?:can|could|will|would|should|see|think|guess|mean|need|want|was|did)\b)\w+|my|our"
@@ -151,7 +156,7 @@ def salience(sentence: str, source: Source) -> float:
         (1.5, _CAUSE.search(plain)),
         (1.0, detail > 0),
         (0.5, detail > 1),
-        (1.0, _STATE.search(plain)),
+        (1.0, _STATE.search(plain) or _CHANGE.search(plain)),
         (1.0, not source.by_assistant and _OWN_LIFE.search(plain)),
         (0.5, source.by_assistant and _DONE_FOR_YOU.search(plain)),
         (0.5, substance >= 4),

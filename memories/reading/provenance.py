@@ -44,6 +44,7 @@ class Provenance(Output):
     occurred_at: Time
     recorded_at: Time
     lineage: Lineage = Field(description="Only memories that the caller may see.")
+    entry_ids: list[UUID] = Field(description="The session entries that it was derived from; they may have expired.")
     superseded_by: UUID | None
     current_id: UUID | None = Field(description="The latest version.")
     explanation: str
@@ -88,6 +89,7 @@ def get_provenance(actor: Actor, request: ById) -> Provenance:
         occurred_at=memory.occurred_at,
         recorded_at=memory.recorded_at,
         lineage=lineage,
+        entry_ids=list(memory.entry_sources.order_by("recorded_at").values_list("entry_id", flat=True)),
         superseded_by=next(iter(sources(Link.Type.REVISES)), None),
         current_id=current_id,
         explanation=_sentence(memory, lineage),
