@@ -1,13 +1,13 @@
 """Works out all that an erasure takes, and what stands in its way. It changes nothing."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from django.db.models import Q
 
-from consolidation.models import EntrySource
-from erasure.models import Hold, Reach
+from consolidation.rebuild import derived_from_entries
+from erasure.models import Claim, Erasure, Hold, Reach
 from erasure.targets import Target
 from memories.lineage import descendants, pointing_at, standing_links
 from memories.models import Kind, Link, Memory, Status
@@ -24,6 +24,8 @@ class Plan:
     earlier_versions: set[UUID] = field(default_factory=set)
     derived: set[UUID] = field(default_factory=set)
     entries: list[Entry] = field(default_factory=list)
+    # Those entries, and the ones that have expired since something was derived from them.
+    entry_ids: set[UUID] = field(default_factory=set)
     # Dependents that block it, and those that stay behind to be flagged.
     blockers: list[UUID] = field(default_factory=list)
     orphans: set[UUID] = field(default_factory=set)
@@ -39,8 +41,8 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, claimed: Collectio
     plan = Plan(entries=_entries(target))
     wanted = target.memories() | Q(id__any=claimed) if claimed else target.memories()
     taken = _unerased(wanted)
-    from_entries = EntrySource.objects.filter(entry_id__any=[*(entry.id for entry in plan.entries), *claimed])
-    derived = set(from_entries.values_list("memory_id", flat=True))
+    plan.entry_ids = {entry.id for entry in plan.entries} | target.distilled_entry_ids()
+    derived = derived_from_entries([*plan.entry_ids, *claimed]) | descendants(claimed)
     while True:
         plan.direct |= taken
         earlier = _earlier_versions(actor, taken) if target.reach in (Reach.MEMORY, Reach.SELECTION) else set()
@@ -60,6 +62,13 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, claimed: Collectio
     plan.orphans -= plan.memory_ids
     plan.holds = holds_over(plan.memory_ids, plan.entries, target)
     return plan
+
+
+def plan_of(actor: Actor, erasure: Erasure) -> Plan:
+    """What the erasure would take if it went ahead now, as its requester may take it."""
+    requester = replace(actor, workspace_id=erasure.workspace_id, agent_id=erasure.agent_id)
+    claimed = Claim.objects.filter(erasure_id=erasure.id).values_list("item_id", flat=True)
+    return make_plan(requester, Target.of_erasure(erasure), cascade=erasure.cascade, claimed=set(claimed))
 
 
 def active_holds() -> list[Hold]:

@@ -140,9 +140,9 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
         written = written.filter(workspace_id=actor.workspace_id)
     entries = [entry for entry in tenant_entries(actor.tenant_id) if _wrote(step, writer, entry)] if writer else []
     ids = set(written.filter(**window).values_list("id", flat=True))
-    ids.update(
-        EntrySource.objects.filter(entry_id__any=[entry.id for entry in entries]).values_list("memory_id", flat=True)
-    )
+    if writer:
+        distilled = EntrySource.objects.filter(**writer, **window, memory__workspace_id=actor.workspace_id)
+        ids.update(distilled.values_list("memory_id", flat=True))
     active = Memory.objects.filter(id__any=ids | descendants(ids), status=Status.ACTIVE)
     ids = set(active.values_list("id", flat=True))
     if request.dry_run:

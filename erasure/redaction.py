@@ -83,7 +83,7 @@ def add_claims(erasure: Erasure, item_ids: set[UUID], *, is_entry: bool) -> int:
 def _take(actor: Actor, erasure: Erasure, plan: Plan, status: Status) -> None:
     erasure.hidden_at = erasure.hidden_at or timezone.now()
     erasure.total += add_claims(erasure, plan.memory_ids, is_entry=False)
-    add_claims(erasure, {entry.id for entry in plan.entries}, is_entry=True)
+    add_claims(erasure, plan.entry_ids, is_entry=True)
     memories = Memory.objects.filter(id__any=plan.memory_ids)
     announced = set(memories.filter(status=Status.WITHHELD).values_list("id", flat=True))
     record_change(actor, "deleted", plan.memory_ids - announced, erasure_id=erasure.id)

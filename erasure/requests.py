@@ -9,9 +9,9 @@ from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field
 
-from erasure.models import Claim, Erasure, Reach
-from erasure.plan import Plan, make_plan
-from erasure.purge import purge_erasure
+from erasure.models import Erasure, Reach
+from erasure.plan import Plan, make_plan, plan_of
+from erasure.purge.job import purge_erasure
 from erasure.redaction import redact, withhold
 from erasure.shapes import Deletion, ErasureAnswer, Impact
 from erasure.targets import BY_ID, NamesTarget, Target, only_one
@@ -122,13 +122,6 @@ def reject_erasure(actor: Actor, request: Reject) -> Done:
     erasure.save()
     audit.record(actor, "erasure.rejected", erasure.id)
     return Done()
-
-
-def plan_of(actor: Actor, erasure: Erasure) -> Plan:
-    """What the erasure would take if it went ahead now, as its requester may take it."""
-    requester = replace(actor, workspace_id=erasure.workspace_id, agent_id=erasure.agent_id)
-    claimed = Claim.objects.filter(erasure_id=erasure.id).values_list("item_id", flat=True)
-    return make_plan(requester, Target.of_erasure(erasure), cascade=erasure.cascade, claimed=set(claimed))
 
 
 def proceed(actor: Actor, erasure: Erasure, plan: Plan | None = None) -> None:

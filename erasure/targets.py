@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Q
 
+from consolidation.models import EntrySource
 from erasure.models import Erasure, Hold, Reach
 from memories.models import Application, Run
 from memories.sessions.store import Entry, find_entries, tenant_entries
@@ -101,3 +102,12 @@ class Target:
         if self.reach == Reach.MEMORY:
             return find_entries(current_tenant_id(), self.ids)
         return list(filter(self.covers, tenant_entries(current_tenant_id(), workspace_id=self.workspace_id)))
+
+    def distilled_entry_ids(self) -> set[UUID]:
+        """A fact outlives the entry that it came from, and must still go with that entry's run or application."""
+        if self.reach not in (Reach.RUN, Reach.APPLICATION):
+            return set()
+        sources = EntrySource.objects.filter(**{f"{COLUMNS[self.reach]}__in": self.row_ids})
+        return set(
+            (sources.filter(recorded_at__lte=self.until) if self.until else sources).values_list("entry_id", flat=True)
+        )

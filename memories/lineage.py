@@ -26,15 +26,6 @@ def descendants(memory_ids: Collection[UUID]) -> set[UUID]:
     return found - set(memory_ids)
 
 
-def earlier_versions(memory_ids: Collection[UUID]) -> set[UUID]:
-    found: set[UUID] = set()
-    frontier = set(memory_ids)
-    revisions = standing_links(Link.Type.REVISES)
-    while frontier := set(revisions.filter(source__any=frontier).values_list("target_id", flat=True)) - found:
-        found |= frontier
-    return found - set(memory_ids)
-
-
 def later_versions(memory_id: UUID) -> list[UUID]:
     """What replaced the memory, what replaced that, and so on; the last is the current version."""
     chain = [memory_id]

@@ -19,6 +19,12 @@ MODULES = [
     "consolidation.runs",
     "consolidation.conflicts",
     "consolidation.profiles",
+    "erasure.requests",
+    "erasure.tracking",
+    "erasure.access",
+    "erasure.holds",
+    "erasure.quarantine",
+    "erasure.webhooks.subscriptions",
 ]
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {

@@ -145,6 +145,7 @@ LOGGING = {
 
 # Memory
 
+LEDGER_FILE = Path(env.text("LEDGER_FILE") or DATA_DIR / "erasure-ledger.jsonl")
 WEBHOOK_NETWORKS = env.words("WEBHOOK_NETWORKS")
 GUARD_PROCESSORS = [
     "memories.guard.secrets.processor",

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from django.db import connections
 from django.test import Client
+from django.utils import timezone
 
 from memoryhub.embedded import programs
 from tenants.context import tenant_context
@@ -55,6 +56,11 @@ class Team:
         with self.context():
             errors = list(Job.objects.exclude(error="").values_list("kind", "error"))
         assert may_fail or not errors
+
+    def end_leases(self):
+        """As if the time had passed after which running and backed-off jobs are taken up again."""
+        with self.context():
+            Job.objects.filter(finished_at=None).update(due_at=timezone.now())
 
     def run_chores(self):
         for chore in CHORES:

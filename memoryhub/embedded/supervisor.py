@@ -94,6 +94,9 @@ class Supervisor:
         _kill_group(process.pid)
         process.wait()
 
+    def process_id(self, name: str) -> int:
+        return self._running[name][1].pid
+
     def wait_until(self, name: str, is_ready: Callable[[], bool], seconds: float = 120) -> None:
         deadline = time.monotonic() + seconds
         while not is_ready():

@@ -5,6 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
+from erasure.proof.certificate import TYPE
 from erasure.proof.signing import is_intact, public_keys
 from memoryhub import environment
 from memoryhub.management.base import ProductCommand
@@ -53,7 +54,7 @@ def _read(file: Path) -> dict[str, Any]:
         raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
     except (ValueError, RecursionError) as error:
         raise CommandError(f"{file} is not a certificate in JSON: {error}.") from None
-    if not isinstance(certificate, dict) or certificate.get("type") != "memoryhub.erasure-certificate":
+    if not isinstance(certificate, dict) or certificate.get("type") != TYPE:
         raise CommandError(f"{file} is not an erasure certificate.")
     return certificate
 

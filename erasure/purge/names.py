@@ -1,0 +1,68 @@
+"""Removes the names that callers chose (`userId`, `runId`, `application`) once nothing is stored under them."""
+
+from collections import Counter
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from erasure.models import Erasure, Reach
+from erasure.purge.survey import Claimed
+from erasure.rows import delete_with_attachments
+from memories.models import Application, Memory, Receipt, Run
+from memories.sessions.store import tenant_entries
+from tenants.models import Credential, Subject
+
+EVERYTHING = (Reach.WORKSPACE, Reach.TENANT)
+
+
+def purge_names(claimed: Claimed) -> Counter[str]:
+    if not claimed.is_bulk:
+        return Counter()
+    erasure = claimed.erasure
+    counts = Counter({"keys": _retire_keys(claimed)})
+    if erasure.reach == Reach.PERSON:
+        Receipt.objects.filter(claimed.target.home(), subject__in=claimed.target.row_ids).update(subject=None)
+    unused = unused_names(claimed)
+    Receipt.objects.filter(run__any=unused[Run]).update(run=None)
+    for model, ids in unused.items():
+        counts += delete_with_attachments(model, ids)
+    rejected = Erasure.objects.filter(claimed.target.home(), status=Erasure.Status.REJECTED)
+    if erasure.reach not in EVERYTHING:
+        rejected = rejected.filter(reach=erasure.reach, target_name=erasure.target_name)
+    rejected.update(target_name="", rejection="")
+    return counts
+
+
+def unused_names(claimed: Claimed) -> dict[type[Run | Application | Subject], list[UUID]]:
+    """Those that the erasure named or emptied. One that was written to since, or in another workspace, stays."""
+    erasure, target = claimed.erasure, claimed.target
+    entries = tenant_entries(erasure.tenant_id)
+
+    def unused(rows: QuerySet[Run] | QuerySet[Application] | QuerySet[Subject], noted: str, column: str) -> list[UUID]:
+        if erasure.reach not in EVERYTHING:
+            rows = rows.filter(id__any=[*erasure.progress.get(noted, []), *target.row_ids])
+        empty = rows.filter(~Exists(Memory.objects.filter(**{column: OuterRef("id")})))
+        return list(set(empty.values_list("id", flat=True)) - {getattr(entry, column) for entry in entries})
+
+    receipts, keys = (model.objects.filter(subject=OuterRef("id")) for model in (Receipt, Credential))
+    return {
+        Run: unused(Run.objects.filter(target.home()), "runs", "run_id"),
+        Application: unused(Application.objects.filter(target.home()), "applications", "application_id"),
+        Subject: unused(Subject.objects.filter(~Exists(receipts), ~Exists(keys)), "people", "subject_id"),
+    }
+
+
+def bound_keys(claimed: Claimed) -> QuerySet[Credential]:
+    """Keys that are bound to an erased person, and open nothing that the erasure did not reach."""
+    target = claimed.target
+    if target.reach not in (Reach.PERSON, *EVERYTHING):
+        return Credential.objects.none()
+    whose = Q(subject__in=target.row_ids) if target.reach == Reach.PERSON else Q(subject__isnull=False)
+    where = Q(workspace_ids=[target.workspace_id]) if target.workspace_id else Q()
+    return Credential.objects.filter(whose, where, created_at__lte=claimed.erasure.hidden_at)
+
+
+def _retire_keys(claimed: Claimed) -> int:
+    return bound_keys(claimed).update(subject=None, label="", revoked_at=Coalesce("revoked_at", timezone.now()))

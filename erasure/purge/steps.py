@@ -1,0 +1,92 @@
+"""The steps of a purge, in order. Each is safe to run again, and answers with what it removed, by store."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Q
+
+from erasure.models import Reach
+from erasure.purge.names import purge_names
+from erasure.purge.redis_files import note_removal, rewrite_redis_files
+from erasure.purge.survey import Claimed
+from erasure.rows import delete_attachments, delete_rows, delete_with_attachments
+from memories.index.indexing import unindex
+from memories.models import Delivery, IdempotencyRecord, Link, Memory, Receipt
+from memories.models.index import Mention, Passage
+from memories.sessions.store import find_entries, remove_entries
+from tenants.models import Reason
+
+Counts = Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    # Given a chunk of the claimed memories' ids, or an empty list if it is not `chunked`.
+    run: Callable[[Claimed, list[UUID]], Counts]
+    chunked: bool = True
+    # A step that waits on another server holds no transaction.
+    atomic: bool = True
+
+
+def _session_entries(claimed: Claimed, _: list[UUID]) -> Counts:
+    if not (claimed.entry_ids or claimed.is_bulk):
+        return {}
+    entries = find_entries(claimed.erasure.tenant_id, claimed.entry_ids)
+    remove_entries(claimed.erasure.tenant_id, entries)
+    # Also with none found: the file still holds those that expired.
+    note_removal(claimed.erasure)
+    return {"sessionEntries": len(entries)}
+
+
+def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
+    delivering = Delivery.objects.filter(memory_id__any=claimed.memory_ids + claimed.entry_ids).values("receipt_id")
+    own = list(claimed.own_receipts().values_list("id", flat=True))
+    queries = sum(
+        Receipt.objects.filter(which, request__isnull=False).update(request=None)
+        for which in (Q(id__in=delivering), Q(id__any=own))
+    )
+    if claimed.erasure.reach in (Reach.WORKSPACE, Reach.TENANT):
+        return {"keptQueries": queries, **delete_with_attachments(Receipt, own)}
+    Receipt.objects.filter(id__any=own).update(task="")
+    return {"keptQueries": queries}
+
+
+def _reasons(claimed: Claimed, _: list[UUID]) -> Counts:
+    about = [*claimed.memory_ids, *claimed.entry_ids, *claimed.erasure.target_ids]
+    about += Delivery.objects.filter(memory_id__any=about).values_list("receipt_id", flat=True).distinct()
+    about += [*claimed.own_receipts().values_list("id", flat=True), *claimed.erasure.progress.get("runs", [])]
+    reasons = (
+        Reason.objects.all() if claimed.erasure.reach == Reach.TENANT else Reason.objects.filter(target_id__any=about)
+    )
+    return {"reasons": reasons.delete()[0]}
+
+
+def _links(claimed: Claimed, ids: list[UUID]) -> Counts:
+    # What an erased correction corrected stays superseded.
+    Link.objects.filter(type=Link.Type.REVISES, source__any=ids, revoked_at=None).update(source=None)
+    links = Link.objects.filter(Q(source__any=ids) | Q(target__any=ids))
+    return delete_with_attachments(Link, list(links.values_list("id", flat=True)))
+
+
+def _idempotency_records(claimed: Claimed, ids: list[UUID]) -> Counts:
+    return {"idempotencyRecords": IdempotencyRecord.objects.filter(memory__any=ids).delete()[0]}
+
+
+def _attached_rows(claimed: Claimed, ids: list[UUID]) -> Counts:
+    return delete_attachments(Memory, ids, sparing=(Passage, Mention, Link, IdempotencyRecord))
+
+
+STEPS = [
+    Step("session entries", _session_entries, chunked=False),
+    Step("reasons", _reasons, chunked=False),
+    Step("kept queries", _kept_queries, chunked=False),
+    Step("index", lambda claimed, ids: unindex(ids)),
+    Step("links", _links),
+    Step("idempotency records", _idempotency_records),
+    Step("attached rows", _attached_rows),
+    Step("memories", lambda claimed, ids: {"memories": delete_rows(Memory, ids)}),
+    Step("names", lambda claimed, _: purge_names(claimed), chunked=False),
+    Step("redis files", lambda claimed, _: rewrite_redis_files(claimed.erasure), chunked=False, atomic=False),
+]

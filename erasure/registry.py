@@ -1,0 +1,113 @@
+"""Classifies everything that is stored. A test fails on a field, table or Redis key family that is missing here.
+
+Before you add content or an identifier, make sure that a purge step removes it, that the scan looks for it, and that
+exports carry it. A row with a foreign key to a memory is removed and looked for without further code.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from erasure.rows import references_to
+from memories.models import Memory
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Column names, separated by spaces. `id` and `tenant_id` are always neutral."""
+
+    # Users' text, and what is computed from it.
+    content: str = ""
+    # Names that callers chose, which may identify a person.
+    identifiers: str = ""
+    # Ids, times, counts, keyed hashes, and the names that operators gave to their own things.
+    neutral: str = ""
+
+    def names(self) -> list[str]:
+        return f"{self.content} {self.identifiers} {self.neutral}".split()
+
+
+TABLES = {
+    "tenants.Tenant": Fields(neutral="name created_at"),
+    "tenants.Membership": Fields(neutral="user_id role created_at"),
+    "tenants.Workspace": Fields(neutral="name settings created_at"),
+    "tenants.Agent": Fields(neutral="name created_at"),
+    "tenants.Subject": Fields(identifiers="user_id", neutral="created_at"),
+    "tenants.Credential": Fields(
+        identifiers="label",
+        neutral="digest ending workspace_ids agent_ids subject_id scopes created_at expires_at revoked_at last_used_at",
+    ),
+    "tenants.Event": Fields(
+        neutral="position type at actor_agent_id actor_credential_id actor_member_id target_id details workspace_id "
+        "agent_id subject_id visibility"
+    ),
+    "tenants.Reason": Fields(content="text", neutral="event_id target_id"),
+    "tenants.Job": Fields(neutral="kind key queue payload status attempts due_at error trace created_at finished_at"),
+    "memories.Application": Fields(identifiers="name", neutral="workspace_id created_at"),
+    "memories.Run": Fields(identifiers="name", neutral="workspace_id created_at last_active_at"),
+    "memories.Memory": Fields(
+        content="text topic tags metadata details",
+        identifiers="speaker key source",
+        neutral="workspace_id agent_id subject_id application_id run_id visibility status kind occurred_at utc_offset "
+        "valid_from valid_to expires_at recorded_at superseded_from stale_at flagged_at trust support source_kind "
+        "method model credential_id member_id erasure_id quarantine_id fingerprint",
+    ),
+    "memories.Link": Fields(neutral="type source_id target_id created_at effective_at revoked_at"),
+    "memories.EmbeddingModel": Fields(neutral="number spec dimensions"),
+    "memories.Passage": Fields(
+        content="likeness traits terms entities periods sketch vector",
+        neutral="memory_id workspace_id subject_id conversation turn day start end memory_length model lot terms_version",
+    ),
+    "memories.Term": Fields(content="hash weight", neutral="passage_id workspace_id subject_id"),
+    "memories.Mention": Fields(content="key name", neutral="memory_id workspace_id subject_id"),
+    "memories.Receipt": Fields(
+        content="request task",
+        neutral="workspace_id agent_id credential_id subject_id run_id created_at tokens milliseconds",
+    ),
+    "memories.Delivery": Fields(neutral="receipt_id memory_id rank score start end"),
+    "memories.Outcome": Fields(neutral="receipt_id run_id agent_id signal succeeded reported_at"),
+    "memories.Credit": Fields(neutral="memory_id receipt_id run_id agent_id signal verdict amount trust created_at"),
+    "memories.Reputation": Fields(neutral="memory_id tallies"),
+    "memories.IdempotencyRecord": Fields(neutral="digest fingerprint memory_id"),
+    "memories.Tombstone": Fields(neutral="digest erasure_id created_at"),
+    "consolidation.Consolidation": Fields(
+        neutral="run_id requested_at done_through read_ids told_ids is_observed practised_episode_id fact_ids fallbacks"
+    ),
+    "consolidation.EntrySource": Fields(
+        neutral="memory_id entry_id run_id agent_id credential_id application_id recorded_at"
+    ),
+    "consolidation.Bookmark": Fields(neutral="workspace_id checked_through"),
+    "erasure.Erasure": Fields(
+        content="rejection",
+        identifiers="target_name",
+        neutral="workspace_id reach all_workspaces target_ids cascade status agent_id credential_id member_id "
+        "idempotency_digest reviewer_id requested_at due_at hidden_at completed_at total counts progress recipient_ids "
+        "mention_ids certificate",
+    ),
+    "erasure.Claim": Fields(neutral="erasure_id item_id is_entry"),
+    "erasure.Hold": Fields(
+        content="reason",
+        identifiers="target_name",
+        neutral="workspace_id reach target_id member_id placed_at released_at",
+    ),
+    "erasure.Quarantine": Fields(
+        neutral="workspace_id credential_id agent_id run_id since until total entry_ids created_at released_at"
+    ),
+    "erasure.Webhook": Fields(
+        neutral="workspace_id url secret agent_id credential_id position failures error retry_at delivered_at created_at"
+    ),
+}
+
+# Libraries' tables. They hold members' logins and sessions, and nothing that an agent sent.
+LIBRARY_APPS = {"admin", "auth", "contenttypes", "sessions", "axes", "otp_totp", "otp_static", "oauth2_provider"}
+
+# For each family of Redis keys, whether it holds content.
+REDIS_FAMILIES = {"session-entry": True, "session-run": False, "session-pinned": False, "waking": False}
+
+
+def columns_pointing_at_memories() -> Iterator[tuple[str, str, str]]:
+    """Each store, table and column in which the id of an erased memory or entry must no longer appear."""
+    yield "memories", "memories_memory", "id"
+    yield "reasons", "tenants_reason", "target_id"
+    yield "entry sources", "consolidation_entrysource", "entry_id"
+    for field in references_to(Memory):
+        yield str(field.model._meta.verbose_name_plural), field.model._meta.db_table, str(field.column)

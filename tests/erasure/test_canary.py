@@ -1,0 +1,153 @@
+"""A word is planted through every way in, and must be nowhere once it is erased."""
+
+import json
+
+import psutil
+import pytest
+from django.core.management import CommandError, call_command
+
+from consolidation import facts
+from erasure.models import Erasure
+from erasure.proof.scan import scan
+from erasure.purge import steps
+from erasure.purge.survey import Claimed
+from memoryhub.embedded import programs
+from tenants import audit
+from tenants.databases import admin_connection
+from tenants.tasks import sweep
+from tests.support import eventually, succeeded
+from tests.traces import traces_of
+
+NEIGHBOUR = "Bea keeps her bicycle in the north shed"
+
+
+def plant(team, api, word, person=None):
+    """Everything is at once about one person, in one run and in one application."""
+    where = {"userId": person or f"{word}-id", "application": f"{word}-app"}
+    run = f"{word}-run"
+    labels = {
+        "tags": [word],
+        "metadata": {word: word},
+        "topic": word,
+        "speaker": word,
+        "source": f"{word}.txt",
+        "runId": run,
+    }
+    first = api.remember(f"Vendor {word} is based in Tartu", key=word, idempotencyKey=word, **where, **labels)
+    api.remember(f"Vendor {word} is based in Tallinn", key=word, **where, **labels)
+    api.remember(f"The invoice of {word} is due in May", dependsOn=[first], visibility="private", **where, **labels)
+    long = {"text": "Minutes of the meeting. " * 200 + f"The contact is {word}.", **where, **labels}
+    succeeded(api.post("/v1/memories/batch", items=[long]))
+    for text in (
+        f"We decided to buy from {word} from now on.",
+        f"I prefer the {word} catalogue.",
+        f"Ran {word} deploy",
+    ):
+        succeeded(api.post(f"/v1/runs/{run}/entries", text=text, speaker="user", **where))
+    receipt = api.search(f"Where is {word} based?", runId=run, **where)["receiptId"]
+    succeeded(api.post("/v1/outcomes", receiptId=receipt, runId=run, testsPassed=True))
+    succeeded(api.post(f"/v1/runs/{run}/consolidate"))
+    team.run_jobs()
+    api.search(f"What was decided about {word}?", **where)
+    with team.context():
+        audit.record(team.system, "memory.revealed", first, reason=f"Ticket about {word}")
+    return {**where, "runId": run, "source": labels["source"]}
+
+
+def erase(officer, **target):
+    return succeeded(officer.post("/v1/erasures", cascade=True, **target))["id"]
+
+
+def status(officer, erasure_id):
+    return succeeded(officer.get(f"/v1/erasures/{erasure_id}"))["status"]
+
+
+@pytest.mark.parametrize("reach", ["userId", "runId", "application"])
+def test_erased_word_is_nowhere_and_the_neighbour_is_intact(team, api, officer, canary, reach, tmp_path):
+    kept = api.remember(NEIGHBOUR, userId="bea")
+    succeeded(api.post("/v1/runs/other/entries", text="Bea said hello", userId="bea"))
+    planted = plant(team, api, canary, person=None if reach == "userId" else "kim")
+    assert {"memories_memory", "memories_mention", "memories_receipt", "redis", "redis files"} <= set(traces_of(canary))
+
+    erasure_id = erase(officer, **{reach: planted[reach]})
+    assert canary not in api.search("Where is the vendor based?", allUsers=True, includeSuperseded=True)["context"]
+    team.run_jobs()
+
+    assert status(officer, erasure_id) == "complete"
+    assert traces_of(canary) == []
+    assert api.found("where is the bicycle", userId="bea") == [kept]
+    assert len(succeeded(api.get("/v1/runs/other/entries"))["items"]) == 1
+    certificate = succeeded(officer.get(f"/v1/erasures/{erasure_id}/certificate"))
+    assert certificate["counts"]["sessionEntries"] == 3
+    assert certificate["counts"]["memories"] > 4
+    assert [recipient["name"] for recipient in certificate["recipients"]] == ["ada"]
+
+    file = tmp_path / "certificate.json"
+    file.write_text(json.dumps(certificate, indent=2), encoding="utf-16")
+    call_command("verify", file)
+    file.write_text(json.dumps(certificate | {"counts": {"memories": 1}}))
+    with pytest.raises(CommandError, match="INVALID"):
+        call_command("verify", file)
+
+
+LEFT_BY_STEP = {
+    "session entries": "session entries",
+    "kept queries": "kept queries",
+    "reasons": "reasons",
+    "index": "terms",
+    "links": "links",
+    "idempotency records": "idempotency records",
+    "attached rows": "entry sources",
+    "memories": "memories",
+    "names": "names",
+    "redis files": "redis files",
+}
+
+
+@pytest.mark.parametrize("disabled", [step.name for step in steps.STEPS])
+def test_verification_fails_without_any_one_step(team, api, officer, canary, monkeypatch, disabled):
+    monkeypatch.setattr(steps, "STEPS", [step for step in steps.STEPS if step.name != disabled])
+    erasure_id = erase(officer, userId=plant(team, api, canary)["userId"])
+    team.run_jobs(may_fail=True)
+
+    assert status(officer, erasure_id) == "pending"
+    assert officer.get(f"/v1/erasures/{erasure_id}/certificate").status_code == 409
+    with team.context():
+        assert scan(Claimed.by(Erasure.objects.get(id=erasure_id)))[LEFT_BY_STEP[disabled]]
+
+
+def test_consolidation_that_had_read_the_text_writes_nothing_of_it(team, api, officer, canary, monkeypatch):
+    succeeded(
+        api.post("/v1/runs/r/entries", text=f"Remember that my locker code is {canary}.", userId="kim", speaker="user")
+    )
+    erasures, prepare = [], facts.indexing.prepare
+
+    def erase_meanwhile(memories):
+        if not erasures:
+            erasures.append(erase(officer, userId="kim"))
+            team.run_jobs()
+        return prepare(memories)
+
+    monkeypatch.setattr(facts.indexing, "prepare", erase_meanwhile)
+    succeeded(api.post("/v1/runs/r/consolidate"))
+    team.run_jobs()
+    assert status(officer, erasures[0]) == "complete"
+    assert traces_of(canary) == []
+
+
+def test_purge_is_finished_after_its_worker_is_killed(servers, team, api, officer, canary):
+    planted = plant(team, api, canary)
+    with admin_connection() as blocker, blocker.transaction():
+        erasure_id = erase(officer, userId=planted["userId"])
+        # The purge gets as far as the links, and waits there.
+        blocker.execute("SELECT FROM memories_link WHERE tenant_id = %s FOR UPDATE", [team.tenant_id])
+        servers.start(programs.worker("doomed"))
+        eventually(lambda: sweep() or "terms" in succeeded(officer.get(f"/v1/erasures/{erasure_id}"))["counts"])
+        psutil.Process(servers.process_id("doomed")).kill()
+        servers.stop("doomed")
+    assert status(officer, erasure_id) == "pending"
+
+    team.end_leases()
+    team.run_jobs()
+    assert status(officer, erasure_id) == "complete"
+    assert traces_of(canary) == []

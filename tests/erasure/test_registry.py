@@ -1,0 +1,28 @@
+import re
+from pathlib import Path
+
+from django.apps import apps
+
+from erasure.registry import LIBRARY_APPS, REDIS_FAMILIES, TABLES
+from memories.sessions import store
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_every_stored_field_is_classified_once():
+    stored = {
+        model._meta.label: sorted({field.attname for field in model._meta.concrete_fields} - {"id", "tenant_id"})
+        for model in apps.get_models()
+        if model._meta.app_label not in LIBRARY_APPS and not model._meta.proxy
+    }
+    assert stored == {label: sorted(fields.names()) for label, fields in TABLES.items()}
+
+
+def test_every_redis_key_family_is_classified():
+    sources = [
+        path.read_text()
+        for app in ("memoryhub", "erasure", "consolidation", "memories", "tenants")
+        for path in (ROOT / app).rglob("*.py")
+    ]
+    named = {name for source in sources for name in re.findall(r"(?<!def )tenant_key\([\w.()]+, ([\w\"-]+)", source)}
+    assert {name.strip('"') if name.startswith('"') else getattr(store, name) for name in named} == set(REDIS_FAMILIES)

@@ -1,0 +1,67 @@
+import base64
+import hmac
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+from django.utils import timezone
+
+from erasure.models import Webhook
+from erasure.webhooks.addresses import is_allowed
+from erasure.webhooks.delivery import find_owed_deliveries
+from tests.support import succeeded
+
+
+@pytest.fixture
+def receiver():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.received.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(server.answer)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.answer, server.url = [], 204, f"http://127.0.0.1:{server.server_port}/hook"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def deliver(team):
+    with team.context():
+        Webhook.objects.update(retry_at=timezone.now())
+        find_owed_deliveries()
+    team.run_jobs()
+
+
+def test_feed_is_delivered_signed_and_again_until_it_is_accepted(team, api, officer, receiver, settings):
+    settings.WEBHOOK_NETWORKS = ["127.0.0.1"]
+    secret = succeeded(officer.post("/v1/webhooks", url=receiver.url))["secret"]
+    memory = api.remember("A shared note")
+    api.remember("A private note", visibility="private")
+    receiver.answer = 500
+    deliver(team)
+    assert succeeded(officer.get("/v1/webhooks"))["items"][0]["error"] == "The receiver answered 500."
+    receiver.answer = 204
+    deliver(team)
+    deliver(team)
+
+    (_, refused), (headers, body) = receiver.received
+    assert body == refused
+    assert [change["memoryId"] for change in json.loads(body)["items"]] == [memory]
+    signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+    expected = hmac.digest(base64.b64decode(secret.removeprefix("whsec_")), signed, "sha256")
+    assert headers["webhook-signature"] == f"v1,{base64.b64encode(expected).decode()}"
+
+
+def test_private_address_is_refused_unless_settings_allow_it(officer, receiver):
+    answer = officer.post("/v1/webhooks", url=receiver.url)
+    assert (answer.status_code, list(answer.json()["errors"])) == (400, ["url"])
+
+
+@pytest.mark.parametrize(
+    "address", ["10.0.0.1", "192.168.1.1", "169.254.0.1", "::1", "::ffff:127.0.0.1", "64:ff9b::a00:1"]
+)
+def test_private_addresses_are_told_from_public_ones(address):
+    assert not is_allowed(address)
