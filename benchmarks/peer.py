@@ -1,0 +1,77 @@
+"""Runs one peer for benchmarks/peers.py, in the peer's own environment: python peer.py NAME FOLDER
+
+FOLDER holds corpus.json and the embedding model. The results go to NAME.json there.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Finder = Callable[[str, int], list[str]]
+
+
+def mempalace(conversation: dict[str, Any], store: Path, folder: Path) -> Finder:
+    from chromadb.utils.embedding_functions import ONNXMiniLM_L6_V2
+    from mempalace.palace import get_collection
+    from mempalace.searcher import search_memories
+
+    ONNXMiniLM_L6_V2.DOWNLOAD_PATH = folder
+    drawers = get_collection(str(store))
+    for turn in conversation["turns"]:
+        place = {"wing": "chat", "room": turn["session"], "source_file": turn["id"]}
+        drawers.add(ids=[turn["id"]], documents=[f"{turn['speaker']}: {turn['text']}"], metadatas=[place])
+    return lambda query, limit: [hit["drawer_id"] for hit in search_memories(query, str(store), n_results=limit)["results"]]
+
+
+def mem0(conversation: dict[str, Any], store: Path, folder: Path) -> Finder:
+    from fastembed import SparseTextEmbedding, TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+    from mem0 import Memory
+    from mem0.embeddings import fastembed
+    from spacy.lang.en.stop_words import STOP_WORDS
+
+    model, files = f"local/{store.name}", str(folder / "onnx")
+    TextEmbedding.add_custom_model(model, PoolingType.MEAN, True, ModelSource(hf=model), 384, model_file="model.onnx")
+    fastembed.TextEmbedding = lambda model_name: TextEmbedding(model_name, specific_model_path=files)
+    memory = Memory.from_config(
+        {
+            "embedder": {"provider": "fastembed", "config": {"model": model, "embedding_dims": 384}},
+            "vector_store": {"provider": "qdrant", "config": {"path": str(store), "embedding_model_dims": 384}},
+            "llm": {"provider": "openai", "config": {"api_key": "never-called"}},
+            "history_db_path": str(store / "history.db"),
+        }
+    )
+    # Its BM25 would download a list of stop words, and turn itself off without one.
+    memory.vector_store._bm25_encoder = SparseTextEmbedding("Qdrant/bm25", specific_model_path=files, stopwords=STOP_WORDS)
+    for turn in conversation["turns"]:
+        memory.add(f"{turn['speaker']}: {turn['text']}", user_id="chat", metadata={"turn": turn["id"]}, infer=False)
+    return lambda query, limit: [
+        hit["metadata"]["turn"] for hit in memory.search(query, top_k=limit, filters={"user_id": "chat"})["results"]
+    ]
+
+
+def ask(find: Finder, questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Times a search for 20, and keeps the results of one for 50."""
+    find(questions[0]["question"], 20)
+    answers = []
+    for question in questions:
+        began = time.perf_counter()
+        find(question["question"], 20)
+        milliseconds = (time.perf_counter() - began) * 1000
+        answers.append({"milliseconds": milliseconds, "found": find(question["question"], 50)})
+    return answers
+
+
+def main(name: str, folder: Path) -> None:
+    load, answers = {"mem0": mem0, "MemPalace": mempalace}[name], []
+    for number, conversation in enumerate(json.loads((folder / "corpus.json").read_text())):
+        (store := folder / f"{name}-{number}").mkdir()
+        answers += ask(load(conversation, store, folder), conversation["questions"])
+    (folder / f"{name}.json").write_text(json.dumps(answers))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))
