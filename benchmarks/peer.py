@@ -23,7 +23,9 @@ def mempalace(conversation: dict[str, Any], store: Path, folder: Path) -> Finder
     for turn in conversation["turns"]:
         place = {"wing": "chat", "room": turn["session"], "source_file": turn["id"]}
         drawers.add(ids=[turn["id"]], documents=[f"{turn['speaker']}: {turn['text']}"], metadatas=[place])
-    return lambda query, limit: [hit["drawer_id"] for hit in search_memories(query, str(store), n_results=limit)["results"]]
+    return lambda query, limit: [
+        hit["drawer_id"] for hit in search_memories(query, str(store), n_results=limit)["results"]
+    ]
 
 
 def mem0(conversation: dict[str, Any], store: Path, folder: Path) -> Finder:
@@ -45,7 +47,9 @@ def mem0(conversation: dict[str, Any], store: Path, folder: Path) -> Finder:
         }
     )
     # Its BM25 would download a list of stop words, and turn itself off without one.
-    memory.vector_store._bm25_encoder = SparseTextEmbedding("Qdrant/bm25", specific_model_path=files, stopwords=STOP_WORDS)
+    memory.vector_store._bm25_encoder = SparseTextEmbedding(
+        "Qdrant/bm25", specific_model_path=files, stopwords=STOP_WORDS
+    )
     for turn in conversation["turns"]:
         memory.add(f"{turn['speaker']}: {turn['text']}", user_id="chat", metadata={"turn": turn["id"]}, infer=False)
     return lambda query, limit: [

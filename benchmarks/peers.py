@@ -33,7 +33,8 @@ from tenants.keys import authenticate
 
 OFFLINE = {"MEM0_TELEMETRY": "False", "ANONYMIZED_TELEMETRY": "False", "HF_HUB_OFFLINE": "1"}
 MODEL_FILES = {"model.onnx": "onnx/model_quantized.onnx"} | {
-    name: name for name in ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt")
+    name: name
+    for name in ("config.json", "special_tokens_map.json", "tokenizer_config.json", "tokenizer.json", "vocab.txt")
 }
 
 
@@ -74,7 +75,9 @@ def run_peer(name: str, environment: Path, corpus: list[Conversation]) -> list[d
     folder = settings.DATA_DIR / name
     (folder / "onnx").mkdir(parents=True)
     for local, remote in MODEL_FILES.items():
-        shutil.copy(hf_hub_download(DEFAULT_MODEL, remote, cache_dir=settings.CACHE_DIR / "models"), folder / "onnx" / local)
+        shutil.copy(
+            hf_hub_download(DEFAULT_MODEL, remote, cache_dir=settings.CACHE_DIR / "models"), folder / "onnx" / local
+        )
     (folder / "corpus.json").write_text(json.dumps([one.model_dump(mode="json") for one in corpus]))
     command = [str(environment / "bin/python"), "-P", peer.__file__, name, str(folder)]
     subprocess.run(command, env=os.environ | OFFLINE | {"HOME": str(folder)}, check=True)

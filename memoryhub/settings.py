@@ -11,6 +11,8 @@ from memoryhub import folders
 from memoryhub.embedded import addresses
 
 django_stubs_ext.monkeypatch()
+# Ranking multiplies small matrices. Threads would only spin on the cores that PostgreSQL needs.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 DATA_DIR = folders.data_folder()

@@ -9,8 +9,8 @@ from django.db.backends.utils import truncate_name
 from tenants.context import TENANT_SETTING
 from tenants.models import TenantForeignKey, TenantModel
 
-# A setting that was once set reads '' afterwards, not NULL.
-OWN_ROWS = f"tenant_id = NULLIF(current_setting('{TENANT_SETTING}', true), '')::uuid"
+# A setting that was once set reads '' afterwards, not NULL. The subquery reads it once, and not for every row.
+OWN_ROWS = f"tenant_id = (SELECT NULLIF(current_setting('{TENANT_SETTING}', true), '')::uuid AS own)"
 
 
 def tenant_models() -> list[type[TenantModel]]:
@@ -54,7 +54,9 @@ def unprotected_tables(alias: str = "default") -> list[str]:
             WHERE relrowsecurity AND relforcerowsecurity GROUP BY relname
             HAVING bool_and(polname = 'own_rows' AND pg_get_expr(polqual, polrelid) LIKE %s)
             """,
-            [f"(tenant_id = (NULLIF(current_setting('{TENANT_SETTING}'::text, true), ''::text))::uuid)"],
+            [
+                f"(tenant_id = ( SELECT (NULLIF(current_setting('{TENANT_SETTING}'::text, true), ''::text))::uuid AS own))"
+            ],
         )
         protected = {name for (name,) in cursor.fetchall()}
     return sorted({model._meta.db_table for model in tenant_models()} - protected)

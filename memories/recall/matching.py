@@ -6,7 +6,7 @@ import numpy as np
 
 from memories.index.terms import hashes, words
 from memories.index.traits import Trait
-from memories.recall.pool import Numbers, Pool
+from memories.recall.pool import Numbers, Pool, from_halfvecs
 from memories.recall.query import Query
 
 SATURATION = 1.2
@@ -115,6 +115,15 @@ class Match:
         """A first guess from words and meaning alone, 1 for the best, for signals that follow the leaders."""
         guess = 0.7 * self.meaning + 2 * self.words
         return np.exp(guess - guess.max())
+
+    def similarity(self, one: int, other: int) -> float:
+        """The cosine of two memories' best passages, with 0 meaning unrelated; 0 too if they cannot be compared."""
+        first, second = (self.pool.row(self.best_passage[memory]) for memory in (one, other))
+        query = self.query.vectors.get(first.model)
+        if not (query and first.vector and second.vector and first.model == second.model):
+            return 0.0
+        vectors = from_halfvecs([first.vector, second.vector])
+        return query.fluency * float(vectors[0] @ vectors[1] - query.unrelated) / (1 - query.unrelated)
 
     def has(self, trait: Trait) -> Numbers:
         return self.pool.passage_traits[self.best_passage] & int(trait) > 0

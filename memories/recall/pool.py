@@ -17,6 +17,12 @@ Numbers = NDArray[Any]
 _FROM_HALF = np.arange(2**16, dtype=np.uint16).view(">f2").astype(np.float32)
 
 
+def from_halfvecs(stored: Sequence[bytes]) -> Vectors:
+    halves = np.frombuffer(b"".join(stored), np.uint16)
+    # Each begins with four bytes that give its length.
+    return _FROM_HALF.take(halves, mode="wrap").reshape(len(stored), -1)[:, 2:]
+
+
 class Row(NamedTuple):
     """A passage, with what ranking needs of its memory."""
 
@@ -115,9 +121,7 @@ class Pool:
         if not len(passages):
             return passages, np.empty((0, 0), np.float32)
         stored = self.passages["vector"]
-        halves = np.frombuffer(b"".join([stored[passage] for passage in passages.tolist()]), np.uint16)
-        # Each begins with four bytes that give its length.
-        return passages, _FROM_HALF.take(halves, mode="wrap").reshape(len(passages), -1)[:, 2:]
+        return passages, from_halfvecs([stored[passage] for passage in passages.tolist()])
 
     @cached_property
     def is_turn(self) -> Numbers:

@@ -6,6 +6,7 @@ from uuid import UUID
 
 import numpy as np
 
+from memories.recall.corrections import correction_lift
 from memories.recall.matching import Match
 from memories.recall.pool import Numbers, Pool, Row
 from memories.recall.query import Query
@@ -36,6 +37,8 @@ class Ranking:
 
     def weigh(self, weights: Mapping[str, float]) -> None:
         self.names = list(weights)
+        plain = np.sum([self.values[name] * weights[name] for name in SIGNALS], axis=0)
+        self.values["correction"] = correction_lift(self.match, plain)
         self.contributions = np.column_stack([self.values[name] * weight for name, weight in weights.items()])
         self._sum()
 

@@ -173,12 +173,6 @@ def entity_hop(match: Match) -> Numbers:
 
 
 @signal
-def correction(match: Match) -> Numbers:
-    """It is a correction, and matches nearly as well as the best match, which it may override."""
-    return (match.pool.column("kind") == Kind.CORRECTION.value) * match.closeness**0.25 * match.words
-
-
-@signal
 def recency(match: Match) -> Numbers:
     """It is new. Turns of a conversation count only when the query asks how things stand now."""
     age = (match.query.today.toordinal() - match.pool.column("day")).clip(min=0)

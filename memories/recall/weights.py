@@ -18,12 +18,11 @@ FITTED = {
     "substance": 0.81,
     "opening": 0.85,
     "entity_hop": 1.15,
-    "correction": 4.36,
 }
 
 # Set by hand, since they state a policy: a key outranks everything, an exact identifier its look-alikes,
-# and recency only settles near ties.
-CHOSEN = {"key": 20.0, "identifier": 3.0, "recency": 1.0}
+# a correction what it overrides, and recency only settles near ties.
+CHOSEN = {"key": 20.0, "identifier": 3.0, "correction": 1.0, "recency": 1.0}
 
 WEIGHTS = FITTED | CHOSEN
 
