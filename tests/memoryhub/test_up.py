@@ -1,0 +1,36 @@
+import subprocess
+
+import psutil
+
+from tests.installs import new_install
+from tests.support import eventually, free_port
+
+
+def are_gone(processes):
+    return not psutil.wait_procs([each for each in processes if each.is_running() and each.status() != "zombie"], 0)[1]
+
+
+def test_one_command_runs_everything_and_survives_being_killed():
+    with new_install() as install, new_install() as second:
+        printed = install.up()
+        answers = [
+            subprocess.check_output(line, shell=True, text=True) for line in printed.splitlines() if "curl" in line
+        ]
+        assert "Releases go out on Tuesdays" in answers[1]
+
+        assert "already running" in install.run("up", f"--port={free_port()}", check=False).stderr
+        assert f"Cannot use port {install.port}" in second.run("up", f"--port={install.port}", check=False).stderr
+
+        family = install.family()
+        install.process.kill()
+        install.process.wait()
+        assert "Password" not in install.up()
+        eventually(lambda: are_gone(family))
+        (memory,) = install.call("GET", "/v1/memories")["items"]
+        erasure = install.call("DELETE", f"/v1/memories/{memory['id']}")["erasureId"]
+        eventually(lambda: install.call("GET", f"/v1/erasures/{erasure}")["status"] == "complete")
+
+        family = install.family()
+        install.stop()
+        assert install.process.returncode == 0
+        eventually(lambda: are_gone(family), seconds=5)
