@@ -42,9 +42,10 @@ def time_long_run(name: str, turns: list[tuple[str, str]], queries: list[str]) -
     actor = authenticate(new_key(name))
     writing = latency(lambda turn: add_entry(actor, AddEntry(run_id="long", speaker=turn[0], text=turn[1])), turns)
     searching = latency(lambda query: recall(actor, Search(query=query, run_id="long")), queries)
-    began = time.perf_counter()
+    began, cpu = time.perf_counter(), time.process_time()
     facts = consolidate_now(actor, "long")
-    print(f"{name}: {len(turns)} entries consolidate into {facts} facts in {time.perf_counter() - began:.1f} s")
+    took = f"{time.perf_counter() - began:.1f} s ({time.process_time() - cpu:.1f} s of the worker's CPU)"
+    print(f"{name}: {len(turns)} entries consolidate into {facts} facts in {took}")
     print(f"  adding an entry: {writing}; recall with the whole session: {searching}", flush=True)
 
 

@@ -1,6 +1,6 @@
 """Show that outcomes bring the helpful memory to the top, through the real search and outcome operations.
 
-python -m benchmarks.learning [--seeds 5] [--used-ids]
+python -m benchmarks.learning [--seeds 10] [--used-ids]
 
 Each family of tasks shares five remedies, worded alike. Each task is helped by a different one, so the memory that
 helps one task misleads the others. An agent acts on the first item; a fifth of its reports are the opposite of the truth.
@@ -59,6 +59,18 @@ def attempt(actor: Actor, task: Task, dice: random.Random, *, names_used: bool) 
     return first == task.helpful
 
 
+def ideal_share(trials: int = 10_000) -> float:
+    """What a learner reaches that knows the tasks apart and always tries the remedy with the best record."""
+    dice, right = random.Random(0), 0
+    for _ in range(trials):
+        records, helpful = [0] * len(REMEDIES), dice.randrange(len(REMEDIES))
+        for _ in range(RUNS):
+            tried = records.index(max(records))
+            records[tried] += 1 if (tried == helpful) != (dice.random() < NOISE) else -1
+        right += records.index(max(records)) == helpful
+    return right / trials
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seeds", type=int, default=10)
@@ -74,6 +86,7 @@ def main() -> None:
                 results.extend(attempt(actor, task, dice, names_used=options.used_ids) for task in order)
     print(f"Helpful first, of {len(helped[0])} tasks, after so many runs of each:")
     print(*(f"{runs}: {mean(results):.2f}" for runs, results in enumerate(helped)), sep="  ")
+    print(f"An ideal learner, after {RUNS}: {ideal_share():.2f}")
 
 
 if __name__ == "__main__":

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from heapq import nlargest
 from uuid import UUID
 
+import numpy as np
 from django.db.models import QuerySet
 
 from memories.index.sql import array, fetch
@@ -34,16 +34,16 @@ def sharing_words(
         """,
         {"terms": array(set().union(*wanted)), "workspace": actor.workspace_id, "subject": subject_id or NO_ONE},
     )
-    eligible = set(among.filter(id__any={memory_id for _, memory_id in postings}).values_list("id", flat=True))
-    holders: dict[int, list[UUID]] = defaultdict(list)
+    eligible = list(among.filter(id__any={memory_id for _, memory_id in postings}).values_list("id", flat=True))
+    places = {memory_id: place for place, memory_id in enumerate(eligible)}
+    holders: dict[int, list[int]] = defaultdict(list)
     for term, memory_id in postings:
-        if memory_id in eligible:
-            holders[term].append(memory_id)
+        if memory_id in places:
+            holders[term].append(places[memory_id])
     chosen: set[UUID] = set()
     for own_terms in wanted:
-        closeness: dict[UUID, float] = defaultdict(float)
-        for term in own_terms:
-            for memory_id in holders[term]:
-                closeness[memory_id] += 1 / len(holders[term])
-        chosen.update(nlargest(each, closeness, key=closeness.__getitem__))
+        closeness = np.zeros(len(eligible))
+        for term in own_terms & holders.keys():
+            closeness[holders[term]] += 1 / len(holders[term])
+        chosen.update(eligible[place] for place in np.argsort(-closeness)[:each] if closeness[place])
     return list(Memory.objects.filter(id__any=chosen).order_by("recorded_at"))

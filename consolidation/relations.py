@@ -1,6 +1,6 @@
 """Compares a fact with those already known, and records what it corrects, contradicts or touches."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -33,7 +33,9 @@ class KnownFacts:
     """The standing facts that could bear on some new ones. Load it under the tenant's lock."""
 
     def __init__(self, actor: Actor, new: Sequence[Memory]) -> None:
-        self._by_stem: dict[str, list[Memory]] = defaultdict(list)
+        self._facts: list[Memory] = []
+        # Places in `_facts`.
+        self._by_stem: dict[str, list[int]] = defaultdict(list)
         self._corrected: set[UUID] = set()
         facts = standing(actor).filter(kind__in=FACT_KINDS).exclude(id__in=[memory.id for memory in new])
         for subject_id in {memory.subject_id for memory in new}:
@@ -47,11 +49,12 @@ class KnownFacts:
 
     def compare(self, memory: Memory) -> list[tuple[Memory, Relation]]:
         """Closest first."""
-        closeness: Counter[Memory] = Counter()
-        for stem in _stems(memory):
-            for other in self._by_stem[stem]:
-                closeness[other] += 1 / len(self._by_stem[stem])  # type: ignore[assignment]
-        comparable = (other for other, _ in closeness.most_common() if other.id not in self._corrected)
+        closeness: dict[int, float] = defaultdict(float)
+        for holders in (self._by_stem[stem] for stem in _stems(memory)):
+            for place in holders:
+                closeness[place] += 1 / len(holders)
+        closest = (self._facts[place] for place in sorted(closeness, key=closeness.__getitem__, reverse=True))
+        comparable = (other for other in closest if other.id not in self._corrected)
         found = []
         for other in islice((other for other in comparable if _are_comparable(memory, other)), COMPARED_PER_FACT):
             if relation := _relation(*_in_order(other, memory)):
@@ -87,7 +90,8 @@ class KnownFacts:
 
     def _index(self, memory: Memory) -> None:
         for stem in _stems(memory):
-            self._by_stem[stem].append(memory)
+            self._by_stem[stem].append(len(self._facts))
+        self._facts.append(memory)
 
 
 def record_relations(actor: Actor, findings: Sequence[Finding]) -> None:

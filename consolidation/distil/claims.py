@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from consolidation.distil.language import (
     FUNCTION_WORDS,
@@ -82,9 +82,16 @@ class Claim:
     is_past_event: bool
     is_asserted: bool
 
-    @property
+    @cached_property
     def stems(self) -> frozenset[str]:
         return frozenset(term.stem for term in self.terms)
+
+    @cached_property
+    def gist(self) -> tuple[object, ...]:
+        """Equal for claims that say the same. Order counts: "Ann manages Bo" is not "Bo manages Ann"."""
+        direction = tuple(re.findall(r"\b(?:on|off|up|down|from|was|were|will)\b", self.text.casefold()))
+        said = tuple(term.stem for term in self.terms) or (self.text,)
+        return said, self.denied, self.is_asserted, self.retracted, direction
 
 
 @lru_cache(maxsize=10_000)

@@ -92,26 +92,11 @@ _LIGHT = {stem(word) for word in re.findall(r"\w+", "use go happen listen addres
 
 def relate(earlier: str, later: str, *, earlier_speaker: str = "", later_speaker: str = "") -> Relation | None:
     first, second = read_claim(earlier, earlier_speaker), read_claim(later, later_speaker)
-    if _repeats(first, second):
+    if first.gist == second.gist:
         return Relation.REPEATS
     if first.is_asserted and second.is_asserted and any(rule(first, second) for rule in _CONTRADICTIONS):
         return Relation.CONTRADICTS
     return Relation.RELATED if overlap(first.stems, second.stems) >= RELATED_OVERLAP else None
-
-
-def gist(statement: str, speaker: str = "") -> tuple[object, ...]:
-    """Equal for statements that say the same. Order counts: "Ann manages Bo" is not "Bo manages Ann"."""
-    return _gist(read_claim(statement, speaker))
-
-
-def _gist(claim: Claim) -> tuple[object, ...]:
-    direction = tuple(re.findall(r"\b(?:on|off|up|down|from|was|were|will)\b", claim.text.casefold()))
-    said = tuple(term.stem for term in claim.terms) or (claim.text,)
-    return said, claim.denied, claim.is_asserted, claim.retracted, direction
-
-
-def _repeats(first: Claim, second: Claim) -> bool:
-    return _gist(first) == _gist(second)
 
 
 def _gives_attribute_another_value(first: Claim, second: Claim) -> bool:

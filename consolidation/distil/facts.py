@@ -79,8 +79,8 @@ _STATE = cue(
     |does not|do not|(?-i:[a-z]{2,}[^su\W]s) (?:the|an?|on|in|at|to|for|from|with|after|every|all|\d+)"""
 )
 _CHANGE = cue(
-    r"""(?<=\w )(?<!^i )(?<!^i have )(?:moved|relocated|joined|left|quit|married|divorced|retired|graduated|became|founded|bought|sold
-    |adopted|hired|promoted|renamed|changed|started (?:at|as|working)|took over|no longer|now (?:\w+s))"""
+    r"""(?<=\w )(?<!^i )(?<!^i have )(?:moved|relocated|joined|left|quit|married|divorced|retired|graduated|became
+    |founded|bought|sold|adopted|hired|promoted|renamed|changed|started (?:at|as|working)|took over|no longer|now (?:\w+s))"""
 )
 _OWN_LIFE = cue(
     r"^(?:i|we)(?: \w+ly)? (?!(?:can|could|will|would|should|see|think|guess|mean|need|want|was|did)\b)\w+|my|our"

@@ -56,6 +56,7 @@ def unless_resting(embedder: Embedder) -> Iterator[None]:
         raise
 
 
+@cache
 def model_number(spec: EmbedderSpec, dimensions: int) -> int:
     return zlib.crc32(json.dumps([asdict(spec), dimensions], sort_keys=True).encode()) >> 1
 

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memories.learning.trust import Tally, tallied, trust
 from memories.models import Credit, Memory, Reputation
 
-# Older credits have been carried over so often that they no longer count.
+# Tallies are bounded, so older credits no longer bear on them.
 REPLAYED_CREDITS = 2_000
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cache
 from hashlib import shake_128
-from math import cos, exp, pi
+from math import cos, exp, hypot, pi
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +13,16 @@ NEUTRAL = 0.5
 # All that one agent says of a memory adds up to less than this, so it alone keeps trust between 0.25 and 0.75.
 MOST_PER_AGENT = 4.0
 HALF_LIFE_SECONDS = 90 * 24 * 3600
-# What remains of a tally at each new credit, so that a long record does not outlast a change of fortune.
-CARRIED_OVER = 0.95
+# A tally stops here, so that a long record does not outlast a change of fortune.
+MOST_PER_TASK = 8.0
+# An agent's first few credits count nearly in full, and later ones less and less.
+TELLING_CREDITS = 3.0
 MOST_TALLIES_PER_AGENT = 24
 
 SIGNATURE_BITS = 256
 SAME_TASK = 0.9
 # A tally counts about a third as much for each step of this size by which the queries' cosine falls.
-TASK_WIDTH = 0.15
+TASK_WIDTH = 0.1
 # What a tally from a quite different task, and from an unknown one, still counts.
 OTHER_TASK = 0.03
 UNKNOWN_TASK = 0.5
@@ -44,7 +46,7 @@ class Tally(NamedTuple):
 def shares(delivered: Sequence[Hashable], used: Iterable[Hashable] | None) -> list[float]:
     """Each delivered memory's share in an outcome. Agents act on what comes first, unless they say what they used."""
     if used is None:
-        return [1 / rank**2 for rank in range(1, len(delivered) + 1)]
+        return [1 / rank**3 for rank in range(1, len(delivered) + 1)]
     named = set(used)
     ranks = {memory: rank for rank, memory in enumerate((each for each in delivered if each in named), 1)}
     return [ranks[memory] ** -0.5 if memory in ranks else 0.0 for memory in delivered]
@@ -56,7 +58,8 @@ def tallied(tallies: Sequence[Tally], credit: Tally) -> list[Tally]:
     same = max(own, key=lambda tally: _likeness(tally.task, credit.task), default=None)
     if same and _likeness(same.task, credit.task) >= SAME_TASK:
         own.remove(same)
-        credit = credit._replace(task=same.task, net=same.faded(credit.at) * CARRIED_OVER + credit.net)
+        net = same.faded(credit.at) + credit.net
+        credit = credit._replace(task=same.task, net=max(-MOST_PER_TASK, min(net, MOST_PER_TASK)))
     own.sort(key=lambda tally: -abs(tally.faded(credit.at)))
     return [*(tally for tally in tallies if tally.agent != credit.agent), *own[: MOST_TALLIES_PER_AGENT - 1], credit]
 
@@ -66,13 +69,9 @@ def trust(tallies: Iterable[Tally], now: float, task: str = "") -> float:
     by_agent: dict[str, float] = defaultdict(float)
     for tally in tallies:
         by_agent[tally.agent] += tally.faded(now) * _weight(task, tally.task)
-    total = sum(MOST_PER_AGENT * _squashed(net) for net in by_agent.values())
-    return NEUTRAL + _squashed(total) / 2
-
-
-def _squashed(amount: float) -> float:
-    # Unlike a clamp, this keeps the order of any two amounts, so that learning never stalls at the bound.
-    return amount / (abs(amount) + MOST_PER_AGENT)
+    total = sum(MOST_PER_AGENT * net / hypot(net, TELLING_CREDITS) for net in by_agent.values())
+    # Unlike a clamp, this keeps the order of any two totals, so that learning never stalls at the bound.
+    return NEUTRAL + total / (abs(total) + MOST_PER_AGENT) / 2
 
 
 def _weight(task: str, tallied_task: str) -> float:

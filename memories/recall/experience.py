@@ -20,7 +20,7 @@ from memories.recall.scope import Scope
 # Experience reorders this many matches for each one that is wanted. It never lifts a poor match into the context.
 DEPTH = 3
 FEWEST_WEIGHED = 60
-TRUST_WEIGHT = 14.0
+TRUST_WEIGHT = 16.0
 STALE_WEIGHT = -1.0
 # For each doubling of the sources that said it, up to three.
 SUPPORT_WEIGHT = 0.2

@@ -67,7 +67,7 @@ def test_doubled_messages_and_a_second_worker_give_one_episode(service, servers,
     with ExitStack() as stack:
         servers.start(programs.worker("second-worker"))
         stack.callback(servers.stop, "second-worker")
-        eventually(lambda: "ready" in (servers.logs / "second-worker.log").read_text())
+        eventually(lambda: len(current_app.control.ping(limit=2)) == 2)
         runs.say("r", *ROTATIONS["first"])
         for _ in range(5):
             runs.request("r")

@@ -55,5 +55,5 @@ def test_a_memory_is_trusted_for_one_task_and_distrusted_for_another():
 
 
 def test_shares_fall_with_rank_and_go_only_to_what_was_used():
-    assert shares("abc", None) == [1, 1 / 4, 1 / 9]
+    assert shares("abc", None) == [1, 1 / 8, 1 / 27]
     assert shares("abc", "c") == [0, 0, 1]
