@@ -1,8 +1,9 @@
 """Scores the rule-based distiller on the model-labelled sets in benchmarks/data.
 
-    python -m benchmarks.distilling [--errors] [--held-out] [--corpus locomo-dev.json.gz]
+    python -m benchmarks.distilling [--errors] [--held-out] [--set loose|unseen] [--corpus locomo-dev.json.gz]
 
 A seeded third of each set is held out. `--errors` lists mistakes on the other two thirds only.
+`--set` scores a smaller pair of sets in looser language instead: `loose` is for tuning, and `unseen` never is.
 """
 
 import argparse
@@ -65,13 +66,13 @@ def labelled_lines(name: str) -> list[str]:
     return [line for line in (DATA / name).read_text("utf-8").splitlines() if line and not line.startswith("#")]
 
 
-def read_pairs() -> list[list[str]]:
-    return [line.split(" | ") for line in labelled_lines("conflicts.txt")]
+def read_pairs(name: str = "conflicts.txt") -> list[list[str]]:
+    return [line.split(" | ") for line in labelled_lines(name)]
 
 
-def read_transcripts() -> list[Transcript]:
+def read_transcripts(name: str = "transcripts.txt") -> list[Transcript]:
     transcripts: list[Transcript] = []
-    for number, line in enumerate(labelled_lines("transcripts.txt")):
+    for number, line in enumerate(labelled_lines(name)):
         if line.startswith("=="):
             transcripts.append(Transcript())
         elif line.startswith("?"):
@@ -137,7 +138,12 @@ def main() -> None:
     parser.add_argument("--errors", action="store_true")
     parser.add_argument("--held-out", action="store_true")
     parser.add_argument("--corpus", type=Path)
+    parser.add_argument("--set", choices=["loose", "unseen"])
     options = parser.parse_args()
+    if options.set:
+        print(f"conflicts: {score_conflicts(read_pairs(f'{options.set}-conflicts.txt'))}")
+        print(f"facts: {score_facts(read_transcripts(f'{options.set}-transcripts.txt'))}")
+        return
     part = int(options.held_out)
     transcripts = split(read_transcripts())[part]
     for name, score in {

@@ -73,6 +73,7 @@ _OPPOSITES = [
 _SINGLE_VALUED = cue(
     r"""(?:written|implemented|built|hosted|deployed|stored|located|held|kept) (?:in|on|at|with|to)|(?:owned|led|run|maintained) by
     |assigned to|(?:hashed|signed|encrypted|formatted|managed) with|runs? (?:on|with)|lives in|targets|defaults to|drives?
+    |(?:cluster|server|bucket|desk|office) is in
     |is (?:called|named)|pays? (?:by|with)|(?:is|am|are) on the \w+ (?:plan|tier)
     |(?:name|address|email|number|branch|region|zone|timezone|version|port|endpoint|url|owner|lead|manager|licen[cs]e|plan
     |provider|venue|database|framework|language|editor|currency|format|title|role|status|password|code|contact|host|image
@@ -81,7 +82,7 @@ _SINGLE_VALUED = cue(
 _USES_FOR = cue(r"uses? \S+ (?:for|as)|(?:service|project|app|repo|api|backend|frontend) (?:now )?uses")
 _MANY_VALUED = cue(
     r"""likes?|loves?|enjoys?|hates?|supports?|includes?|contains?|shows?|affects?|depends|speaks?|plays?|knows?|allergic
-    |returns?|accepts?|visits?|owns|has an?|have an?|friends?"""
+    |returns?|accepts?|visits?|owns|has an?|have an?|friends?|exposes?|offers?|(?:closed|open|available|away|off) on"""
 )
 _ON_OR_OFF = cue(r"(?:is|are|turned|switched) (?:now )?(on|off|up|down)")
 _SWITCH = cue(r"(?:switched|changed|upgraded|downgraded|migrated) (?:over )?to")

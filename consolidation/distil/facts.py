@@ -56,6 +56,7 @@ _CUES = {
     ),
     "instruction": cue(
         r"""(?<!\bis )(?<!\bam )(?<!\bnot )(?<!\bhave )(?:always|never)(?! (?:mind|been|too|gets|forget|give up|know))|from now on
+        |next time|lessons? learn(?:ed|t)
         |going forward|in (?:the )?future|must(?! (?:have (?:been|felt)|feel|be (?:so|really)))
         |(?:^|please |, )do not(?! (?:worry|know|hesitate|give up))
         |make sure|not allowed|forbidden|mandatory|required|whenever|every time|ha(?:s|ve) to(?! (?:ask|go|run|say|think))
@@ -108,6 +109,19 @@ _NARRATION = cue(
     |right (?:now|away)|straight away|so far|at the moment|(?:tests?|build|checks?|ci) (?:now |all |are |is )*(?:pass\w*|green)
     |^i (?:want|need|would like) (?:to(?! (?:receive|be|get all))|a|an|some|help)
     |^we (?:need|are (?:trying|getting|seeing))|again|keeps \w+ing"""
+)
+# How things stand at this moment of the work, which the episode records.
+_PROGRESS = cue(
+    r"""^i (?:have )?(?:can see|see|(?:re-?)?ran|tried|checked|looked|searched|opened|read|tested|left|pushed|committed)
+    |(?:\d+|no|two|three|several|some|a few) (?:\w+ )?(?:failures?|errors?|warnings?|comments?|matches|results?|runs)
+    |(?:is|are) (?:now |still )?(?:failing|passing|running|at \d+(?![\d:]| ?[ap]m)|back (?:to|up)|green|red)
+    |^(?:all|both|none|most|some|one|two|each) of (?:them|these|those)|^i have (?:two|three|a few|a couple)"""
+)
+# What the user wants done now is the run's task.
+_REQUEST = cue(
+    r"""^(?:please )?(?:add|fix|review|check|look|run|update|bump|write|make|find|show|tell|try|change|create|remove|delete
+    |refactor|rename|explain|implement|build|open|send|give|go|set|move|investigate) (?!is|are|was|has)\w+
+    |help\W*$|(?:i|we) (?:would like|want|need) (?:that|this|it|you)|(?:a|some|a few|couple of) (?:\w+ )?(?:questions?|requests?)"""
 )
 _ADVICE = cue(
     r"""you (?:can|may|should|will|would|want|do not need)|consider|ensure[sd]?|for (?:example|instance)|such as|allows you
@@ -170,11 +184,18 @@ def salience(sentence: str, source: Source) -> float:
         (-1.0, source.by_assistant and _ADVICE.search(plain)),
         (-1.5, _is_long_answer(source)),
         (-1.5, _HEADING.search(plain)),
-        (-2.0, _NARRATION.search(plain)),
+        (-2.0, _NARRATION.search(plain) and not _is_promise(plain)),
+        (1.0, _is_promise(plain)),
+        (-2.0, source.by_assistant and _PROGRESS.search(plain)),
+        (-2.5, source.by_user and category in ("fact", "event", "reference") and _REQUEST.search(plain)),
         (-2.0, _HEDGE.search(plain)),
         (-3.0, source.by_tool or _ERROR_OUTPUT.search(plain)),
     )
     return sum(weight for weight, present in evidence if present)
+
+
+def _is_promise(sentence: str) -> bool:
+    return sentence.casefold().startswith("i will ") and bool(_DATE.search(sentence))
 
 
 def _is_long_answer(source: Source) -> bool:
