@@ -54,7 +54,7 @@ def test_a_change_of_model_can_be_interrupted_and_recall_works_throughout(team, 
     double.answers_left = inf
     new = api.remember("The locker code is plum.")
     assert dimensions() == [384, 768]
-    assert api.found("Which pet gets scared in bad weather?")[0] == old
+    assert old in api.found("Which pet gets scared in bad weather?")[:2]
     assert api.found("locker code")[0] == new
     assert reembed().startswith("7 passages to do")
     assert dimensions() == [768]

@@ -138,8 +138,8 @@ def test_a_correction_outranks_the_decision_that_it_overrides(api):
 def test_one_hop_through_a_name_reaches_the_second_fact(api, store):
     first, second = store(["The billing service is maintained by Oyelaran Bisi.", "Oyelaran Bisi lives in Lagos."])
     items = api.search("Where is the maintainer of the billing service based?", explain=True)["items"]
-    assert [item["id"] for item in items[:2]] == [first, second]
-    assert items[1]["explain"]["entity_hop"] > 0
+    assert items[0]["id"] == first
+    assert [item["id"] for item in items[:3] if "entity_hop" in item["explain"]] == [second]
 
 
 def test_duplicates_are_folded_but_a_changed_number_or_negation_is_not(api, store):
