@@ -37,6 +37,9 @@ ADMIN_DATABASE_URL = (
 REDIS_URL = os.environ.get("REDIS_URL") or addresses.redis_url(DATA_DIR)
 
 DATABASES = {"default": env.database(DATABASE_URL)}
+# Recall reuses its query plans. That needs a direct connection, or PgBouncer 1.21 with `max_prepared_statements`.
+if env.flag("PREPARED_STATEMENTS", EMBEDDED_POSTGRES):
+    DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 0
 DATABASE_ROUTERS = ["tenants.databases.TenantRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -29,13 +29,29 @@ class _HalfVectorDumper(Dumper):
         return value.data
 
 
-def fetch(statement: str, parameters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+def fetch(statement: str, parameters: Mapping[str, Any], *, prepare: bool = False) -> list[tuple[Any, ...]]:
+    """`prepare` keeps the plan. It suits plain inserts, and queries that follow `pin_plans`."""
     current_tenant_id()
     connection = connections[current_database.get()]
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         cursor.adapters.register_dumper(HalfVector, _HalfVectorDumper)
-        cursor.execute(statement, parameters, binary=True)
+        cursor.execute(statement, parameters, binary=True, prepare=prepare)
         return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+def pin_plans() -> None:
+    """For the rest of the transaction, go by indexes and plan each statement once.
+
+    A scan of a whole table would cost a small tenant all that the large ones hold.
+    """
+    fetch(
+        """
+        SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+            set_config('plan_cache_mode', 'force_generic_plan', true), set_config('max_parallel_workers_per_gather', '0', true)
+        """,
+        {},
+        prepare=True,
+    )
 
 
 def array(values: Any) -> str:

@@ -1,11 +1,11 @@
 """Gathers the pool: all of a small scope, or the index's candidates from a large one with the turns around them."""
 
 import math
-from datetime import timedelta
+from datetime import date
 from typing import Any
 
 from memories.index.embedding import sketch_bits
-from memories.index.sql import HalfVector, array
+from memories.index.sql import HalfVector, array, pin_plans
 from memories.models.index import LOTS, SAMPLED_LOTS
 from memories.recall.pool import Census, Pool
 from memories.recall.query import Query
@@ -15,10 +15,13 @@ from memories.recall.signals import HOP_LEADERS, HOP_MOST_HOLDERS
 CANDIDATES = 50
 WITH_NEIGHBOURS = 20
 TYPICAL_PASSAGES = 64
+# Around the days that a query names, since people tell of things afterwards.
+DAYS_BEFORE, DAYS_AFTER = 3, 14
 # Every passage that holds a term this rare is a candidate, so its frequency counts visible memories alone.
 RARE = 16
 # Terms are looked up rarest first, until this many postings have been read.
 POSTINGS = 12_000
+_LAST_DAY = date.max.toordinal()
 
 # In the order of `pool.Row`.
 _COLUMNS = """
@@ -34,10 +37,8 @@ _SHARED_PASSAGES = """
 
 
 def gather(scope: Scope, query: Query, *, is_small: bool, wanted: int) -> Pool | None:
-    # A scan of the whole table would cost a small tenant all that the large ones hold.
-    scope.fetch("SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true)")
+    pin_plans()
     rows, census = (_whole_scope(scope), None) if is_small else _candidates(scope, query, max(wanted, CANDIDATES))
-    scope.fetch("SELECT set_config('enable_seqscan', NULL, true), set_config('enable_bitmapscan', NULL, true)")
     return Pool(rows, census) if rows else None
 
 
@@ -53,19 +54,19 @@ def _whole_scope(scope: Scope) -> list[tuple[Any, ...]]:
 
 def _candidates(scope: Scope, query: Query, count: int) -> tuple[list[tuple[Any, ...]], Census | None]:
     size, frequencies = _count(scope, query)
-    nearest = [_nearest_sketches(scope, query, model, count, size) for model in query.vectors]
+    nearest = [
+        _nearest_sketches(scope, query, model, count, size, days) for model in query.vectors for days in _spans(query)
+    ]
     # Too few of the nearest passed the filters, so the filters go first.
     is_narrow = sum(map(len, nearest)) < count
     if is_narrow:
         if (few := _few_recallable(scope)) is not None:
             return _rows(scope, typical=few), None
-        nearest = [nearest_vectors(scope, query, model, count) for model in query.vectors]
+        nearest += [nearest_vectors(scope, query, model, count) for model in query.vectors]
     lists = [
         *nearest,
         best_by_words(scope, query, count, size, frequencies, budget=math.inf if is_narrow else POSTINGS),
     ]
-    if query.periods:
-        lists += [_nearest_sketches(scope, query, model, count, size, dated=True) for model in query.vectors]
     rare = [term for term, holders in frequencies.items() if 0 < holders <= RARE]
     rows = _rows(
         scope,
@@ -98,20 +99,27 @@ def _count(scope: Scope, query: Query) -> tuple[int, dict[int, int]]:
     return max(sampled * LOTS // SAMPLED_LOTS, SMALL_SCOPE), dict(zip(query.hashes.tolist(), holders, strict=True))
 
 
+def _spans(query: Query) -> list[tuple[int, int]]:
+    """All days, in spans that are searched apart, so that those which the query names get candidates of their own."""
+    if not query.periods:
+        return [(0, _LAST_DAY)]
+    first = min(period.start for period in query.periods).toordinal() - DAYS_BEFORE
+    last = max(period.end for period in query.periods).toordinal() + DAYS_AFTER
+    return [(first, last), (0, first - 1), (last + 1, _LAST_DAY)]
+
+
 def _nearest_sketches(
-    scope: Scope, query: Query, model: int, count: int, size: int, *, dated: bool = False
+    scope: Scope, query: Query, model: int, count: int, size: int, days: tuple[int, int]
 ) -> list[int]:
     """Scans one bit for each dimension, straight from the index, and orders the closest by their full vectors."""
-    vector, days = query.vectors[model].values, ""
-    if dated:
-        first, last = min(period.start for period in query.periods), max(period.end for period in query.periods)
-        days = f"AND day BETWEEN {first.toordinal() - 3} AND {last.toordinal() + timedelta(weeks=2).days}"
-    depth = 2 * count + (0 if dated else 2 * math.isqrt(size))
+    vector = query.vectors[model].values
+    depth = count + 2 * math.isqrt(_roughly(size) // len(_spans(query)))
     rows = scope.fetch(
         f"""
         SELECT ordered.id FROM (
             SELECT passage.id, passage.memory_id FROM (
-                SELECT id FROM memories_passage WHERE {scope.near} AND model = {model} {days}
+                SELECT id FROM memories_passage
+                WHERE {scope.near} AND model = {model} AND day BETWEEN %(first)s::int AND %(last)s::int
                 ORDER BY sketch <~> %(sketch)s::varbit LIMIT {depth}
             ) close {passage_with("close.id")}
             ORDER BY passage.vector <#> %(vector)b::halfvec OFFSET 0
@@ -119,6 +127,8 @@ def _nearest_sketches(
         """,
         sketch=sketch_bits(vector),
         vector=HalfVector(vector),
+        first=days[0],
+        last=days[1],
     )
     return [passage for (passage,) in rows]
 

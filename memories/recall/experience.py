@@ -37,6 +37,9 @@ class Record(NamedTuple):
     rivals: Sequence[UUID] = ()
 
 
+NO_RECORD = Record()
+
+
 def task_of(query: Query) -> str:
     """Empty while the embedder is down."""
     return task_signature(query.vectors[max(query.vectors)].values) if query.vectors else ""
@@ -94,7 +97,7 @@ class Experience:
             item.explain = {"trust": 0.0} | (item.explain or {})
 
     def _record(self, memory_id: UUID) -> Record:
-        return self._records.get(memory_id, Record())
+        return self._records.get(memory_id, NO_RECORD)
 
 
 def _load(memory_ids: list[UUID]) -> dict[UUID, Record]:
@@ -114,6 +117,7 @@ def _load(memory_ids: list[UUID]) -> dict[UUID, Record]:
         FROM unnest(%(ids)s::uuid[]) wanted, LATERAL (SELECT * FROM memories_memory WHERE id = wanted OFFSET 0) memory
         """,
         {"ids": array(memory_ids)},
+        prepare=True,
     )
     return {memory_id: Record(*record) for memory_id, *record in rows}
 

@@ -8,16 +8,16 @@ from django.db.models import Q
 
 from memories.index.analysis import speaker_term
 from memories.index.embedders import EmbedderSpec
-from memories.index.sql import array, fetch
+from memories.index.sql import array, fetch, pin_plans
 from memories.index.terms import hashes
-from memories.models import Application, Kind, Memory, Status, Visibility
+from memories.models import Application, Kind, Status, Visibility
 from memories.models.index import NO_ONE
 from memories.recall.query import Query
 from memories.recall.request import Search
+from memories.recall.rule import as_sql
 from memories.timeline import in_force
 from memories.visibility import About, about_person, visible
 from tenants.actor import Actor
-from tenants.databases import current_database
 
 # Up to this many passages, all are scored. Beyond it, the index picks candidates.
 SMALL_SCOPE = 1_200
@@ -53,11 +53,10 @@ class Scope:
         self.about = about_person(actor, request.user_id, About.EVERYONE if request.all_users else About.NO_ONE)
         self.subject_id = self.about if isinstance(self.about, UUID) else None
         self.conditions = conditions(actor, self.about, request)
-        query = Memory.objects.filter(*self.conditions.values()).query
-        rule, values = query.get_compiler(current_database.get()).compile(query.where)
+        is_common = not (request.labels() or request.application or request.as_of)
         # True of a row of `memories_memory` that this search may recall.
-        self.rule = rule % tuple(f"%(rule{place})s" for place in range(len(values)))
-        self.parameters: dict[str, Any] = {f"rule{place}": value for place, value in enumerate(values)} | {
+        self.rule, values = as_sql(Q(*self.conditions.values()), is_common=is_common)
+        self.parameters: dict[str, Any] = values | {
             "workspace": actor.workspace_id,
             "workspaces": array([actor.workspace_id]),
             "subjects": array({NO_ONE, self.subject_id or NO_ONE}),
@@ -69,7 +68,7 @@ class Scope:
             self.near += " AND subject_id = ANY(%(subjects)s::uuid[])"
 
     def fetch(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
-        return fetch(statement, self.parameters | parameters)
+        return fetch(statement, self.parameters | parameters, prepare=True)
 
     def recallable(self, memory_id: str) -> str:
         """A join to the memory with this id, which drops the row unless the rule holds.
@@ -94,6 +93,7 @@ class Survey:
 
 
 def survey(scope: Scope, query: Query) -> Survey:
+    pin_plans()
     stems = {int(hashes([speaker_term(stem)])[0]): stem for stem in query.all_terms}
     ((passages, speakers, models, shared, has_blocks),) = scope.fetch(
         f"""

@@ -76,5 +76,6 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
             "milliseconds": milliseconds,
             **{name: array(next(columns, ())) for name in ("ids", "scores", "starts", "ends")},
         },
+        prepare=True,
     )
     return receipt_id
