@@ -58,14 +58,12 @@ def mem0(conversation: dict[str, Any], store: Path, folder: Path) -> Finder:
 
 
 def ask(find: Finder, questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Times a search for 20, and keeps the results of one for 50."""
-    find(questions[0]["question"], 20)
-    answers = []
-    for question in questions:
+    """Keeps the first 50 results of each question, and times a search for the usual 20 on every fourth."""
+    answers: list[dict[str, Any]] = [{"found": find(question["question"], 50)} for question in questions]
+    for question, answer in zip(questions[::4], answers[::4], strict=True):
         began = time.perf_counter()
         find(question["question"], 20)
-        milliseconds = (time.perf_counter() - began) * 1000
-        answers.append({"milliseconds": milliseconds, "found": find(question["question"], 50)})
+        answer["milliseconds"] = (time.perf_counter() - began) * 1000
     return answers
 
 

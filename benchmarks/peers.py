@@ -106,7 +106,9 @@ def main() -> None:
             for evidence, answer in zip(labels, answers, strict=True)
         ]
         curves[name] = curve = np.mean(shares, axis=0).tolist()
-        median, slow = np.quantile([answer["milliseconds"] for answer in answers], [0.5, 0.95])
+        median, slow = np.quantile(
+            [answer["milliseconds"] for answer in answers if "milliseconds" in answer], [0.5, 0.95]
+        )
         print(f"| {name} | {curve[9]:.3f} | {curve[49]:.3f} | {median:.1f} ms | {slow:.1f} ms |", flush=True)
     if options.plot:
         options.plot.write_text(recall_curves(curves))

@@ -47,7 +47,8 @@ def pin_plans() -> None:
     fetch(
         """
         SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-            set_config('plan_cache_mode', 'force_generic_plan', true), set_config('max_parallel_workers_per_gather', '0', true)
+            set_config('enable_memoize', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
+            set_config('plan_cache_mode', 'force_generic_plan', true)
         """,
         {},
         prepare=True,

@@ -12,7 +12,8 @@ from memories.recall.query import Query
 from memories.recall.scope import SMALL_SCOPE, Scope, passage_with
 from memories.recall.signals import HOP_LEADERS, HOP_MOST_HOLDERS
 
-CANDIDATES = 50
+# From each list. A larger scope has more near misses, and gets more.
+FEWEST_CANDIDATES = 40
 WITH_NEIGHBOURS = 20
 TYPICAL_PASSAGES = 64
 # Around the days that a query names, since people tell of things afterwards.
@@ -36,10 +37,51 @@ _SHARED_PASSAGES = """
 """
 
 
-def gather(scope: Scope, query: Query, *, is_small: bool, wanted: int) -> Pool | None:
-    pin_plans()
-    rows, census = (_whole_scope(scope), None) if is_small else _candidates(scope, query, max(wanted, CANDIDATES))
-    return Pool(rows, census) if rows else None
+class Gathering:
+    """Works in two steps, each in the tenant context. Making it needs no vector, so the query can be embedded meanwhile."""
+
+    def __init__(self, scope: Scope, query: Query, *, is_small: bool, wanted: int) -> None:
+        self._scope, self._query, self._count = scope, query, wanted
+        self._everything = _whole_scope(scope) if is_small else None
+        if not is_small:
+            self._size, self._frequencies = _count(scope, query)
+            self._count = max(wanted, FEWEST_CANDIDATES + math.isqrt(_roughly(self._size)) // 4)
+            self._by_words = self._best_by_words(budget=POSTINGS)
+
+    def pool(self) -> Pool | None:
+        pin_plans()
+        rows, census = self._candidates() if self._everything is None else (self._everything, None)
+        return Pool(rows, census) if rows else None
+
+    def _best_by_words(self, budget: float) -> list[int]:
+        return best_by_words(self._scope, self._query, self._count, self._size, self._frequencies, budget=budget)
+
+    def _candidates(self) -> tuple[list[tuple[Any, ...]], Census | None]:
+        scope, query, count = self._scope, self._query, self._count
+        lists = [
+            _nearest_sketches(scope, query, model, count, self._size, days)
+            for model in query.vectors
+            for days in _spans(query)
+        ]
+        if sum(map(len, lists)) >= count:
+            lists.append(self._by_words)
+        # Too few of the nearest passed the filters, so the filters go first.
+        elif (few := _few_recallable(scope)) is not None:
+            return _rows(scope, typical=few), None
+        else:
+            lists += [nearest_vectors(scope, query, model, count) for model in query.vectors]
+            lists.append(self._best_by_words(budget=math.inf))
+        rare = [term for term, holders in self._frequencies.items() if 0 < holders <= RARE]
+        rows = _rows(
+            scope,
+            chosen=[passage for found in lists for passage in found],
+            with_neighbours=[passage for found in lists for passage in found[:WITH_NEIGHBOURS]],
+            leaders=[passage for found in lists for passage in found[:HOP_LEADERS]],
+            terms=rare + query.key_hashes.tolist(),
+            sample=TYPICAL_PASSAGES,
+        )
+        common = {term: _roughly(holders) for term, holders in self._frequencies.items() if holders > RARE}
+        return rows, Census(_roughly(self._size), common)
 
 
 def _whole_scope(scope: Scope) -> list[tuple[Any, ...]]:
@@ -50,34 +92,6 @@ def _whole_scope(scope: Scope) -> list[tuple[Any, ...]]:
         ) passage {scope.recallable("passage.memory_id")}
         """
     )
-
-
-def _candidates(scope: Scope, query: Query, count: int) -> tuple[list[tuple[Any, ...]], Census | None]:
-    size, frequencies = _count(scope, query)
-    nearest = [
-        _nearest_sketches(scope, query, model, count, size, days) for model in query.vectors for days in _spans(query)
-    ]
-    # Too few of the nearest passed the filters, so the filters go first.
-    is_narrow = sum(map(len, nearest)) < count
-    if is_narrow:
-        if (few := _few_recallable(scope)) is not None:
-            return _rows(scope, typical=few), None
-        nearest += [nearest_vectors(scope, query, model, count) for model in query.vectors]
-    lists = [
-        *nearest,
-        best_by_words(scope, query, count, size, frequencies, budget=math.inf if is_narrow else POSTINGS),
-    ]
-    rare = [term for term, holders in frequencies.items() if 0 < holders <= RARE]
-    rows = _rows(
-        scope,
-        chosen=[passage for found in lists for passage in found],
-        with_neighbours=[passage for found in lists for passage in found[:WITH_NEIGHBOURS]],
-        leaders=[passage for found in lists for passage in found[:HOP_LEADERS]],
-        terms=rare + query.key_hashes.tolist(),
-        sample=TYPICAL_PASSAGES,
-    )
-    common = {term: _roughly(holders) for term, holders in frequencies.items() if holders > RARE}
-    return rows, Census(_roughly(size), common)
 
 
 def _roughly(count: int) -> int:
@@ -113,7 +127,7 @@ def _nearest_sketches(
 ) -> list[int]:
     """Scans one bit for each dimension, straight from the index, and orders the closest by their full vectors."""
     vector = query.vectors[model].values
-    depth = count + 2 * math.isqrt(_roughly(size) // len(_spans(query)))
+    depth = 2 * count + math.isqrt(_roughly(size) // len(_spans(query)))
     rows = scope.fetch(
         f"""
         SELECT ordered.id FROM (

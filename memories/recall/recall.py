@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 
@@ -12,7 +13,7 @@ from memories.index.embedders import Embedder, EmbedderError
 from memories.index.embedding import embedder_for, model_number, unless_resting
 from memories.recall import reranker
 from memories.recall.blocks import load_blocks
-from memories.recall.candidates import gather
+from memories.recall.candidates import Gathering
 from memories.recall.context import Context
 from memories.recall.experience import Experience
 from memories.recall.items import load_entries
@@ -27,6 +28,9 @@ from tenants.actor import Actor
 from tenants.context import tenant_context
 
 logger = logging.getLogger(__name__)
+
+# Embeds a query while PostgreSQL looks up its words.
+_EMBEDDING = ThreadPoolExecutor(64, "embed-query")
 
 
 @dataclass
@@ -54,22 +58,25 @@ class Recall:
 
 
 def recall(actor: Actor, request: Search) -> Recall:
-    """Call it outside any transaction: it opens its own, and calls models between them."""
+    """Call it outside any transaction: it opens its own, and waits for models between them."""
     query = Query(request.query, today=(request.asked_at or request.as_of or timezone.now()).date())
     stages = Stages()
-    with stages.stage("survey"), tenant_context(actor.tenant_id):
-        scope = Scope(actor, request)
-        found = survey(scope, query)
-        session = Session(actor, request, scope.about)
-    query.speakers = found.speakers
-    with stages.stage("embed"):
-        warnings = session.warnings + embed_query(
-            query, {*map(embedder_for, found.models.values()), *session.embedders}
-        )
     wanted = max(request.limit, reranker.DEPTH) if settings.RERANK_URL else request.limit
     with tenant_context(actor.tenant_id):
+        with stages.stage("survey"):
+            scope = Scope(actor, request)
+            found = survey(scope, query)
+            session = Session(actor, request, scope.about)
+        query.speakers = found.speakers
+        embedders = {*map(embedder_for, found.models.values()), *session.embedders}
+        embedding = _EMBEDDING.submit(embed_query, query, embedders)
+        with stages.stage("look_up"):
+            gathering = Gathering(scope, query, is_small=found.is_small, wanted=wanted)
+    with stages.stage("embed"):
+        warnings = session.warnings + embedding.result()
+    with tenant_context(actor.tenant_id):
         with stages.stage("gather"):
-            pool = session.joined_with(gather(scope, query, is_small=found.is_small, wanted=wanted))
+            pool = session.joined_with(gathering.pool())
         with stages.stage("rank"):
             ranking = Ranking(query, pool) if pool else None
             experience = Experience(scope, ranking, wanted) if ranking and ranking.relevance >= 1 else None
