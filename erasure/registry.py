@@ -83,6 +83,7 @@ TABLES = {
         "idempotency_digest reviewer_id requested_at due_at hidden_at completed_at total counts progress recipient_ids "
         "mention_ids certificate",
     ),
+    "memoryhub.Consent": Fields(neutral="client_id user_id credential_id"),
     "erasure.Claim": Fields(neutral="erasure_id item_id is_entry"),
     "erasure.Hold": Fields(
         content="reason",

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import django_stubs_ext
@@ -90,6 +91,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.contrib.postgres",
     "rest_framework",
+    "oauth2_provider",
     "drf_spectacular_sidecar",
 ]
 
@@ -131,6 +133,43 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "memoryhub.api.problems.handle_exception",
     "UNAUTHENTICATED_USER": None,
     "URL_FORMAT_OVERRIDE": None,
+}
+
+OAUTH2_PROVIDER_APPLICATION_MODEL = "oauth2_provider.Application"
+OAUTH2_PROVIDER: dict[str, Any] = {
+    "SCOPES": {
+        "read": "Recall and read memories",
+        "write": "Remember, correct and report outcomes",
+        "forget": "Erase memories that it can see",
+        "curate": "Edit blocks and skills, and share across workspaces",
+        "govern": "Erase and export people, runs and sources",
+    },
+    "OAUTH2_VALIDATOR_CLASS": "memoryhub.oauth.tokens.Validator",
+    "ACCESS_TOKEN_GENERATOR": "memoryhub.oauth.tokens.new_token",
+    "ACCESS_TOKEN_EXPIRE_SECONDS": 3600,
+    "REFRESH_TOKEN_EXPIRE_SECONDS": 90 * 24 * 3600,
+    "REFRESH_TOKEN_REUSE_PROTECTION": True,
+    "DCR_ENABLED": True,
+    "DCR_REGISTRATION_PERMISSION_CLASSES": ["oauth2_provider.dcr.AllowAllDCRPermission"],
+    "ALLOW_LOCALHOST_LOOPBACK": True,
+    "ALLOWED_REDIRECT_URI_SCHEMES": env.words("OAUTH_REDIRECT_SCHEMES", "https,http,cursor,vscode"),
+    "OAUTH2_PROTECTED_RESOURCE_NAME": "MemoryHub",
+    "OAUTH2_GRANT_TYPES_SUPPORTED": ["authorization_code", "refresh_token", "client_credentials"],
+    "OAUTH2_TOKEN_ENDPOINT_AUTH_METHODS_SUPPORTED": ["none", "client_secret_post", "client_secret_basic"],
+    **{
+        f"COMPLIANT_BCP_RFC9700_{rule}": True
+        for rule in (
+            "IMPLICIT_GRANT",
+            "PASSWORD_GRANT",
+            "PKCE_METHOD",
+            "PKCE_REQUIRED",
+            "ACCESS_TOKEN_TRANSPORT",
+            "AUTHZ_RESPONSE_ISS",
+            "TOKEN_STORAGE",
+            "REFRESH_TOKEN",
+            "REDIRECT_URI_MATCHING",
+        )
+    },
 }
 
 AUTH_PASSWORD_VALIDATORS = [

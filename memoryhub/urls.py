@@ -1,9 +1,22 @@
-from django.urls import include, path
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path, re_path
+from django.views.decorators.csrf import csrf_exempt
 
 from memoryhub.api import openapi
 
+
+@csrf_exempt
+def mcp(request: HttpRequest) -> HttpResponse:
+    # The SDK takes a second to import, which workers and commands need not wait for.
+    from memoryhub.mcp.endpoint import serve_mcp
+
+    return serve_mcp(request)
+
+
 urlpatterns = [
     path("", include("memoryhub.api.urls")),
+    re_path(r"^mcp/?$", mcp),
+    path("", include("memoryhub.oauth.urls")),
     path("docs/", openapi.serve_explorer),
 ]
 

@@ -10,7 +10,7 @@ from django.urls import get_resolver
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 site = get_wsgi_application()
 
-API_PREFIXES = ("/v1/", "/healthz", "/readyz")
+API_PREFIXES = ("/v1/", "/mcp", "/healthz", "/readyz")
 
 
 class ApiHandler(WSGIHandler):

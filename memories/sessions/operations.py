@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, Literal
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.utils import timezone
 from pydantic import Field
@@ -18,10 +18,11 @@ from memories.visibility import About, about_person, admits, visible
 from tenants import audit
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.models import Agent, Scope, Subject
+from tenants.hashing import keyed_hashes
+from tenants.models import Agent, Event, Scope, Subject
 from tenants.operation import operation
 from tenants.paging import Page, Paged, bad_cursor, decode_cursor, encode_cursor
-from tenants.problems import Invalid
+from tenants.problems import Conflict, Invalid
 from tenants.schema import Input, Name, Output, Text, Time
 
 EntryKind = Literal["message", "fact", "decision", "correction", "violation", "pattern", "reference", "preference"]
@@ -38,6 +39,7 @@ class AddEntry(Input):
     application: Name | None = None
     visibility: Visibility = Visibility.WORKSPACE
     occurred_at: Time | None = Field(None, description="When it was said; by default, now.")
+    idempotency_key: Name | None = Field(None, description="Makes a retry safe.")
 
 
 class EntryView(Output):
@@ -86,6 +88,7 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
         subject = subjects_named([user_id]).get(user_id or "")
         application = applications_named(actor.workspace_id, [request.application]).get(request.application or "")
         entry = Entry(
+            id=_entry_id(actor, run, request),
             workspace_id=actor.workspace_id,
             run_id=run.id,
             agent_id=actor.agent_id,
@@ -101,12 +104,25 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
             recorded_at=now,
             passages=pack(prepared),
         )
+        if request.idempotency_key and (first := store.find_entry(actor.tenant_id, entry.id)):
+            if first.text != entry.text:
+                raise Conflict("idempotencyKey: was already used for a different request", code="idempotency_conflict")
+            return AddedEntry(**dict(entry_views(run, [first])[0]), redactions=screened.redactions)
+        if request.idempotency_key and Event.objects.filter(target_id=entry.id).exists():
+            raise Conflict("This entry was erased or has expired, and a replay does not bring it back.", code="erased")
         Run.objects.filter(id=run.id).update(last_active_at=now)
         audit.record(actor, "entry.created", entry.id)
         (view,) = entry_views(run, [entry])
         # Last, because Redis takes no part in a rollback.
         store.add_entry(actor.tenant_id, entry)
     return AddedEntry(**dict(view), redactions=screened.redactions)
+
+
+def _entry_id(actor: Actor, run: Run, request: AddEntry) -> UUID:
+    if not request.idempotency_key:
+        return uuid4()
+    writer = (actor.workspace_id, actor.agent_id, actor.subject_id)
+    return UUID(keyed_hashes("entry", *writer, run.name, request.idempotency_key)[0], version=4)
 
 
 @operation("GET /v1/runs/{runId}/entries", scope=Scope.READ)

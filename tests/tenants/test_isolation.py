@@ -14,8 +14,10 @@ from tenants.roles import require_confined_role, role_faults
 GLOBAL_TABLES = {
     "tenants.Tenant": "the directory of tenants",
     "tenants.Membership": "read at sign-in, before a tenant is chosen",
+    "memoryhub.Consent": "says which tenant an OAuth token belongs to",
 }
 GLOBAL_APPS = {
+    "oauth2_provider": "a client registers before any tenant knows it",
     "auth": "one login can belong to several tenants",
     "contenttypes": "the list of models",
     "sessions": "read before the login is known",

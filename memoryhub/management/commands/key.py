@@ -5,6 +5,7 @@ from django.core.management import CommandError, CommandParser
 from django.db import transaction
 
 from memoryhub.management.base import ProductCommand, add_workspace_arguments, named_workspace
+from memoryhub.oauth.clients import machine_client
 from tenants.context import tenant_context
 from tenants.keys import DEFAULT_SCOPES, IssuedKey, IssueKey, KeyScope, issue_key, revoke_key
 from tenants.models import Agent, Credential
@@ -28,6 +29,7 @@ class Command(ProductCommand):
         create.add_argument(
             "--create", action="store_true", help="make the tenant, workspace and agents that are missing"
         )
+        create.add_argument("--oauth", action="store_true", help="issue OAuth client credentials, not a key")
         create.add_argument("--json", action="store_true")
         revoke.add_argument("id", help="as `key list` shows it")
 
@@ -35,8 +37,10 @@ class Command(ProductCommand):
         if action == "create":
             with transaction.atomic():
                 issued = self._create(options)
-            shown = issued.model_dump(mode="json", exclude={"id"})
-            self.say(json.dumps(shown) if options["json"] else f"{issued.api_key}\nKeep it now: it is not shown again.")
+                secret = machine_client(issued, options["label"]) if options["oauth"] else {"apiKey": issued.api_key}
+            shown = secret | issued.model_dump(mode="json", include={"tenant_id", "workspace_id"})
+            plain = "\n".join([*secret.values(), "Keep it now: it is not shown again."])
+            self.say(json.dumps(shown) if options["json"] else plain)
             return
         actor = named_workspace(options)
         if action == "revoke":

@@ -1,0 +1,23 @@
+namespace AgentMemory;
+
+/// <summary>Every operation of MemoryHub. Most of it is in Generated/Operations.cs.</summary>
+public partial interface IAgentMemory
+{
+    /// <summary>Returns once it is no longer pending: complete or failed, or waiting for a person.</summary>
+    Task<ErasureView> WaitForErasureAsync(string id, TimeSpan? timeout = null, CancellationToken cancellationToken = default);
+}
+
+public static class Paging
+{
+    /// <summary>Every item of a list. The function gives one page's items and next cursor.</summary>
+    public static async IAsyncEnumerable<T> AllAsync<T>(Func<string?, Task<(IReadOnlyList<T> Items, string? NextCursor)>> fetchPage)
+    {
+        string? cursor = null;
+        do
+        {
+            (var items, cursor) = await fetchPage(cursor).ConfigureAwait(false);
+            foreach (var item in items) yield return item;
+            if (items.Count == 0) yield break;
+        } while (cursor is not null);
+    }
+}

@@ -1,0 +1,3 @@
+from agentmemory.cli import main
+
+main()

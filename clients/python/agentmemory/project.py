@@ -1,0 +1,96 @@
+"""`agentmemory init` and `agentmemory load`."""
+
+import hashlib
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from agentmemory.client import DEFAULT_URL
+from agentmemory.config import (
+    PROJECT_FILE,
+    ConfigError,
+    load_config,
+    personal_file,
+    personal_folder,
+    project_folder,
+    read_object,
+    write_object,
+)
+
+SERVER = {"command": "agentmemory", "args": ["mcp"]}
+# The agents that `load` opens, and the variable that moves each one's configuration.
+CONFIG_VARIABLES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "opencode": "OPENCODE_CONFIG_DIR"}
+SNIPPETS = {
+    "Cursor (.cursor/mcp.json)": json.dumps({"mcpServers": {"memoryhub": SERVER}}),
+    "VS Code (.vscode/mcp.json)": json.dumps({"servers": {"memoryhub": {"type": "stdio", **SERVER}}}),
+    "Codex (.codex/config.toml)": '[mcp_servers.memoryhub]\n  command = "agentmemory"\n  args = ["mcp"]',
+    "OpenCode (opencode.json)": json.dumps(
+        {"mcp": {"memoryhub": {"type": "local", "command": ["agentmemory", "mcp"]}}}
+    ),
+}
+
+
+def init(options: Namespace) -> None:
+    folder = Path.cwd()
+    # All three are read before any is written, so that one that cannot be read changes nothing.
+    project, claude, personal = map(read_object, (folder / PROJECT_FILE, folder / ".mcp.json", personal_file()))
+    url = (options.url or project.get("baseUrl") or os.environ.get("AGENTMEMORY_BASE_URL") or DEFAULT_URL).rstrip("/")
+    if not url.startswith(("http://", "https://")) or "@" in url:
+        raise ConfigError("--url must start with http:// or https://, and hold no password.")
+    given = {
+        "workspaceId": options.workspace_id,
+        "application": options.application,
+        "agent": options.agent,
+        "flags": options.flags,
+    }
+    project = {"application": folder.name, "agent": "claude", "flags": []} | project | {"baseUrl": url}
+    project |= {name: value for name, value in given.items() if value}
+    own = personal.setdefault("servers", {}).setdefault(url, {})
+    api_key = options.key or os.environ.get("AGENTMEMORY_API_KEY")
+    own |= {name: value for name, value in {"apiKey": api_key, "userId": options.user}.items() if value}
+    claude.setdefault("mcpServers", {}).setdefault("memoryhub", SERVER)
+
+    write_object(personal_file(), personal, private=True)
+    write_object(folder / PROJECT_FILE, project)
+    write_object(folder / ".mcp.json", claude)
+    print(
+        f"Wrote {PROJECT_FILE} and registered the server with Claude Code in .mcp.json. Commit both: they hold no secret."
+    )
+    print(
+        f"Your key for {url} is in {personal_file()}." if "apiKey" in own else "No key yet: run this again with --key."
+    )
+    for editor, snippet in SNIPPETS.items():
+        print(f"\n{editor}:\n  {snippet}")
+
+
+def load(options: Namespace) -> int:
+    folder = project_folder(Path.cwd())
+    if folder is None:
+        raise ConfigError(f"There is no {PROJECT_FILE} here or above. Run `agentmemory init`.")
+    load_config(folder)
+    project = read_object(folder / PROJECT_FILE)
+    agent, flags = project.get("agent", "claude"), project.get("flags", [])
+    if agent not in list(CONFIG_VARIABLES) or not (
+        isinstance(flags, list) and all(isinstance(flag, str) for flag in flags)
+    ):
+        raise ConfigError(
+            f"In {PROJECT_FILE}, `agent` must be one of {', '.join(CONFIG_VARIABLES)}, and `flags` a list of texts."
+        )
+    if (program := shutil.which(agent)) is None:
+        raise ConfigError(f"`{agent}` is not on your PATH.")
+    own = (
+        personal_folder() / "projects" / f"{folder.name}-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:8]}" / agent
+    )
+    own.mkdir(mode=0o700, parents=True, exist_ok=True)
+    arguments = [*flags, *options.flags]
+    print(f"Opening {shlex.join([agent, *arguments])}", file=sys.stderr, flush=True)
+    os.chdir(folder)
+    environment = os.environ | {CONFIG_VARIABLES[agent]: str(own)}
+    if os.name == "posix":
+        os.execve(program, [agent, *arguments], environment)
+    return subprocess.call([program, *arguments], env=environment)

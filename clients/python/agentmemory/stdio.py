@@ -1,0 +1,64 @@
+"""`agentmemory mcp`: a stdio MCP server that relays to the service's own /mcp, so both have the same tools."""
+
+from contextlib import suppress
+from typing import Any
+
+import httpx
+import mcp.types as mcp
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
+
+from agentmemory.client import http_options
+from agentmemory.config import Config
+from agentmemory.errors import AgentMemoryError
+from agentmemory.requests import read_answer, unreachable
+
+REVISION = "2025-11-25"
+
+
+async def serve(config: Config, toolset: str) -> None:
+    async with httpx.AsyncClient(**http_options(config.api_key, config.base_url, config.workspace_id, None)) as http:
+
+        async def relay(method: str, params: dict[str, Any], timeout: float = 120) -> Any:
+            message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+            headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": REVISION}
+            try:
+                sent = await http.post(
+                    "/mcp", params={"toolset": toolset}, json=message, headers=headers, timeout=timeout
+                )
+            except httpx.TransportError as error:
+                raise unreachable(error, config.base_url) from error
+            answer = read_answer(sent)
+            if "error" in answer:
+                raise MCPError(answer["error"]["code"], answer["error"]["message"])
+            return answer["result"]
+
+        async def list_tools(context: Any, params: Any) -> mcp.ListToolsResult:
+            try:
+                return mcp.ListToolsResult.model_validate(await relay("tools/list", {}))
+            except AgentMemoryError as error:
+                raise MCPError(mcp.INTERNAL_ERROR, str(error)) from None
+
+        async def call_tool(context: Any, params: mcp.CallToolRequestParams) -> mcp.CallToolResult:
+            try:
+                result = await relay("tools/call", {"name": params.name, "arguments": params.arguments or {}})
+            except AgentMemoryError as error:
+                text = mcp.TextContent(type="text", text=f"{error.code}: {error}")
+                return mcp.CallToolResult(content=[text], structured_content=error.problem, is_error=True)
+            return mcp.CallToolResult.model_validate(result)
+
+        instructions = None
+        # It starts even while the service is down; each call then says what is wrong.
+        with suppress(AgentMemoryError):
+            greeting = {
+                "protocolVersion": REVISION,
+                "capabilities": {},
+                "clientInfo": {"name": "agentmemory", "version": "1"},
+            }
+            instructions = (await relay("initialize", greeting, timeout=5)).get("instructions")
+        server: Server[Any] = Server(
+            "memoryhub", instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+        )
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())

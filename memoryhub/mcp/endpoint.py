@@ -1,0 +1,112 @@
+"""Stateless Streamable HTTP at /mcp. Django authenticates; the official SDK speaks the protocol."""
+
+import difflib
+import json
+from typing import Any
+from urllib.parse import urlsplit
+
+import anyio
+import mcp.types as mcp
+from asgiref.sync import async_to_sync, sync_to_async
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.http.request import validate_host
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.shared.exceptions import MCPError
+
+from memoryhub import __version__
+from memoryhub.api.arguments import read_bytes
+from memoryhub.api.authentication import authenticate
+from memoryhub.api.problems import as_problem, problem_response
+from memoryhub.mcp.tools import DEFAULT_TOOLS, FULL_TOOLS, INSTRUCTIONS, Tool
+from tenants.actor import Actor
+from tenants.problems import Forbidden, Invalid, MethodNotAllowed, Unauthenticated
+
+# Each toolset, with the instructions that teach it.
+TOOLSETS = {"default": (DEFAULT_TOOLS, INSTRUCTIONS), "full": (FULL_TOOLS, INSTRUCTIONS)}
+
+
+def serve_mcp(request: HttpRequest) -> HttpResponse:
+    try:
+        _refuse_foreign_origin(request)
+        actor = authenticate(request)
+        if request.method != "POST":
+            raise MethodNotAllowed("This server keeps no sessions and opens no streams: POST each message.")
+        if (toolset := request.GET.get("toolset", "default")) not in TOOLSETS:
+            raise Invalid.field("toolset", f"must be one of {', '.join(TOOLSETS)}")
+        return async_to_sync(_exchange)(_server(actor, *TOOLSETS[toolset]), request, read_bytes(request))
+    except Exception as error:
+        response = problem_response(as_problem(error))
+        response["Allow"] = "POST"
+        if isinstance(error, Unauthenticated):
+            origin = _origin(request)
+            response["WWW-Authenticate"] = (
+                f'Bearer resource_metadata="{origin}/.well-known/oauth-protected-resource/mcp"'
+            )
+        return response
+
+
+def _origin(request: HttpRequest) -> str:
+    is_known = validate_host(request.headers.get("Host", "").rsplit(":", 1)[0], settings.ALLOWED_HOSTS)
+    return request.build_absolute_uri("/").rstrip("/") if is_known else str(settings.PUBLIC_URL)
+
+
+def _refuse_foreign_origin(request: HttpRequest) -> None:
+    origin = request.headers.get("Origin")
+    try:
+        if origin is None or validate_host(urlsplit(origin).hostname or "", settings.ALLOWED_HOSTS):
+            return
+    except ValueError:
+        pass
+    raise Forbidden("Pages from this origin may not call MCP; MEMORYHUB_ALLOWED_HOSTS can allow it.", code="origin")
+
+
+def _server(actor: Actor, tools: dict[str, Tool], instructions: str) -> Server[Any]:
+    async def list_tools(context: Any, params: Any) -> mcp.ListToolsResult:
+        return mcp.ListToolsResult(tools=[tool.listing for tool in tools.values()])
+
+    async def call_tool(context: Any, params: mcp.CallToolRequestParams) -> mcp.CallToolResult:
+        if params.name not in tools:
+            (nearest,) = difflib.get_close_matches(params.name[:64], tools, n=1, cutoff=0)
+            raise MCPError(mcp.INVALID_PARAMS, f"There is no such tool in this toolset; the nearest is {nearest}.")
+        # This runs the tool back on the request's own thread, which holds the database connection.
+        return await sync_to_async(_result)(tools[params.name], actor, params.arguments or {})
+
+    return Server(
+        "memoryhub", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+    )
+
+
+def _result(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> mcp.CallToolResult:
+    try:
+        answer = tool.call(actor, arguments)
+    except Exception as error:
+        problem = as_problem(error)
+        text = mcp.TextContent(type="text", text=f"{problem.code}: {problem.detail}")
+        return mcp.CallToolResult(content=[text], structured_content=problem.document(), is_error=True)
+    text = mcp.TextContent(type="text", text=json.dumps(answer, ensure_ascii=False, separators=(",", ":")))
+    return mcp.CallToolResult(content=[text], structured_content=answer)
+
+
+async def _exchange(server: Server[Any], request: HttpRequest, body: bytes) -> HttpResponse:
+    """Hand one request to the SDK as ASGI, and collect its answer."""
+    response = HttpResponse()
+    unread = [{"type": "http.request", "body": body}]
+
+    async def receive() -> Any:
+        return unread.pop() if unread else await anyio.sleep_forever()
+
+    async def send(message: Any) -> None:
+        response.status_code = message.get("status", response.status_code)
+        for name, value in message.get("headers", ()):
+            response[name.decode()] = value.decode()
+        response.write(message.get("body", b""))
+
+    headers = [(name.lower().encode(), value.encode("latin-1", "replace")) for name, value in request.headers.items()]
+    scope = {"type": "http", "method": "POST", "path": "/mcp", "query_string": b"", "headers": headers}
+    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=limit)
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
+    return response

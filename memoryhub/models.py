@@ -1,0 +1,3 @@
+from memoryhub.oauth.models import Consent
+
+__all__ = ["Consent"]

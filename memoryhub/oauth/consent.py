@@ -1,0 +1,127 @@
+"""The page on which a member lets an OAuth client in, choosing its workspace, agent and scopes."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import forms
+from django.conf import settings
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from oauth2_provider.forms import AllowForm
+from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
+from oauth2_provider.views import AuthorizationView
+
+from memoryhub.oauth.models import Consent
+from tenants.actor import ROLE_SCOPES, Actor, member_actor, system_actor
+from tenants.context import tenant_context
+from tenants.keys import DEFAULT_SCOPES, IssueKey, issue_key, revoke_key
+from tenants.models import Agent, Membership, Scope, Workspace
+from tenants.problems import NotFound, Problem
+from tenants.provisioning import Named, ensure_agent
+from tenants.schema import ById
+
+
+class ConsentForm(AllowForm):
+    workspace = forms.ChoiceField()
+    agent = forms.CharField(max_length=256, help_text="It acts as this agent. A new name makes a new agent.")
+    person = forms.CharField(max_length=256, required=False, help_text="Optional: the one userId that it may reach.")
+    granted = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple, label="It may")
+
+
+class ConsentView(AuthorizationView):
+    template_name = "oauth/consent.html"
+    form_class = ConsentForm
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        # The library would otherwise skip this page when a client asks it to.
+        request.GET = request.GET.copy()  # type: ignore[assignment]
+        request.GET.pop("approval_prompt", None)
+        self.places: dict[str, tuple[str, Actor]] = {}
+        self.agents: set[str] = set()
+        for membership in (
+            Membership.objects.filter(user_id=request.user.pk).select_related("tenant").order_by("tenant__name")
+        ):
+            if Scope.MANAGE in ROLE_SCOPES[membership.role]:
+                with tenant_context(membership.tenant_id):
+                    self.agents.update(Agent.objects.values_list("name", flat=True)[:200])
+                    for workspace in Workspace.objects.order_by("name"):
+                        self.places[str(workspace.id)] = (
+                            f"{membership.tenant} / {workspace}",
+                            member_actor(membership, workspace),
+                        )
+        response: HttpResponse = super().dispatch(request, *args, **kwargs)
+        return response
+
+    def get_form(self, form_class: Any = None) -> ConsentForm:
+        form: Any = super().get_form(form_class)
+        asked, descriptions = (form["scope"].value() or "").split(), settings.OAUTH2_PROVIDER["SCOPES"]
+        form.fields["workspace"].choices = [(key, name) for key, (name, _) in self.places.items()]
+        form.fields["granted"].choices = [(scope, text) for scope, text in descriptions.items() if scope in asked]
+        form.initial["granted"] = DEFAULT_SCOPES
+        for name in ("workspace", "agent", "granted"):
+            form.fields[name].required = not form.is_bound or "allow" in form.data
+        return form  # type: ignore[no-any-return]
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        if "error" in context:
+            return dict(context)
+        form = context["form"]
+        target = urlsplit(form["redirect_uri"].value() or "")
+        more = {
+            "client": self._client(form),
+            "returns_to": target.netloc or target.scheme,
+            "may_consent": bool(self.places),
+        }
+        return {**context, **more, "agents": sorted(self.agents)}
+
+    def form_valid(self, form: ConsentForm) -> HttpResponse:
+        chosen, client = form.cleaned_data, self._client(form)
+        try:
+            if client is None:
+                raise NotFound("This client is not registered.")
+            with transaction.atomic():
+                if chosen["allow"]:
+                    self._refuse_other_resources(chosen["resource"])
+                    self._connect(client, chosen)
+                    chosen["scope"] = " ".join(chosen["granted"])
+                response: HttpResponse = super().form_valid(form)
+                if "code=" not in response.get("Location", ""):
+                    transaction.set_rollback(True)
+                return response
+        except Problem as problem:
+            form.add_error(None, problem.detail)
+            return self.form_invalid(form)  # type: ignore[no-any-return]
+
+    def _client(self, form: ConsentForm) -> Application | None:
+        return Application.objects.filter(client_id=(form["client_id"].value() or "").replace("\x00", "")).first()
+
+    def _refuse_other_resources(self, resources: str) -> None:
+        here = self.request.build_absolute_uri("/")
+        if any(
+            resource.partition("?")[0].rstrip("/") + "/" not in (here, f"{here}mcp/") for resource in resources.split()
+        ):
+            raise NotFound("This client asks for a token for another service.")
+
+    def _connect(self, client: Application, chosen: dict[str, Any]) -> None:
+        _, actor = self.places[chosen["workspace"]]
+        self._disconnect(client)
+        request = IssueKey(
+            workspace_ids=[actor.workspace_id],
+            agent_ids=[ensure_agent(actor, Named(name=chosen["agent"])).id],
+            scopes=chosen["granted"],
+            user_id=chosen["person"] or None,
+            label=f"OAuth: {client.name or 'unnamed client'}"[:256],
+        )
+        key = issue_key(actor, request)
+        Consent.objects.create(client=client, user=self.request.user, tenant_id=actor.tenant_id, credential_id=key.id)
+
+    def _disconnect(self, client: Application) -> None:
+        """A new consent replaces the member's earlier one, whose tokens must not inherit its rights."""
+        for model in (RefreshToken, AccessToken, Grant):
+            model.objects.filter(application=client, user=self.request.user).delete()
+        for earlier in Consent.objects.filter(client=client, user=self.request.user):
+            with tenant_context(earlier.tenant_id), suppress(NotFound):
+                revoke_key(system_actor(Workspace.objects.earliest("created_at")), ById(id=earlier.credential_id))
+            earlier.delete()

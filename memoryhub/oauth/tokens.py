@@ -1,0 +1,61 @@
+"""Turns an OAuth access token into an actor."""
+
+import hashlib
+import secrets
+from dataclasses import replace
+from typing import Any
+
+from oauth2_provider.models import AccessToken
+from oauth2_provider.oauth2_validators import OAuth2Validator
+
+from memoryhub.oauth.models import Consent
+from tenants.actor import Actor
+from tenants.keys import authenticate_credential
+from tenants.models import Membership
+from tenants.problems import Unauthenticated
+
+TOKEN_PREFIX = "mho_"
+
+
+def new_token(request: object) -> str:
+    return TOKEN_PREFIX + secrets.token_urlsafe(32)
+
+
+def authenticate_token(token: str, url: str, *, agent: str | None, workspace: str | None) -> Actor:
+    found = AccessToken.objects.filter(token_checksum=hashlib.sha256(token.encode()).hexdigest()).first()
+    if found is None or found.is_expired():
+        raise Unauthenticated("This access token is unknown or has expired.", code="invalid_token")
+    if not found.allows_audience(url):
+        raise Unauthenticated("This access token was issued for another resource.", code="invalid_token")
+    actor = _consented(found.application_id, found.user_id, agent=agent, workspace=workspace)
+    return replace(actor, scopes=actor.scopes.intersection(found.scope.split()))
+
+
+def _consented(client_id: int, user_id: int | None, *, agent: str | None = None, workspace: str | None = None) -> Actor:
+    consent = Consent.objects.filter(client_id=client_id, user_id=user_id).first()
+    members = Membership.objects.filter(user_id=user_id or 0, user__is_active=True)
+    if consent is None or (user_id and not members.filter(tenant_id=consent.tenant_id).exists()):
+        raise Unauthenticated("No current member has allowed this client in.", code="invalid_token")
+    return authenticate_credential(consent.tenant_id, consent.credential_id, agent=agent, workspace=workspace)
+
+
+class Validator(OAuth2Validator):
+    """Issues no token that would be refused, so that a client whose key was revoked asks for consent again."""
+
+    def validate_refresh_token(self, refresh_token: str, client: Any, request: Any, *args: Any, **kwargs: Any) -> bool:
+        is_valid = super().validate_refresh_token(refresh_token, client, request, *args, **kwargs)
+        return bool(is_valid) and _stands(client.id, request.user.id)
+
+    def validate_grant_type(
+        self, client_id: str, grant_type: str, client: Any, request: Any, *args: Any, **kwargs: Any
+    ) -> bool:
+        is_valid = super().validate_grant_type(client_id, grant_type, client, request, *args, **kwargs)
+        return bool(is_valid) and (grant_type != "client_credentials" or _stands(client.id, None))
+
+
+def _stands(client_id: int, user_id: int | None) -> bool:
+    try:
+        _consented(client_id, user_id)
+    except Unauthenticated:
+        return False
+    return True

@@ -1,0 +1,37 @@
+// Reads one call a line, makes it with the SDK, and prints the answer.
+using System.Text.Json;
+using AgentMemory;
+
+IAgentMemory memory = new AgentMemoryClient(apiKey: args[1], baseUrl: args[0]);
+while (Console.ReadLine() is { } line)
+{
+    var call = JsonDocument.Parse(line).RootElement;
+    var given = call.GetProperty("arguments");
+    string Text(string name) => given.GetProperty(name).GetString()!;
+    T Options<T>() => given.Deserialize<T>(JsonSerializerOptions.Web)!;
+    object answer;
+    try
+    {
+        answer = call.GetProperty("name").GetString() switch
+        {
+            "remember" => await memory.AddAsync(Text("text"), Options<RememberOptions>()),
+            "search" => await memory.SearchAsync(Text("query"), Options<SearchOptions>()),
+            "outcome" => await memory.OutcomeAsync(Options<OutcomeOptions>()),
+            "forget" => await memory.DeleteAsync(Text("id"), Options<ForgetOptions>()),
+            "get_erasure" => await memory.WaitForErasureAsync(Text("id")),
+            _ => new
+            {
+                Items = await Paging.AllAsync(async cursor =>
+                {
+                    var page = await memory.ListMemoriesAsync(Options<ListMemoriesOptions>() with { Limit = 1, Cursor = cursor });
+                    return (page.Items, page.NextCursor);
+                }).ToListAsync(),
+            },
+        };
+    }
+    catch (AgentMemoryException error)
+    {
+        answer = new { error.Problem.Code };
+    }
+    Console.WriteLine(JsonSerializer.Serialize(answer, JsonSerializerOptions.Web));
+}

@@ -1,0 +1,74 @@
+from typing import TypedDict
+
+import httpx
+import pytest
+from agentmemory import AgentMemoryClient, InvalidInputError, UnavailableError
+from agentmemory.langgraph import MemoryHubStore
+from langgraph.graph import START, StateGraph
+from langgraph.store.memory import InMemoryStore
+
+from memoryhub.inprocess import InProcessMemory
+from tests.support import free_port
+
+
+def test_retry_after_a_lost_answer_writes_once(service, api, monkeypatch):
+    send, lost = httpx.Client.send, set()
+
+    def lose_first_answer(http, request):
+        response = send(http, request)
+        if request.url.path not in lost:
+            lost.add(request.url.path)
+            raise httpx.ReadTimeout("lost")
+        return response
+
+    monkeypatch.setattr(httpx.Client, "send", lose_first_answer)
+    client = AgentMemoryClient(api.key, service)
+    memory = client.add("Hello", kind="message")
+    client.remember_batch([{"text": "Again", "kind": "message", "run_id": "r"}])
+    client.add_entry("r", "A step")
+    assert (len(api.listed()), len(client.list_entries("r").items)) == (2, 1)
+    assert client.wait_for_erasure(client.delete(memory["id"]).erasure_id).status == "complete"
+    assert [item.text for item in client.paginate(client.list_memories, limit=1)] == ["Again"]
+
+
+def test_errors_are_typed_and_name_the_cause(service, api):
+    with pytest.raises(InvalidInputError) as refusal:
+        AgentMemoryClient(api.key, service).search("x", limit=0)
+    assert list(refusal.value.errors) == ["limit"]
+    with pytest.raises(UnavailableError, match="Cannot reach"):
+        AgentMemoryClient(api.key, f"http://127.0.0.1:{free_port()}", max_retries=0).get_status()
+
+
+def test_store_keeps_memory_between_runs_of_a_real_graph(service, api):
+    class State(TypedDict, total=False):
+        said: str
+        known: list
+
+    def note(state, *, store):
+        known = store.search(("users", "kim"), query=state["said"], limit=1)
+        store.put(("users", "kim"), state["said"][:8], {"text": state["said"]})
+        return {"known": [item.value["text"] for item in known]}
+
+    store = MemoryHubStore(AgentMemoryClient(api.key, service))
+    graph = StateGraph(State).add_node(note).add_edge(START, "note").compile(store=store)
+    assert graph.invoke({"said": "I am allergic to peanuts"})["known"] == []
+    graph.invoke({"said": "My laptop runs Debian"})
+    assert graph.invoke({"said": "Which food gives me an allergy?"})["known"] == ["I am allergic to peanuts"]
+
+
+def test_store_answers_as_langgraphs_own_does(api):
+    def use(store):
+        for number, namespace in enumerate([("a", "b"), ("a", "b", "c"), ("a", "bb"), ("z", "b")]):
+            store.put(namespace, "k" * 300, {"n": number, "deep": {"é": [None, 1.5]}})
+        store.put(("a", "b"), "k" * 300, {"n": 7})
+        store.delete(("a", "bb"), "k" * 300)
+        return [
+            store.get(("a", "b", "c"), "k" * 300).value,
+            store.get(("a", "bb"), "k" * 300),
+            sorted(item.value["n"] for item in store.search(("a", "b"))),
+            sorted(item.value["n"] for item in store.search((), filter={"n": {"$gte": 3}})),
+            store.list_namespaces(suffix=("b",)),
+            store.list_namespaces(prefix=("*", "b"), max_depth=1),
+        ]
+
+    assert use(MemoryHubStore(InProcessMemory(api.key))) == use(InMemoryStore())

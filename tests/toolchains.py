@@ -1,0 +1,70 @@
+"""Finds the programs that some tests need, and fetches those that are missing."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from memoryhub.embedded.binaries import conda_environment
+from memoryhub.folders import is_root
+
+QUIET_CHROMIUM = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def run(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def node_environment():
+    if shutil.which("node") and shutil.which("npm"):
+        return dict(os.environ)
+    return os.environ | {
+        "PATH": f"{conda_environment('node', ['nodejs 22.*']) / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    }
+
+
+def dotnet_environment():
+    root = conda_environment("dotnet", ["dotnet-sdk 10.*"]) / "lib" / "dotnet"
+    switches = [
+        "CLI_TELEMETRY_OPTOUT",
+        "NOLOGO",
+        "SYSTEM_GLOBALIZATION_INVARIANT",
+        "CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE",
+    ]
+    paths = {"DOTNET_ROOT": str(root), "PATH": f"{root}{os.pathsep}{os.environ['PATH']}"}
+    return os.environ | paths | {f"DOTNET_{switch}": "1" for switch in switches}
+
+
+def chromium_path():
+    """None stands for Playwright's own download."""
+    if found := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None):
+        return found
+    if is_root() and shutil.which("apt-get"):
+        run("apt-get", "update")
+        run(
+            "apt-get",
+            "install",
+            "--yes",
+            "--no-install-recommends",
+            "chromium",
+            env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"},
+        )
+        return shutil.which("chromium")
+    run(sys.executable, "-m", "playwright", "install", "chromium")
+    return None
+
+
+@contextmanager
+def chromium():
+    """While it is open, this thread runs an event loop, in which Django refuses queries unless it is told not to."""
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
+    try:
+        with sync_playwright() as playwright:
+            yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET_CHROMIUM)
+    finally:
+        del os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"]
