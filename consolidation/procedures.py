@@ -1,6 +1,6 @@
 """Learns procedures from episodes: a success makes or reinforces one, and a failure weakens it."""
 
-from django.db.models import Count, Max, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 
 from consolidation.distil.episode import Episode
 from consolidation.distil.procedure import (
@@ -83,10 +83,9 @@ def _procedures_beside(actor: Actor, episode: Memory) -> QuerySet[Memory]:
     """Only those of the same audience: any other would show the episode to people who may not see it, or hide from some."""
     audience = Audience.of(episode)
     peers = standing(actor).filter(
+        Q(subject_id=episode.subject_id, application_id=episode.application_id),
         kind=Kind.PROCEDURE,
         visibility=episode.visibility,
-        subject_id=episode.subject_id,
-        application_id=episode.application_id,
     )
     return peers.filter(agent_id=audience.keeper_id) if audience.keeper_id else peers
 

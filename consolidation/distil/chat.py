@@ -118,6 +118,8 @@ def distil(sources: Sequence[Source], endpoint: ChatEndpoint | None = None) -> D
             facts += find_facts(source for source in untagged if source.id not in cited)
         if _is_supported(answer.task, chunk):
             told.append(Episode(answer.task, tuple(step for step in answer.steps if _is_supported(step, chunk))))
+        else:
+            fallbacks.append("task without a source")
     causes = tuple(dict.fromkeys(fallbacks))
     if len(told) < len(chunks):
         return Distillate(facts, by_rules, fallbacks=causes)

@@ -51,6 +51,7 @@ _DEAD_END = cue(
     r"did not (?:work|help)|no luck|no effect|(?:that|it|which|but) (?:\w+ )?failed|still (?:fail\w+|broken|the same)"
 )
 _REPORT = cue(r"^\w+ (?:is|are|was|were|pass(?:es|ed)?|fail(?:s|ed)?|succeeded|finished|complete[d]?|looks?)")
+_GLANCE = cue(r"^(?:take|taking|took) a (?:\w+ )?look")
 _REQUEST = cue(
     r"^(?:task|goal)|please|(?:can|could|would) you|(?:need|want|have|like|time) to|help|how (?:do|can)|let'?s"
 )
@@ -168,7 +169,7 @@ def _action(clause: str, *, by_tool: bool, by_agent: bool) -> str | None:
         return clause
     plain = spelled_out(clause).strip()
     bare = _ORDERING.sub("", plain).rstrip(".!")
-    if by_tool or plain.endswith("?") or len(content_stems(bare)) < 2 or _REPORT.search(bare):
+    if by_tool or plain.endswith("?") or len(content_stems(bare)) < 2 or _REPORT.search(bare) or _GLANCE.search(bare):
         return None
     verb = words(bare)[0].casefold()
     is_regular_past = re.fullmatch(r"\w{3,}[^e]ed", verb) and by_agent

@@ -106,7 +106,7 @@ def outcome(actor: Actor, request: ReportOutcome) -> Learned:
     credits.grant(given)
     lifecycle.revive(actor, [credit.memory_id for credit in given if credit.amount >= lifecycle.REVIVING_CREDIT])
     if is_news:
-        audit.record(actor, "outcome.reported", request.receipt_id or (run.id if run else None), **signals)
+        audit.record(actor, "outcome.reported", request.receipt_id or (run.id if run else None), signals=signals)
     if is_news and run:
         Run.objects.filter(id=run.id).update(last_active_at=timezone.now())
         for react in AFTER_OUTCOME:

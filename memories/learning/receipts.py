@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from pydantic import Field
 
 from memories.models import Credit, Receipt
@@ -14,11 +14,13 @@ from tenants.problems import NotFound
 from tenants.schema import ById, Name, Output, Time
 
 
+def own_receipts(actor: Actor) -> Q:
+    own = Q(workspace_id=actor.workspace_id, agent_id=actor.agent_id)
+    return own & Q(subject_id=actor.subject_id) if actor.subject_id else own
+
+
 def visible_receipts(actor: Actor) -> QuerySet[Receipt]:
-    if actor.oversees:
-        return Receipt.objects.all()
-    own = Receipt.objects.filter(workspace_id=actor.workspace_id, agent_id=actor.agent_id)
-    return own.filter(subject_id=actor.subject_id) if actor.subject_id else own
+    return Receipt.objects.filter(Q() if actor.oversees else own_receipts(actor))
 
 
 def access_receipt(actor: Actor, receipt_id: UUID) -> Receipt:

@@ -1,5 +1,6 @@
 """The one door to a run by its name."""
 
+from memories.learning.receipts import own_receipts
 from memories.models import Run
 from memories.sessions.operations import visible_entries
 from memories.visibility import visible_memories
@@ -16,9 +17,6 @@ def access_run(actor: Actor, name: str) -> Run:
 
 
 def _sees_part_of(actor: Actor, run: Run) -> bool:
-    receipts = run.receipts.filter(agent_id=actor.agent_id)
-    if actor.subject_id:
-        receipts = receipts.filter(subject_id=actor.subject_id)
-    if receipts.exists() or visible_memories(actor).filter(run=run).exists():
+    if run.receipts.filter(own_receipts(actor)).exists() or visible_memories(actor).filter(run=run).exists():
         return True
     return bool(visible_entries(actor, run.id, latest=1) or visible_entries(actor, run.id))

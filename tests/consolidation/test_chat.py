@@ -64,6 +64,11 @@ def test_a_failing_model_loses_nothing(reply, cause):
     assert (distillate.facts, distillate.fallbacks) == (BY_RULES, (cause,))
 
 
+def test_an_invented_task_leaves_the_episode_to_the_rules():
+    distillate, _ = distil_with(Reply(ANSWER | {"task": "Paint the harbour wall"}))
+    assert (distillate.episode, distillate.fallbacks) == (distil(SOURCES).episode, ("task without a source",))
+
+
 def test_a_429_is_tried_again():
     distillate, requests = distil_with(Reply(status=429), Reply(ANSWER))
     assert (len(requests), distillate.facts[0].method) == (2, "model")
