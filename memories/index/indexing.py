@@ -172,6 +172,7 @@ def insert_mentions(memories: Sequence[Memory], prepared: Sequence[Prepared]) ->
             SELECT * FROM unnest(%(0)b::uuid[], %(1)b::uuid[], %(2)b::uuid[], %(3)b::text[], %(4)b::text[])
             """,
             {str(place): list(column) for place, column in enumerate(zip(*flat, strict=True))},
+            prepare=True,
         )
 
 
@@ -186,6 +187,7 @@ def _insert_passages(rows: Sequence[tuple[dict[str, Any], dict[int, int]]]) -> N
         RETURNING memory_id, start, id
         """,
         {name: [columns[name] for columns, _ in rows] for name in _PASSAGE_COLUMNS},
+        prepare=True,
     )
     ids = {(memory_id, start): passage_id for memory_id, start, passage_id in saved}
     insert_postings((ids[columns["memory_id"], columns["start"]], found) for columns, found in rows)

@@ -37,6 +37,7 @@ def note_model(spec: EmbedderSpec, dimensions: int) -> None:
         ON CONFLICT DO NOTHING
         """,
         {"number": model_number(spec, dimensions), "spec": json.dumps(asdict(spec)), "size": dimensions},
+        prepare=True,
     )
 
 

@@ -26,6 +26,11 @@ def signal(function: Signal) -> Signal:
     return function
 
 
+def _tempered(match: Match, scores: Numbers) -> Numbers:
+    """BM25 gives its best match 1, however weak. With no turns around it to bear it out, a memory gets less."""
+    return np.where(match.pool.is_turn, scores, scores * match.coverage.max())
+
+
 @signal
 def meaning(match: Match) -> Numbers:
     """How close its best passage is to the query, in standard deviations above the scope's mean."""
@@ -64,7 +69,7 @@ def window_words(match: Match) -> Numbers:
     pool, own = match.pool, np.column_stack([match.counts, match.lengths])
     window = own + sum(share * pool.of_neighbour(own, step) for step, share in WINDOW.items())
     width = 1 + sum(share * pool.of_neighbour(np.ones(pool.size), step) for step, share in WINDOW.items())
-    return bm25(window[:, :-1], window[:, -1] / width, match.weights)
+    return _tempered(match, bm25(window[:, :-1], window[:, -1] / width, match.weights))
 
 
 @signal
@@ -76,13 +81,13 @@ def window_meaning(match: Match) -> Numbers:
 
 @signal
 def run_words(match: Match) -> Numbers:
-    """The share of the query's terms that its whole conversation holds."""
+    """BM25 of its whole conversation."""
     thread = match.pool.thread
     held = np.zeros((thread.max() + 1, len(match.weights)))
     memories, terms = np.nonzero(match.counts)
     np.add.at(held, (thread[memories], terms), 1)
     weights = match.weights if match.pool.census else inverse_frequency((held > 0).sum(axis=0), len(held))
-    return bm25(held, np.ones(len(held)), weights)[thread]
+    return _tempered(match, bm25(held, np.ones(len(held)), weights)[thread])
 
 
 @signal

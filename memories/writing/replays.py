@@ -60,7 +60,7 @@ class Earlier:
             living(), fingerprint__in=[digest for mark in marks for digest in mark.fingerprints]
         )
         same = same.filter(status__in=[Status.ACTIVE, Status.QUARANTINED]).exclude(fingerprint="")
-        self._same = {memory.fingerprint: memory for memory in same.select_related(*NAMED_RELATIONS)}
+        self._same = {memory.fingerprint: memory for memory in same.prefetch_related(*NAMED_RELATIONS)}
         wanted = [digest for mark in marks for digest in mark.tombstones]
         self._erased = (
             set(Tombstone.objects.filter(digest__in=wanted).values_list("digest", flat=True)) if wanted else set()
