@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from functools import cache
+from typing import Any
 
 import numpy as np
 from django.conf import settings
@@ -29,7 +30,8 @@ _failed_at: dict[EmbedderSpec, float] = {}
 
 
 def current_embedder() -> Embedder:
-    return embedder_for(EmbedderSpec(**settings.EMBEDDING))
+    configured: dict[str, Any] = settings.EMBEDDING
+    return embedder_for(EmbedderSpec(**configured))
 
 
 @cache

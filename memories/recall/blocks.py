@@ -12,6 +12,6 @@ def load_blocks(scope: Scope) -> list[Block]:
     """Those about no one, then the person's, each by key. Filters on labels do not apply to them."""
     blocks = Memory.objects.filter(*(rule for name, rule in scope.conditions.items() if name != "filtered"))
     if scope.about is About.EVERYONE:
-        blocks = blocks.filter(subject_id=None)
+        blocks = blocks.filter(subject=None)
     rows = blocks.filter(kind=Kind.BLOCK).order_by("-subject_id", "key", "recorded_at").values_list("id", "key", "text")
     return [Block(id=block_id, key=key or None, text=text) for block_id, key, text in rows[:MOST_BLOCKS]]

@@ -1,4 +1,4 @@
-"""Pool rows for memories that are not in the index, such as an evaluation's."""
+"""Pool rows for memories that are not in the index: session entries, and an evaluation's turns."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -30,5 +30,5 @@ def rows_of(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> list[Ro
         for passage in one.passages:
             vector = None if passage.vector is None else halfvec_bytes(passage.vector)
             columns = shared | passage_columns(passage) | {"id": len(rows), "vector": vector}
-            rows.append(Row(**{name: value for name, value in columns.items() if name in Row._fields}))
+            rows.append(Row._make(columns[name] for name in Row._fields))
     return rows
