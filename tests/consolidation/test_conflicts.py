@@ -67,3 +67,9 @@ def test_facts_written_outside_any_run_are_checked_too(runs, api, team):
     team.run_chores()
     team.run_jobs()
     assert [[each["earlier"]["id"], each["later"]["id"]] for each in runs.conflicts()] == [ids]
+
+
+def test_facts_that_can_both_be_true_are_only_related(runs, api):
+    tea, coffee = runs.consolidate("r", "user: Alex likes tea.", "user: Alex likes coffee.")["factIds"]
+    lineage = succeeded(api.get(f"/v1/memories/{coffee}/provenance"))["lineage"]
+    assert (lineage["related"], lineage["contradicts"]) == ([tea], [])
