@@ -27,14 +27,16 @@ class Fields:
 
 
 TABLES = {
-    "tenants.Tenant": Fields(neutral="name created_at"),
+    "tenants.Tenant": Fields(neutral="name database previous_database plan_id trial_plan_id trial_ends_at created_at"),
+    "tenants.Plan": Fields(neutral="name monthly_operations key_rate"),
+    "tenants.Usage": Fields(neutral="month operations"),
     "tenants.Membership": Fields(neutral="user_id role created_at"),
     "tenants.Workspace": Fields(neutral="name settings created_at"),
     "tenants.Agent": Fields(neutral="name created_at"),
     "tenants.Subject": Fields(identifiers="user_id", neutral="created_at"),
     "tenants.Credential": Fields(
         identifiers="label",
-        neutral="digest ending workspace_ids agent_ids subject_id scopes created_at expires_at revoked_at last_used_at",
+        neutral="digest ending workspace_ids agent_ids subject_id scopes rate created_at expires_at revoked_at last_used_at",
     ),
     "tenants.Event": Fields(
         neutral="position type at actor_agent_id actor_credential_id actor_member_id target_id details workspace_id "
@@ -102,7 +104,7 @@ TABLES = {
 LIBRARY_APPS = {"admin", "auth", "contenttypes", "sessions", "axes", "otp_totp", "otp_static", "oauth2_provider"}
 
 # For each family of Redis keys, whether it holds content.
-REDIS_FAMILIES = {"session-entry": True, "session-run": False, "session-pinned": False, "waking": False}
+REDIS_FAMILIES = {"session-entry": True, "session-run": False, "session-pinned": False, "waking": False, "rate": False}
 
 
 def columns_pointing_at_memories() -> Iterator[tuple[str, str, str]]:

@@ -1,6 +1,8 @@
 from django.apps import AppConfig
 from django.utils.module_loading import autodiscover_modules
 
+from memoryhub.observe.traces import export_traces
+
 
 class MemoryHubConfig(AppConfig):
     name = "memoryhub"
@@ -8,5 +10,6 @@ class MemoryHubConfig(AppConfig):
     def ready(self) -> None:
         import memoryhub.celery  # noqa: F401
 
+        export_traces()
         # Each app's tasks.py registers its jobs and chores.
         autodiscover_modules("tasks")

@@ -11,6 +11,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 # A Unix socket's path holds about 100 bytes, and PostgreSQL's file name takes 20 of them.
 LONGEST_SOCKET_FOLDER = 80
+# The secrets that stored data depends on, by their setting.
+KEY_FILES = {"HASHING_KEYS": "hashing-keys", "SIGNING_KEYS": "signing-keys"}
 
 
 def is_root() -> bool:
@@ -51,6 +53,14 @@ def stored_secret(data: Path, name: str) -> str:
         raise ImproperlyConfigured(
             f"cannot use the data folder {data}: {error.strerror}. Set MEMORYHUB_DATA_DIR to a folder of your own."
         ) from None
+
+
+def replace_secret(data: Path, name: str, content: str) -> None:
+    with tempfile.NamedTemporaryFile("w", dir=data / "secrets", delete=False) as draft:
+        draft.write(content)
+        draft.flush()
+        os.fsync(draft.fileno())
+    os.replace(draft.name, data / "secrets" / name)
 
 
 def _create_once(path: Path, content: str) -> None:

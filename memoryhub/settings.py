@@ -41,6 +41,15 @@ DATABASES = {"default": env.database(DATABASE_URL)}
 # Recall reuses its query plans. That needs a direct connection, or PgBouncer 1.21 with `max_prepared_statements`.
 if env.flag("PREPARED_STATEMENTS", EMBEDDED_POSTGRES):
     DATABASES["default"]["OPTIONS"]["prepare_threshold"] = 0
+# `serve` sets this. Its many threads mostly wait, so they share a few connections.
+if WEB_THREADS := env.number("WEB_THREADS", 0):
+    DATABASES["default"]["CONN_MAX_AGE"] = 0
+    DATABASES["default"]["OPTIONS"]["pool"] = {
+        "min_size": 1,
+        "max_size": WEB_THREADS + 4,
+        "timeout": 3,
+        "reconnect_timeout": 3,
+    }
 DATABASE_ROUTERS = ["tenants.databases.TenantRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -180,12 +189,18 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name} {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "memoryhub.observe.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": env.text("LOG_LEVEL", "WARNING")},
     # Django logs the path of every refused request, and paths hold run ids and keys.
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        # Below this level, these quote what they send and receive.
+        **{name: {"level": "ERROR"} for name in ("mcp", "httpx", "httpcore", "oauthlib", "oauth2_provider", "psycopg")},
+    },
 }
+METRICS_TOKEN = env.text("METRICS_TOKEN")
+TRACE_TEXT = env.flag("TRACE_TEXT")
 
 # Memory
 
@@ -198,6 +213,7 @@ GUARD_PROCESSORS = [
     *env.words("GUARD_PROCESSORS"),
 ]
 
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 # After a change to EMBEDDING, `memoryhub reembed` brings earlier memories in line.
 EMBEDDING = {
     "model": env.text("EMBEDDING_MODEL", "Xenova/all-MiniLM-L6-v2"),

@@ -2,15 +2,19 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+from django.conf import settings
 from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
+from django.utils.module_loading import import_string
+
+from memoryhub.api.overload import shedding
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 site = get_wsgi_application()
 
-API_PREFIXES = ("/v1/", "/mcp", "/healthz", "/readyz")
+API_PREFIXES = ("/v1/", "/mcp", "/healthz", "/readyz", "/metrics")
 
 
 class ApiHandler(WSGIHandler):
@@ -27,6 +31,10 @@ api = ApiHandler()
 get_resolver().check()
 
 
-def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+def route(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
     handler = api if environ["PATH_INFO"].startswith(API_PREFIXES) else site
     return handler(environ, start_response)
+
+
+# Imported only now that Django is set up.
+application = import_string("memoryhub.observe.requests.observed")(shedding(route, settings.WEB_THREADS or 4))

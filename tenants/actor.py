@@ -25,6 +25,7 @@ class Actor:
     policy: Policy = field(default_factory=Policy)
     agent_id: UUID | None = None
     credential_id: UUID | None = None
+    key_rate: int | None = None
     member_id: int | None = None
     # The person that the key is bound to, if any.
     subject_id: UUID | None = None

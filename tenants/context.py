@@ -5,13 +5,21 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from uuid import UUID
 
-from django.db import connections, transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.utils import CursorWrapper
 
-from tenants.databases import current_database
+from tenants.databases import current_database, registered
+from tenants.problems import Unavailable
 
 TENANT_SETTING = "memoryhub.tenant"
+# Every transaction of a tenant shares this lock, and a move takes it alone.
+MOVE_LOCK = 2
+ENTER = """
+    SELECT set_config(%(setting)s, %(tenant)s, true), pg_try_advisory_xact_lock_shared(hashtextextended(%(tenant)s, %(lock)s)),
+           (SELECT database FROM tenants_tenant WHERE id = %(tenant)s)
+"""
 
+_last_seen_in: dict[UUID, str] = {}
 _current_tenant: ContextVar[UUID | None] = ContextVar("current_tenant", default=None)
 
 
@@ -36,17 +44,33 @@ def tenant_context(tenant_id: UUID, *, lock: bool = False) -> Iterator[None]:
     outer = _current_tenant.get()
     if outer not in (None, tenant_id):
         raise RuntimeError("One transaction cannot serve two tenants.")
-    token = _current_tenant.set(tenant_id)
-    try:
-        with transaction.atomic(using=current_database.get()):
-            if outer is None:
-                with tenant_cursor() as cursor:
-                    cursor.execute("SELECT set_config(%s, %s, true)", [TENANT_SETTING, str(tenant_id)])
-            if lock:
-                lock_tenant()
-            yield
-    finally:
-        _current_tenant.reset(token)
+    with transaction.atomic(using=current_database.get()) if outer else _entered(tenant_id):
+        if lock:
+            lock_tenant()
+        yield
+
+
+@contextmanager
+def _entered(tenant_id: UUID) -> Iterator[None]:
+    """Each database says whether the tenant still lives in it, so what this process remembers is only a first guess."""
+    alias = _last_seen_in.get(tenant_id, DEFAULT_DB_ALIAS)
+    for _ in range(3):
+        with transaction.atomic(using=registered(alias)):
+            with connections[alias].cursor() as cursor:
+                cursor.execute(ENTER, {"setting": TENANT_SETTING, "tenant": str(tenant_id), "lock": MOVE_LOCK})
+                _, is_settled, home = cursor.fetchone()
+            if not is_settled:
+                break
+            if (home or DEFAULT_DB_ALIAS) == alias:
+                tenant, database = _current_tenant.set(tenant_id), current_database.set(alias)
+                try:
+                    yield
+                finally:
+                    _current_tenant.reset(tenant)
+                    current_database.reset(database)
+                return
+        alias = _last_seen_in[tenant_id] = home or DEFAULT_DB_ALIAS
+    raise Unavailable("This tenant is being moved to another database. Try again.", code="tenant_moving", retry_after=2)
 
 
 def lock_tenant() -> None:

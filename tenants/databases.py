@@ -1,5 +1,7 @@
-"""Which database a query goes to, and as which role."""
+"""Which database a query goes to, and as which role. A tenant lives in the default database, or in one of its own."""
 
+import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,9 +12,11 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 current_database: ContextVar[str] = ContextVar("current_database", default=DEFAULT_DB_ALIAS)
+
+_registering = threading.Lock()
 
 
 class TenantRouter:
@@ -27,28 +31,64 @@ class TenantRouter:
         return True
 
 
+def registered(alias: str) -> str:
+    """Make a dedicated database known to Django, so that a tenant can move there without a restart."""
+    if alias in connections.settings:
+        return alias
+    with _registering:
+        if alias not in connections.settings:
+            default = connections.settings[DEFAULT_DB_ALIAS]
+            shared_options = {
+                name: default["OPTIONS"][name] for name in ("prepare_threshold", "pool") if name in default["OPTIONS"]
+            }
+            # A new dict: other threads may be going through the old one.
+            connections.settings = connections.settings | {
+                alias: _addressed(default, _url("DATABASE_URL", alias), shared_options)
+            }
+    return alias
+
+
 def admin_url(alias: str = DEFAULT_DB_ALIAS) -> str:
     if not settings.ADMIN_DATABASE_URL:
         raise ImproperlyConfigured("This needs ADMIN_DATABASE_URL, the role that owns the tables.")
-    return str(settings.ADMIN_DATABASE_URL)
+    return _url("ADMIN_DATABASE_URL", alias)
 
 
 def admin_connection(alias: str = DEFAULT_DB_ALIAS) -> psycopg.Connection[Any]:
     """A connection that sees every row and may change the schema. Only commands use it."""
-    return psycopg.connect(admin_url(alias), autocommit=True)
+    return psycopg.connect(admin_url(alias), autocommit=True, prepare_threshold=None)
 
 
 @contextmanager
 def as_admin(alias: str = DEFAULT_DB_ALIAS) -> Iterator[None]:
     """Make Django's own connection the admin's, as migrations need."""
-    connection = connections[alias]
+    connection = connections[registered(alias)]
     application = connection.settings_dict
-    options = {"dbname": application["NAME"], **conninfo_to_dict(admin_url(alias))}
+    admin = _addressed(application, admin_url(alias), {})
     connection.close()
-    address = {"NAME": options.pop("dbname"), "USER": "", "PASSWORD": "", "HOST": "", "PORT": ""}
-    connection.settings_dict = application | address | {"OPTIONS": options}
+    connection.settings_dict = admin
     try:
         yield
     finally:
         connection.close()
         connection.settings_dict = application
+
+
+def _url(setting: str, alias: str) -> str:
+    """A dedicated database lies beside the default one, unless a variable such as DATABASE_URL_ACME says where."""
+    default = str(getattr(settings, setting))
+    if alias == DEFAULT_DB_ALIAS:
+        return default
+    return os.environ.get(f"{setting}_{alias.upper()}") or make_conninfo(default, dbname=alias)
+
+
+def _addressed(like: dict[str, Any], url: str, more_options: dict[str, Any]) -> dict[str, Any]:
+    options: dict[str, Any] = {"connect_timeout": 5, "dbname": like["NAME"], **conninfo_to_dict(url), **more_options}
+    return like | {
+        "NAME": options.pop("dbname"),
+        "USER": options.pop("user", ""),
+        "PASSWORD": "",
+        "HOST": "",
+        "PORT": "",
+        "OPTIONS": options,
+    }

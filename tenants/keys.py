@@ -33,6 +33,7 @@ class IssueKey(Input):
     label: str = Field("", max_length=256)
     user_id: Name | None = None
     expires_at: Time | None = None
+    rate: int | None = Field(None, ge=1, le=10**9)
 
 
 class IssuedKey(Output):
@@ -64,7 +65,7 @@ def rotate_key(actor: Actor, request: ById) -> IssuedKey:
     if old.state != "active":
         raise Conflict(f"This key is {old.state}; issue a new one.")
     revoke_key(actor, request)
-    kept = ("label", "workspace_ids", "agent_ids", "subject_id", "scopes", "expires_at")
+    kept = ("label", "workspace_ids", "agent_ids", "subject_id", "scopes", "expires_at", "rate")
     return _issue(actor, Credential(**{name: getattr(old, name) for name in kept}))
 
 
@@ -103,6 +104,7 @@ def actor_for(credential: Credential, *, agent: str | None, workspace: str | Non
         scopes=frozenset(credential.scopes),
         agent_id=_chosen_agent(credential, agent),
         credential_id=credential.id,
+        key_rate=credential.rate,
         subject_id=credential.subject_id,
         user_id=credential.subject.user_id if credential.subject else None,
     )

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import psycopg
 from django.core.exceptions import ImproperlyConfigured
-from django.db import connections
+from django.db import DEFAULT_DB_ALIAS, ProgrammingError, connections
 from psycopg import sql
+
+from tenants.databases import registered
+from tenants.models import Tenant
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,18 @@ def role_faults(alias: str = "default") -> list[str]:
     return [fault for fault, applies in zip(faults, found, strict=True) if applies]
 
 
+def databases_in_use() -> list[str]:
+    return [
+        registered(alias) for alias in sorted({DEFAULT_DB_ALIAS, *Tenant.objects.values_list("database", flat=True)})
+    ]
+
+
 def require_confined_role() -> None:
-    for alias in connections:
+    try:
+        aliases = [DEFAULT_DB_ALIAS] if role_faults() else databases_in_use()
+    except ProgrammingError:
+        raise ImproperlyConfigured("The database is not migrated. Run `memoryhub migrate`.") from None
+    for alias in aliases:
         if faults := role_faults(alias):
             raise ImproperlyConfigured(
                 f"The database role {connections[alias].settings_dict['USER']!r} {' and '.join(faults)}, so row-level "

@@ -8,6 +8,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from tenants.context import tenant_context
+from tenants.jobs.health import SWEPT_KEY
 from tenants.jobs.kinds import CHORES, LOOKOUTS, chore, wake
 from tenants.jobs.runner import due_jobs, run_next
 from tenants.models import Job, Tenant
@@ -30,6 +31,7 @@ def work(tenant: str, queue: str) -> None:
 @shared_task(name="tenants.sweep")
 def sweep() -> None:
     """Find jobs whose message was lost, whose worker died, or whose back-off is over."""
+    redis_client().set(SWEPT_KEY, 1, ex=60)
     for tenant_id in Tenant.objects.values_list("id", flat=True):
         try:
             with tenant_context(tenant_id):

@@ -5,6 +5,7 @@ from psycopg import sql
 from redis import Redis
 
 from tenants.databases import admin_connection
+from tenants.moving import database_aliases
 
 
 def traces_of(word):
@@ -12,7 +13,7 @@ def traces_of(word):
 
 
 def _in_tables(word):
-    for alias in settings.DATABASES:
+    for alias in database_aliases():
         with admin_connection(alias) as admin:
             for (table,) in admin.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'").fetchall():
                 if table == "memories_term":

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.conf import settings
@@ -38,13 +38,17 @@ def ledger_lines() -> Iterator[str]:
 
 
 def append_to_ledger_file(erasure: Erasure) -> None:
+    append_lines([_line(erasure)])
+
+
+def append_lines(lines: Iterable[str]) -> None:
     """The file lies outside the database, so that restoring a backup does not roll it back."""
     with FileLock(f"{settings.LEDGER_FILE}.lock"), open(settings.LEDGER_FILE, "a+b") as file:
         if file.tell() and os.pread(file.fileno(), 1, file.tell() - 1) != b"\n":
             # A crash cut the last line short. Its erasure never committed as complete, and writes its line again.
             file.seek(0)
             file.truncate(file.read().rfind(b"\n") + 1)
-        file.write(_line(erasure).encode())
+        file.writelines(line.encode() for line in lines)
         file.flush()
         os.fsync(file.fileno())
 

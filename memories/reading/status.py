@@ -7,6 +7,7 @@ from memories.visibility import About, visible_memories
 from tenants.actor import Actor
 from tenants.models import Agent, Scope, Tenant, Workspace
 from tenants.operation import operation
+from tenants.plans import Quota, quota_of
 from tenants.schema import Nothing, Output
 
 
@@ -29,6 +30,7 @@ class CallerStatus(Output):
     agent: str | None
     user_id: str | None
     scopes: list[str]
+    quota: Quota
     memories: int
     applications: list[ApplicationCount]
 
@@ -59,6 +61,7 @@ def get_status(actor: Actor, request: Nothing) -> CallerStatus:
         agent=Agent.objects.get(id=actor.agent_id).name if actor.agent_id else None,
         user_id=actor.user_id,
         scopes=sorted(actor.scopes),
+        quota=quota_of(actor.tenant_id),
         memories=sum(application.memories for application in applications),
         applications=applications,
     )

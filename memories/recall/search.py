@@ -16,6 +16,7 @@ from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Scope
 from tenants.operation import operation
+from tenants.tracing import note_text
 
 
 @operation("POST /v1/search", scope=Scope.READ, atomic=False)
@@ -33,9 +34,12 @@ def search(actor: Actor, request: Search) -> Recalled:
             item.explain = None
     with tenant_context(actor.tenant_id):
         receipt_id = _write_receipt(actor, found, milliseconds=(time.perf_counter() - began) * 1000)
+    context = found.context.text()
+    note_text("query", request.query)
+    note_text("context", context)
     return Recalled(
         receipt_id=receipt_id,
-        context=found.context.text(),
+        context=context,
         tokens=found.context.tokens,
         blocks=found.context.blocks,
         blocks_left_out=[BlockName(id=block.id, key=block.key) for block in found.context.blocks_left_out],

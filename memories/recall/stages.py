@@ -1,8 +1,10 @@
-"""Times the stages of one recall."""
+"""Times and traces the stages of one recall."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+from tenants.tracing import span
 
 
 class Stages:
@@ -13,6 +15,7 @@ class Stages:
     def stage(self, name: str) -> Iterator[None]:
         began = time.perf_counter()
         try:
-            yield
+            with span(f"recall {name}"):
+                yield
         finally:
             self.milliseconds[name] = (time.perf_counter() - began) * 1000

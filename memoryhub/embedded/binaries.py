@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError
@@ -13,13 +14,18 @@ from filelock import FileLock
 POSTGRES_MAJOR = 18
 
 
-def server_programs(say: Callable[[str], None] = print, major: int = POSTGRES_MAJOR) -> Path:
+def server_specs(major: int = POSTGRES_MAJOR) -> list[str]:
+    return [f"postgresql {major}.*", "pgvector >=0.8", "redis-server 8.*"]
+
+
+def server_programs(say: Callable[[str], None] = print, channel: str = "conda-forge") -> Path:
     """The folder that holds `postgres`, `redis-server` and their tools."""
-    specs = [f"postgresql {major}.*", "pgvector >=0.8", "redis-server 8.*"]
-    return conda_environment(f"servers-{major}", specs, say) / "bin"
+    return conda_environment(f"servers-{POSTGRES_MAJOR}", server_specs(), say, channel) / "bin"
 
 
-def conda_environment(name: str, specs: Sequence[str], say: Callable[[str], None] = print) -> Path:
+def conda_environment(
+    name: str, specs: Sequence[str], say: Callable[[str], None] = print, channel: str = "conda-forge"
+) -> Path:
     prefix: Path = settings.CACHE_DIR / name
     complete = prefix / ".complete"
     if complete.exists():
@@ -30,21 +36,24 @@ def conda_environment(name: str, specs: Sequence[str], say: Callable[[str], None
             say(f"Fetching {', '.join(spec.split()[0] for spec in specs)} into {prefix} (once)")
             shutil.rmtree(prefix, ignore_errors=True)
             try:
-                asyncio.run(_install(specs, prefix))
+                asyncio.run(_install(specs, prefix, channel))
             except Exception as error:
                 raise CommandError(
-                    f"Could not fetch {', '.join(specs)} from conda-forge: {error}\n"
+                    f"Could not fetch {', '.join(specs)} from {channel}: {error}\n"
                     "Check the network, or set DATABASE_URL and REDIS_URL to use servers of your own."
                 ) from error
             complete.touch()
     return prefix
 
 
-async def _install(specs: Sequence[str], prefix: Path) -> None:
-    from rattler import Gateway, VirtualPackage, install, solve
+async def solved(specs: Sequence[str], channel: str) -> list[Any]:
+    from rattler import Gateway, VirtualPackage, solve
 
-    downloads = settings.CACHE_DIR / "downloads"
-    records = await solve(
-        ["conda-forge"], specs, gateway=Gateway(cache_dir=downloads), virtual_packages=VirtualPackage.detect()
-    )
-    await install(records, prefix, cache_dir=downloads, show_progress=False)
+    gateway = Gateway(cache_dir=settings.CACHE_DIR / "downloads")
+    return await solve([channel], specs, gateway=gateway, virtual_packages=VirtualPackage.detect())
+
+
+async def _install(specs: Sequence[str], prefix: Path, channel: str) -> None:
+    from rattler import install
+
+    await install(await solved(specs, channel), prefix, cache_dir=settings.CACHE_DIR / "downloads", show_progress=False)

@@ -6,7 +6,8 @@ import shutil
 import signal
 import stat
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import psutil
@@ -14,10 +15,11 @@ import psycopg
 import redis
 from django.conf import settings
 from django.core.management import CommandError
+from django.db import DEFAULT_DB_ALIAS, connections
 
 from memoryhub.embedded import addresses
 from memoryhub.embedded.binaries import POSTGRES_MAJOR, server_programs
-from memoryhub.embedded.supervisor import Program, Supervisor, run_as
+from memoryhub.embedded.supervisor import FolderInUse, Program, Supervisor, run_as
 from memoryhub.folders import is_root, socket_folder
 from tenants.roles import Login, set_up_database
 
@@ -49,23 +51,21 @@ def start_servers(supervisor: Supervisor, say: Callable[[str], None] = print) ->
     if settings.EMBEDDED_REDIS:
         supervisor.start(_redis(supervisor.data, programs))
     if settings.EMBEDDED_POSTGRES:
-        start_postgres(supervisor, programs, say)
+        _start_postgres(supervisor, programs, say)
     if settings.EMBEDDED_REDIS:
         supervisor.wait_until("redis", _redis_answers)
 
 
-def start_postgres(
-    supervisor: Supervisor, programs: Path, say: Callable[[str], None] = print, major: int = POSTGRES_MAJOR
-) -> None:
+def _start_postgres(supervisor: Supervisor, programs: Path, say: Callable[[str], None]) -> None:
     data = supervisor.data
     cluster = data / "postgres"
     if not cluster.exists():
         say("Creating the database")
         _create_cluster(data, cluster, programs)
     found = (cluster / "PG_VERSION").read_text().strip()
-    if found != str(major):
+    if found != str(POSTGRES_MAJOR):
         raise CommandError(
-            f"{cluster} was made by PostgreSQL {found}, and this release runs {major}. "
+            f"{cluster} was made by PostgreSQL {found}, and this release runs {POSTGRES_MAJOR}. "
             "Back it up with the release that made it, then restore into a new folder: see docs/backups.md."
         )
     for lock in (cluster / "postmaster.pid", socket_folder(data) / ".s.PGSQL.5432.lock"):
@@ -75,10 +75,32 @@ def start_postgres(
     supervisor.start(Program("postgres", command, signal.SIGINT, server_user(), {"LC_ALL": "C"}))
     superuser_url = addresses.database_url(data, addresses.SUPERUSER, "postgres")
     supervisor.wait_until("postgres", lambda: _postgres_answers(superuser_url), seconds=600)
-    admin, application = (
-        Login(role, addresses.password(data, role)) for role in (addresses.ADMIN_ROLE, addresses.APPLICATION_ROLE)
-    )
-    set_up_database(superuser_url, database=addresses.DATABASE, admin=admin, application=application)
+    ensure_database(DEFAULT_DB_ALIAS)
+
+
+def ensure_database(alias: str) -> None:
+    """On the operator's own server, `setup-database` has made it."""
+    if settings.EMBEDDED_POSTGRES:
+        data, roles = settings.DATA_DIR, (addresses.ADMIN_ROLE, addresses.APPLICATION_ROLE)
+        admin, application = (Login(role, addresses.password(data, role)) for role in roles)
+        superuser_url = addresses.database_url(data, addresses.SUPERUSER, "postgres")
+        database = addresses.DATABASE if alias == DEFAULT_DB_ALIAS else alias
+        set_up_database(superuser_url, database=database, admin=admin, application=application)
+
+
+@contextmanager
+def servers_for_a_command(say: Callable[[str], None], *, alone: bool = False) -> Iterator[None]:
+    """Use the servers that `up` runs, unless the command must be `alone`; otherwise run them meanwhile."""
+    with ExitStack() as stack:
+        try:
+            supervisor = stack.enter_context(Supervisor(settings.DATA_DIR))
+        except FolderInUse:
+            if alone:
+                raise
+        else:
+            stack.callback(connections.close_all)
+            start_servers(supervisor, say)
+        yield
 
 
 def server_user() -> pwd.struct_passwd | None:

@@ -1,4 +1,6 @@
-from argparse import ArgumentParser
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
 from typing import Any
 
 import psycopg
@@ -7,7 +9,8 @@ from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError
 
 from tenants.actor import Actor
-from tenants.problems import Problem
+from tenants.models import Tenant
+from tenants.problems import NotFound, Problem
 from tenants.provisioning import Named, open_workspace
 from tenants.schema import parse
 
@@ -43,3 +46,24 @@ def add_workspace_arguments(parser: ArgumentParser) -> None:
 def named_workspace(options: dict[str, Any], *, create: bool = False) -> Actor:
     tenant, workspace = (parse(Named, {"name": options[option]}).name for option in ("tenant", "workspace"))
     return open_workspace(tenant, workspace, create=create)
+
+
+def named_tenant(name: str) -> Tenant:
+    if tenant := Tenant.objects.filter(name=parse(Named, {"name": name}).name).first():
+        return tenant
+    raise NotFound(f"There is no tenant {name!r}.")
+
+
+def database_name(text: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,62}", text) or text in ("postgres", "template0", "template1"):
+        raise ArgumentTypeError("must be lower-case letters, digits and underscores, and not one of PostgreSQL's own")
+    return text
+
+
+def whole_number(least: int, most: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not (text.isdecimal() and least <= int(text) <= most):
+            raise ArgumentTypeError(f"must be a whole number from {least:,} to {most:,}")
+        return int(text)
+
+    return read

@@ -7,7 +7,13 @@ from scripts.generate.model import NOTICE, Api, Field, Method, Schema, type_name
 
 FOLDER = "clients/dotnet/AgentMemory/Generated"
 SCALARS = {"string": "string", "integer": "int", "number": "double", "boolean": "bool"}
-HEADER = f"// {NOTICE}\n#nullable enable\nusing System.Text.Json;\nusing System.Text.Json.Serialization;\n\nnamespace AgentMemory;\n"
+HEADER = f"""// {NOTICE}
+#nullable enable
+using System.Text.Json;
+using System.Text.Json.Serialization;
+
+namespace AgentMemory;
+"""
 
 
 def files(api: Api) -> dict[str, str]:

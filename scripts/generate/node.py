@@ -11,7 +11,7 @@ def files(api: Api) -> dict[str, str]:
     inputs = api.parts | {f"{method.pascal}Options": method.options for method in api.methods if method.options}
     shapes = [_interface(name, fields, given=False) for name, fields in api.answers.items()]
     shapes += [_interface(name, fields, given=True) for name, fields in inputs.items()]
-    core = "  protected abstract perform<T>(route: string, fields: object, how: { retry: boolean; takesKey: boolean }): Promise<T>;\n"
+    core = "  protected abstract perform<T>(route: string, fields: object, how: Record<string, boolean>): Promise<T>;\n"
     methods = "".join(_method(method, name) for method in api.methods for name in method.names)
     return {
         "clients/node/src/generated/types.ts": f"// {NOTICE}\n\n" + "\n".join(shapes),

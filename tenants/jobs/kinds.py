@@ -16,6 +16,7 @@ from redis import RedisError
 from tenants.context import after_commit, current_tenant_id
 from tenants.models import Job
 from tenants.redis import redis_client, tenant_key
+from tenants.tracing import current_trace
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +45,9 @@ class JobKind:
     def enqueue(self, key: object = "", *, delay: timedelta | None = None, **payload: Any) -> None:
         """Owe this job, as part of the current transaction. One that is already waiting with this key stands for both."""
         due_at = timezone.now() + (delay or timedelta())
-        owed = Job(kind=self.name, key=str(key), queue=self.queue, payload=payload, due_at=due_at)
+        owed = Job(
+            kind=self.name, key=str(key), queue=self.queue, payload=payload, due_at=due_at, trace=current_trace()
+        )
         # Locking the waiting job keeps a worker from starting it before this transaction's changes can be seen.
         waiting = Job.objects.select_for_update().filter(kind=self.name, key=owed.key, status=Job.Status.QUEUED).first()
         if waiting is None:

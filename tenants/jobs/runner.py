@@ -15,6 +15,7 @@ from tenants.context import tenant_context, tenant_cursor
 from tenants.jobs.kinds import JOB_KINDS, JobError, wake
 from tenants.models import Job
 from tenants.problems import Unavailable
+from tenants.tracing import span
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +38,7 @@ def run_next(tenant_id: UUID, queue: str | None = None) -> bool:
     try:
         if job.attempts > JOB_KINDS[job.kind].max_attempts:
             raise JobError("The worker stopped during the last attempt.")
-        with _leased(job):
+        with _leased(job), span(f"job {job.kind}", {"memoryhub.job": str(job.id)}, parent=job.trace):
             JOB_KINDS[job.kind].run(job)
     except Exception as error:
         logger.exception("Job %s (%s) failed on attempt %s", job.id, job.kind, job.attempts)

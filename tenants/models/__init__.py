@@ -3,6 +3,7 @@ from tenants.models.base import TenantForeignKey, TenantModel, TenantRecord
 from tenants.models.directory import Membership, Role, Tenant
 from tenants.models.events import Event, Reason
 from tenants.models.jobs import Job
+from tenants.models.plans import Plan, Usage
 
 __all__ = [
     "Agent",
@@ -10,6 +11,7 @@ __all__ = [
     "Event",
     "Job",
     "Membership",
+    "Plan",
     "Reason",
     "Role",
     "Scope",
@@ -18,5 +20,6 @@ __all__ = [
     "TenantForeignKey",
     "TenantModel",
     "TenantRecord",
+    "Usage",
     "Workspace",
 ]

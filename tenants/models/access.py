@@ -68,6 +68,9 @@ class Credential(TenantRecord):
     agent_ids = ArrayField(models.UUIDField())
     subject = TenantForeignKey(Subject, models.PROTECT, null=True, blank=True, related_name="+")
     scopes = ArrayField(models.CharField(max_length=16, choices=Scope.choices))
+    rate = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Requests a minute; the plan's limit also applies."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
     expires_at = models.DateTimeField(null=True, blank=True)
     revoked_at = models.DateTimeField(null=True, blank=True)

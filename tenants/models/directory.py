@@ -9,6 +9,11 @@ from django.db import models
 class Tenant(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(max_length=256, unique=True)
+    database = models.CharField(max_length=63, default="default")
+    previous_database = models.CharField(max_length=63, blank=True, help_text="Until a move has removed its source.")
+    plan = models.ForeignKey("Plan", models.PROTECT, null=True, blank=True, related_name="+")
+    trial_plan = models.ForeignKey("Plan", models.PROTECT, null=True, blank=True, related_name="+")
+    trial_ends_at = models.DateTimeField(null=True, blank=True, help_text="Until then, the trial's plan applies.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

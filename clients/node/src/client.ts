@@ -66,7 +66,7 @@ export class AgentMemoryClient extends Operations {
     }
   }
 
-  protected async perform<T>(route: string, given: object, how: { retry: boolean; takesKey: boolean }): Promise<T> {
+  protected async perform<T>(route: string, given: object, how: Record<string, boolean>): Promise<T> {
     const [method, template] = route.split(" ");
     const fields = JSON.parse(JSON.stringify(how.takesKey ? withKey({ ...given }) : given));
     if (template === "/v1/memories/batch") fields.items = fields.items.map(withKey);

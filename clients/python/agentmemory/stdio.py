@@ -3,11 +3,14 @@
 from contextlib import suppress
 from typing import Any
 
+import anyio
 import httpx
 import mcp.types as mcp
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
+from mcp.shared.message import SessionMessage
+from pydantic import ValidationError
 
 from agentmemory.client import http_options
 from agentmemory.config import Config
@@ -60,5 +63,18 @@ async def serve(config: Config, toolset: str) -> None:
         server: Server[Any] = Server(
             "memoryhub", instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
         )
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            passed_on, messages = anyio.create_memory_object_stream[Any]()
+            tasks.start_soon(_answer_broken_lines, incoming, passed_on, outgoing)
+            await server.run(messages, outgoing, server.create_initialization_options())
+
+
+async def _answer_broken_lines(incoming: Any, passed_on: Any, outgoing: Any) -> None:
+    """The SDK drops a line that is not JSON without a word, and its sender would wait for ever."""
+    async with passed_on:
+        async for message in incoming:
+            if not isinstance(message, Exception):
+                await passed_on.send(message)
+            elif isinstance(message, ValidationError) and message.errors()[0]["type"] == "json_invalid":
+                error = mcp.ErrorData(code=mcp.PARSE_ERROR, message="This line is not JSON.")
+                await outgoing.send(SessionMessage(mcp.JSONRPCError(jsonrpc="2.0", id=None, error=error)))

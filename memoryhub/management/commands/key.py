@@ -24,6 +24,7 @@ class Command(ProductCommand):
         create.add_argument("--agent", action="append", required=True, help="repeat for more; the first is the default")
         create.add_argument("--user", help="bind the key to this person's userId")
         create.add_argument("--scope", action="append", choices=get_args(KeyScope), help="default: read, write, forget")
+        create.add_argument("--rate", type=int, help="requests a minute")
         create.add_argument("--label", default="")
         create.add_argument("--expires", help="an RFC 3339 time or a date")
         create.add_argument(
@@ -62,6 +63,7 @@ class Command(ProductCommand):
                 "agentIds": [str(ensure_agent(actor, parse(Named, {"name": name})).id) for name in options["agent"]],
                 "scopes": options["scope"] or DEFAULT_SCOPES,
                 "label": options["label"],
+                "rate": options["rate"],
                 "userId": options["user"],
                 "expiresAt": options["expires"],
             }

@@ -6,6 +6,7 @@ from django.core.management import CommandParser
 
 from memoryhub.celery import app
 from memoryhub.management.base import ProductCommand
+from tenants.jobs.health import start_heartbeat
 from tenants.jobs.kinds import Queue
 from tenants.roles import require_confined_role
 
@@ -21,8 +22,9 @@ class Command(ProductCommand):
 
     def handle(self, *args: Any, queue: list[str] | None, concurrency: int, **options: Any) -> None:
         require_confined_role()
-        queues = ",".join(queue or Queue)
+        queues, name = ",".join(queue or Queue), f"worker-{os.getpid()}@{socket.gethostname()}"
+        start_heartbeat(name, queue or Queue)
         # Threads share one copy of the embedding model, which releases the interpreter's lock while it runs.
         arguments = ["--pool=threads", f"--concurrency={concurrency}", f"--queues={queues}"]
-        arguments += [f"--hostname=worker-{os.getpid()}@{socket.gethostname()}", "--without-gossip", "--without-mingle"]
+        arguments += [f"--hostname={name}", "--without-gossip", "--without-mingle"]
         app.worker_main(["--quiet", "worker", *arguments, "--without-heartbeat"])

@@ -60,6 +60,7 @@ public sealed record CallerStatus
     public string? Agent { get; init; } = default!;
     public string? UserId { get; init; } = default!;
     public IReadOnlyList<string> Scopes { get; init; } = default!;
+    public Quota Quota { get; init; } = default!;
     public int Memories { get; init; } = default!;
     public IReadOnlyList<ApplicationCount> Applications { get; init; } = default!;
 }
@@ -433,6 +434,16 @@ public sealed record Quarantined
     public string? Id { get; init; } = default!;
     public int Memories { get; init; } = default!;
     public int SessionEntries { get; init; } = default!;
+}
+
+public sealed record Quota
+{
+    public string? Plan { get; init; } = default!;
+    public int? Limit { get; init; } = default!;
+    public int Used { get; init; } = default!;
+    public int? Remaining { get; init; } = default!;
+    public DateTimeOffset ResetsAt { get; init; } = default!;
+    public DateTimeOffset? TrialEndsAt { get; init; } = default!;
 }
 
 public sealed record Recalled

@@ -3,7 +3,7 @@
 import type * as types from "./types.js";
 
 export abstract class Operations {
-  protected abstract perform<T>(route: string, fields: object, how: { retry: boolean; takesKey: boolean }): Promise<T>;
+  protected abstract perform<T>(route: string, fields: object, how: Record<string, boolean>): Promise<T>;
 
   /** Store something worth knowing later: a fact, decision, correction, preference or message. */
   remember(text: string, options: types.RememberOptions = {}): Promise<types.Remembered> {

@@ -50,6 +50,7 @@ export interface CallerStatus {
   agent: string | null;
   userId: string | null;
   scopes: Array<string>;
+  quota: Quota;
   memories: number;
   applications: Array<ApplicationCount>;
 }
@@ -432,6 +433,16 @@ export interface Quarantined {
   /** With what was derived from them. */
   memories: number;
   sessionEntries: number;
+}
+
+export interface Quota {
+  plan: string | null;
+  /** Operations a month; null is unlimited. */
+  limit: number | null;
+  used: number;
+  remaining: number | null;
+  resetsAt: string;
+  trialEndsAt: string | null;
 }
 
 export interface Recalled {

@@ -56,6 +56,7 @@ class CallerStatus(Record):
     agent: str | None
     user_id: str | None
     scopes: list[str]
+    quota: Quota
     memories: int
     applications: list[ApplicationCount]
 
@@ -392,6 +393,15 @@ class Quarantined(Record):
     id: str | None
     memories: int
     session_entries: int
+
+
+class Quota(Record):
+    plan: str | None
+    limit: int | None
+    used: int
+    remaining: int | None
+    resets_at: str
+    trial_ends_at: str | None
 
 
 class Recalled(Record):

@@ -1,0 +1,99 @@
+"""The checks of `memoryhub doctor`. Each yields what is wrong, with how to fix it."""
+
+from collections.abc import Callable, Iterator
+
+from django.db import connections
+from django.db.migrations.executor import MigrationExecutor
+from redis import RedisError
+
+from memories.index.embedders import EmbedderError
+from memories.index.embedding import current_embedder, model_number
+from memories.models.index import Passage
+from tenants.context import tenant_context
+from tenants.isolation import tenant_models, unprotected_tables
+from tenants.jobs.health import is_sweeping, queue_health
+from tenants.models import Tenant
+from tenants.redis import redis_client
+from tenants.roles import databases_in_use, role_faults
+
+LONGEST_LAG_SECONDS = 120
+
+
+def _roles() -> Iterator[str]:
+    for alias in databases_in_use():
+        for fault in role_faults(alias):
+            yield f"In database {alias}, the application's role {fault}. Use the URLs that `memoryhub setup-database` prints."
+
+
+def _migrations() -> Iterator[str]:
+    for alias in databases_in_use():
+        executor = MigrationExecutor(connections[alias])
+        if missing := executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            yield f"Database {alias} lacks {len(missing)} migrations. Run `memoryhub migrate`."
+
+
+def _security() -> Iterator[str]:
+    for alias in databases_in_use():
+        if tables := unprotected_tables(alias):
+            yield f"In database {alias}, {', '.join(tables)} would not isolate tenants. Run `memoryhub migrate`."
+
+
+def _indexes() -> Iterator[str]:
+    for alias in databases_in_use():
+        with connections[alias].cursor() as cursor:
+            cursor.execute("SELECT relname, indisvalid FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid")
+            is_valid = dict(cursor.fetchall())
+        editor = connections[alias].schema_editor(collect_sql=True)
+        for model in tenant_models():
+            for index in model._meta.indexes:
+                if not is_valid.get(index.name):
+                    fix = f"REINDEX INDEX {index.name}" if index.name in is_valid else index.create_sql(model, editor)
+                    yield f"In database {alias}, the index {index.name} is missing or broken. As the admin role, run: {fix}"
+
+
+def _redis() -> Iterator[str]:
+    try:
+        redis_client().ping()
+    except RedisError as error:
+        yield f"Redis does not answer ({error}). Start it, or correct REDIS_URL."
+
+
+def _model() -> Iterator[str]:
+    embedder = current_embedder()
+    try:
+        number = model_number(embedder.spec, len(embedder.embed_query("Is the model working?")))
+    except EmbedderError as error:
+        yield f"{error} Check MEMORYHUB_EMBEDDING_MODEL and MEMORYHUB_EMBEDDING_URL; until then, recall uses words alone."
+        return
+    for tenant in Tenant.objects.all():
+        with tenant_context(tenant.id):
+            if behind := Passage.objects.exclude(model=number).count():
+                yield f"Tenant {tenant} has {behind:,} passages without this model's vectors. Run `memoryhub reembed`."
+
+
+def _workers() -> Iterator[str]:
+    for queue, health in queue_health().items():
+        if not health.workers:
+            yield f"No worker serves the {queue} queue. Start `memoryhub worker --queue {queue}`."
+    if not is_sweeping():
+        yield "Nothing has swept for due jobs in the last minute. Start `memoryhub beat`, and a maintenance worker."
+
+
+def _queues() -> Iterator[str]:
+    for queue, health in queue_health().items():
+        if health.lag_seconds > LONGEST_LAG_SECONDS:
+            yield f"{health.due:,} {queue} jobs wait, one for {health.lag_seconds:.0f} s. Add `memoryhub worker --queue {queue}`."
+        if health.failed:
+            yield f"{health.failed:,} {queue} jobs have failed. The console's Jobs page shows why, and retries them."
+
+
+CHECKS: dict[str, Callable[[], Iterator[str]]] = {
+    "roles": _roles,
+    "migrations": _migrations,
+    "row-level security": _security,
+    "indexes": _indexes,
+    "Redis": _redis,
+    "embedding model": _model,
+    "workers": _workers,
+    "queue lag": _queues,
+}

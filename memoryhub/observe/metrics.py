@@ -1,0 +1,54 @@
+"""Prometheus metrics. No label names a tenant or holds users' text."""
+
+import hmac
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from tenants.jobs.health import queue_health
+
+OPERATION_SECONDS = Histogram("memoryhub_operation_seconds", "Time taken by operations", ["operation", "result"])
+REQUESTS = Counter("memoryhub_http_requests", "Answered requests", ["status"])
+QUEUE_GAUGES = {
+    "due": "Jobs that wait for a worker",
+    "lag_seconds": "How long the oldest of them has waited",
+    "failed": "Jobs that have used up their attempts",
+    "workers": "Live workers",
+}
+
+
+class _Queues(Collector):
+    def collect(self) -> Iterator[Metric]:
+        with suppress(DatabaseError):
+            queues = queue_health()
+            for name, meaning in QUEUE_GAUGES.items():
+                gauge = GaugeMetricFamily(f"memoryhub_queue_{name}", meaning, labels=["queue"])
+                for queue, health in queues.items():
+                    gauge.add_metric([queue], getattr(health, name))
+                yield gauge
+
+
+def serve_metrics(request: HttpRequest) -> HttpResponse:
+    if not _may_read(request):
+        return HttpResponse("Send MEMORYHUB_METRICS_TOKEN as a bearer token.\n", status=403, content_type="text/plain")
+    registry = CollectorRegistry()
+    registry.register(MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else REGISTRY)
+    registry.register(_Queues())
+    return HttpResponse(generate_latest(registry), content_type=CONTENT_TYPE_LATEST)
+
+
+def _may_read(request: HttpRequest) -> bool:
+    if settings.METRICS_TOKEN:
+        return hmac.compare_digest(
+            request.headers.get("Authorization", "").encode(), f"Bearer {settings.METRICS_TOKEN}".encode()
+        )
+    is_proxied = any(name.startswith(("X-Forwarded-", "Forwarded")) for name in request.headers)
+    return request.META.get("REMOTE_ADDR") in ("127.0.0.1", "::1") and not is_proxied

@@ -1,0 +1,73 @@
+"""Which workers live, and how far behind each queue is."""
+
+import threading
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.db.models import Count, Min
+from django.utils import timezone
+from redis import RedisError
+
+from tenants.context import tenant_context
+from tenants.jobs.kinds import Queue
+from tenants.jobs.runner import due_jobs
+from tenants.models import Job, Tenant
+from tenants.problems import Unavailable
+from tenants.redis import redis_client
+
+# Neither belongs to a tenant. They hold host names and times.
+WORKERS_KEY = "memoryhub:workers"
+SWEPT_KEY = "memoryhub:swept"
+HEARTBEAT_SECONDS = 5
+SILENCE_SECONDS = 20
+
+
+@dataclass
+class QueueHealth:
+    workers: int = 0
+    due: int = 0
+    lag_seconds: float = 0
+    failed: int = 0
+
+
+def start_heartbeat(name: str, queues: Iterable[str]) -> None:
+    def beat() -> None:
+        while True:
+            with suppress(RedisError):
+                redis_client().zadd(WORKERS_KEY, {f"{name} {','.join(queues)}": time.time()})
+                redis_client().zremrangebyscore(WORKERS_KEY, "-inf", time.time() - SILENCE_SECONDS)
+            time.sleep(HEARTBEAT_SECONDS)
+
+    threading.Thread(target=beat, daemon=True).start()
+
+
+def live_workers() -> dict[str, list[str]]:
+    """Each one's queues, by its name. None, if Redis is down."""
+    with suppress(RedisError):
+        heard = redis_client().zrangebyscore(WORKERS_KEY, time.time() - SILENCE_SECONDS, "+inf")
+        return {name: queues.split(",") for name, queues in map(str.split, heard)}  # type: ignore[arg-type]
+    return {}
+
+
+def is_sweeping() -> bool:
+    """Whether beat, and a worker for the maintenance queue, have swept lately."""
+    with suppress(RedisError):
+        return bool(redis_client().exists(SWEPT_KEY))
+    return False
+
+
+def queue_health(tenant_ids: Iterable[UUID] | None = None) -> dict[str, QueueHealth]:
+    """For these tenants, or all."""
+    workers = live_workers().values()
+    health = {str(queue): QueueHealth(workers=sum(queue in queues for queues in workers)) for queue in Queue}
+    for tenant_id in tenant_ids or Tenant.objects.values_list("id", flat=True):
+        with suppress(Unavailable), tenant_context(tenant_id):
+            for queue, count, oldest in due_jobs().values_list("queue").annotate(Count("id"), Min("due_at")):
+                health[queue].due += count
+                health[queue].lag_seconds = max(health[queue].lag_seconds, (timezone.now() - oldest).total_seconds())
+            for queue, count in Job.objects.filter(status=Job.Status.FAILED).values_list("queue").annotate(Count("id")):
+                health[queue].failed += count
+    return health

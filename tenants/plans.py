@@ -1,0 +1,113 @@
+"""Meters a tenant's operations against its plan, and limits each key's rate."""
+
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import F
+from django.utils import timezone
+from pydantic import Field
+from redis import RedisError
+
+from tenants.actor import Actor
+from tenants.context import tenant_context, tenant_cursor
+from tenants.models import Usage
+from tenants.problems import Throttled
+from tenants.redis import redis_client, tenant_key
+from tenants.schema import Output, Time
+
+# The row's lock makes it exact. Not waiting for the disk risks, in a crash, only the last moment's count.
+COUNT = """
+    INSERT INTO tenants_usage AS usage (month, operations)
+    SELECT %(month)s, %(count)s FROM set_config('synchronous_commit', 'off', true) WHERE %(count)s <= %(most)s
+    ON CONFLICT (tenant_id, month) DO UPDATE SET operations = usage.operations + %(count)s
+    WHERE usage.operations + %(count)s <= %(most)s
+"""
+UNLIMITED = 2**62
+
+
+class Limits(NamedTuple):
+    plan: str | None = None
+    monthly_operations: int | None = None
+    key_rate: int | None = None
+    trial_ends_at: datetime | None = None
+
+
+class Quota(Output):
+    plan: str | None
+    limit: int | None = Field(description="Operations a month; null is unlimited.")
+    used: int
+    remaining: int | None
+    resets_at: Time
+    trial_ends_at: Time | None
+
+
+def limits_of(tenant_id: UUID) -> Limits:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            """
+            SELECT plan.name, monthly_operations, key_rate, CASE WHEN trial_ends_at > now() THEN trial_ends_at END
+            FROM tenants_tenant tenant
+            LEFT JOIN tenants_plan plan ON plan.id = CASE WHEN trial_ends_at > now() THEN trial_plan_id ELSE plan_id END
+            WHERE tenant.id = %s
+            """,
+            [tenant_id],
+        )
+        return Limits(*cursor.fetchone() or ())
+
+
+def quota_of(tenant_id: UUID) -> Quota:
+    """Call it in the tenant's context."""
+    limits, (start, end) = limits_of(tenant_id), _this_month()
+    used = Usage.objects.filter(month=start.date()).values_list("operations", flat=True).first() or 0
+    limit = limits.monthly_operations
+    remaining = None if limit is None else max(limit - used, 0)
+    return Quota(
+        plan=limits.plan, limit=limit, used=used, remaining=remaining, resets_at=end, trial_ends_at=limits.trial_ends_at
+    )
+
+
+def charge(actor: Actor, count: int) -> None:
+    """Admit one request that counts as so many operations, which may be none."""
+    limits = limits_of(actor.tenant_id)
+    if actor.credential_id and (rate := min(filter(None, (actor.key_rate, limits.key_rate)), default=0)):
+        _limit_rate(actor, rate)
+    if not count:
+        return
+    start, end = _this_month()
+    most = UNLIMITED if limits.monthly_operations is None else limits.monthly_operations
+    with tenant_context(actor.tenant_id), tenant_cursor() as cursor:
+        cursor.execute(COUNT, {"month": start.date(), "count": count, "most": most})
+        if not cursor.rowcount:
+            message = f"This would pass the plan's {most:,} operations a month. Erasure and export still work."
+            raise Throttled(message, code="quota_exceeded", retry_after=int((end - timezone.now()).total_seconds()) + 1)
+
+
+def refund(actor: Actor, count: int) -> None:
+    if count:
+        with tenant_context(actor.tenant_id):
+            Usage.objects.filter(month=_this_month()[0].date(), operations__gte=count).update(
+                operations=F("operations") - count
+            )
+
+
+def _limit_rate(actor: Actor, rate: int) -> None:
+    minute, second = minute_and_second()
+    key = tenant_key(actor.tenant_id, "rate", actor.credential_id, minute)
+    # With Redis down, requests go through unlimited.
+    with suppress(RedisError):
+        if redis_client().pipeline().incr(key).expire(key, 120).execute()[0] > rate:
+            raise Throttled(f"This key may make {rate:,} requests a minute.", retry_after=60 - second)
+
+
+def _this_month() -> tuple[datetime, datetime]:
+    now = timezone.now().astimezone(UTC)
+    start = datetime(now.year, now.month, 1, tzinfo=UTC)
+    return start, (start + timedelta(days=32)).replace(day=1)
+
+
+def minute_and_second() -> tuple[int, int]:
+    return divmod(int(time.time()), 60)
