@@ -32,20 +32,24 @@ def servers() -> Iterator[Supervisor]:
         connections.close_all()
 
 
-def start_web(supervisor: Supervisor) -> int:
-    """Starts it as `memoryhub up` does, and returns its port."""
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind((HOST, 0))
-        port = probe.getsockname()[1]
+        return int(probe.getsockname()[1])
+
+
+def start_web(supervisor: Supervisor) -> int:
+    """Starts it as `memoryhub up` does, and returns its port."""
+    port = free_port()
     supervisor.start(programs.web(HOST, port, processes=2))
     supervisor.wait_until("web", lambda: programs.is_ready(f"http://{HOST}:{port}"))
     return port
 
 
-def new_key(tenant: str) -> str:
+def new_key(tenant: str, **options: Any) -> str:
     system = open_workspace(tenant, "main", create=True)
     agent = ensure_agent(system, Named(name="benchmark"))
-    return issue_key(system, IssueKey(workspace_ids=[system.workspace_id], agent_ids=[agent.id])).api_key
+    return issue_key(system, IssueKey(workspace_ids=[system.workspace_id], agent_ids=[agent.id], **options)).api_key
 
 
 def vacuum() -> None:

@@ -49,7 +49,7 @@ def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
     )
     if claimed.erasure.reach in (Reach.WORKSPACE, Reach.TENANT):
         return {"keptQueries": queries, **delete_with_attachments(Receipt, own)}
-    Receipt.objects.filter(id__any=own).update(task="")
+    Receipt.objects.filter(id__any={*own, *delivering.values_list("receipt_id", flat=True)}).update(task="")
     return {"keptQueries": queries}
 
 
