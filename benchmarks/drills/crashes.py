@@ -93,7 +93,7 @@ def audit(writers: list[Writer]) -> None:
         unfinished = [(w, each) for w, each in unfinished if w.send("GET", f"/erasures/{each}")["status"] != "complete"]
         time.sleep(1)
     with admin_connection() as admin:
-        query = "SELECT m.id::text, text, name FROM memories_memory m JOIN tenants_tenant t ON t.id = tenant_id WHERE method = 'verbatim'"
+        query = "SELECT m.id::text, text, name FROM memories_memory m JOIN tenants_tenant t ON t.id = tenant_id"
         stored = {memory_id: (text, tenant) for memory_id, text, tenant in admin.execute(query)}
     expected = {each: (text, w.tenant) for w in writers for each, text in w.written.items() if each not in w.erasures}
     answers = sum((writer.answers for writer in writers), Counter[str]())

@@ -81,9 +81,8 @@ def start_own_servers(supervisor: Supervisor) -> dict[str, str]:
 def start_proxy(supervisor: Supervisor) -> Path:
     """Answers the file of its certificate authority."""
     config = DATA / "Caddyfile"
-    config.write_text(
-        f"{{\nadmin off\nskip_install_trust\nauto_https disable_redirects\ndefault_bind 127.0.0.1\n}}\nimport {ROOT}/deploy/Caddyfile\n"
-    )
+    local_only = "admin off\nskip_install_trust\nauto_https disable_redirects\ndefault_bind 127.0.0.1"
+    config.write_text(f"{{\n{local_only}\n}}\nimport {ROOT}/deploy/Caddyfile\n")
     variables = {"HOST": URL, "TLS": "tls internal", "UPSTREAM": f"127.0.0.1:{PORTS['web']}"}
     variables |= {"XDG_DATA_HOME": str(DATA), "XDG_CONFIG_HOME": str(DATA)}
     caddy = conda_environment("caddy", ["caddy 2.*"]) / "bin/caddy"

@@ -38,7 +38,8 @@ def press(port: int, key: str, questions: list[str], *, clients: int, seconds: i
     with ThreadPoolExecutor(clients) as pool:
         list(pool.map(ask, range(clients)))
     return "; ".join(
-        f"{status}: {len(times) / seconds:.1f} a second, p50 {statistics.median(times):.0f} ms, p95 {sorted(times)[len(times) * 95 // 100]:.0f} ms"
+        f"{status}: {len(times) / seconds:.1f} a second, p50 {statistics.median(times):.0f} ms, "
+        f"p95 {sorted(times)[len(times) * 95 // 100]:.0f} ms"
         for status, times in sorted(waits.items())
     )
 

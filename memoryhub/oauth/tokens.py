@@ -1,6 +1,7 @@
 """Turns an OAuth access token into an actor."""
 
 import hashlib
+import re
 import secrets
 from dataclasses import replace
 from typing import Any
@@ -15,10 +16,16 @@ from tenants.models import Membership
 from tenants.problems import Unauthenticated
 
 TOKEN_PREFIX = "mho_"
+LOOPBACK = re.compile(r"http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(/|$)")
 
 
 def new_token(request: object) -> str:
     return TOKEN_PREFIX + secrets.token_urlsafe(32)
+
+
+def is_safe_redirect(uri: str) -> bool:
+    """A code may travel by plain HTTP only to the user's own machine, as desktop clients need."""
+    return not uri.lower().startswith("http:") or bool(LOOPBACK.match(uri))
 
 
 def authenticate_token(token: str, url: str, *, agent: str | None, workspace: str | None) -> Actor:
@@ -41,6 +48,15 @@ def _consented(client_id: int, user_id: int | None, *, agent: str | None = None,
 
 class Validator(OAuth2Validator):
     """Issues no token that would be refused, so that a client whose key was revoked asks for consent again."""
+
+    def validate_redirect_uri(self, client_id: str, redirect_uri: str, request: Any, *args: Any, **kwargs: Any) -> bool:
+        return is_safe_redirect(redirect_uri) and super().validate_redirect_uri(
+            client_id, redirect_uri, request, *args, **kwargs
+        )
+
+    def get_default_redirect_uri(self, client_id: str, request: Any, *args: Any, **kwargs: Any) -> str | None:
+        registered = request.client.redirect_uris.split()
+        return registered[0] if len(registered) == 1 and is_safe_redirect(registered[0]) else None
 
     def validate_refresh_token(self, refresh_token: str, client: Any, request: Any, *args: Any, **kwargs: Any) -> bool:
         is_valid = super().validate_refresh_token(refresh_token, client, request, *args, **kwargs)

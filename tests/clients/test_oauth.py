@@ -15,6 +15,7 @@ from mcp.client.auth import OAuthClientProvider
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.auth import AuthorizationCodeResult, OAuthClientMetadata
 
+from memoryhub.oauth.tokens import is_safe_redirect
 from tenants.keys import revoke_key
 from tenants.models import Credential, Membership, Role
 from tenants.schema import ById
@@ -122,3 +123,16 @@ def test_machine_gets_a_token_with_client_credentials(service, team):
     token = httpx.post(f"{service}/oauth/token", data=form, auth=(client["clientId"], client["clientSecret"])).json()
     status = httpx.get(f"{service}/v1/status", headers={"Authorization": f"Bearer {token['access_token']}"}).json()
     assert (status["agent"], status["scopes"]) == ("ci", ["read"])
+
+
+@pytest.mark.parametrize(
+    ("uri", "is_safe"),
+    [
+        ("https://app.example/", True),
+        ("http://localhost:9/", True),
+        ("http://app.example/", False),
+        ("http://localhost.example/", False),
+    ],
+)
+def test_plain_http_redirects_go_only_to_loopback(uri, is_safe):
+    assert is_safe_redirect(uri) == is_safe

@@ -1,0 +1,28 @@
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
+
+
+def test_python_example_runs_as_written(service, api, monkeypatch, capsys):
+    monkeypatch.setenv("AGENTMEMORY_API_KEY", api.key)
+    monkeypatch.setenv("AGENTMEMORY_BASE_URL", service)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/connect.md").read_text(), re.DOTALL)[1])
+    assert capsys.readouterr().out.endswith("Kim prefers window seats\nKim prefers window seats\ncomplete\n")
+
+
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        return {
+            re.sub(r"[^\w -]", "", title).lower().replace(" ", "-")
+            for title in re.findall(r"(?m)^#+ (.*)", page.read_text())
+        }
+
+    broken = []
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {file}#{anchor}")
+    assert broken == []
