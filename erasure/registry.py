@@ -31,6 +31,7 @@ TABLES = {
     "tenants.Plan": Fields(neutral="name monthly_operations key_rate"),
     "tenants.Usage": Fields(neutral="month operations"),
     "tenants.Membership": Fields(neutral="user_id role created_at"),
+    "tenants.Invitation": Fields(neutral="label role digest member_id expires_at"),
     "tenants.Workspace": Fields(neutral="name settings created_at"),
     "tenants.Agent": Fields(neutral="name created_at"),
     "tenants.Subject": Fields(identifiers="user_id", neutral="created_at"),

@@ -1,6 +1,8 @@
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
+from django.views.generic import RedirectView
 
 from memoryhub.api import openapi
 
@@ -14,6 +16,8 @@ def mcp(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("admin/", admin.site.urls),
     path("", include("memoryhub.api.urls")),
     re_path(r"^mcp/?$", mcp),
     path("", include("memoryhub.oauth.urls")),

@@ -1,3 +1,4 @@
+from csp.decorators import csp_replace
 from django.contrib import admin
 from django.http import HttpRequest
 from django.urls import path, re_path
@@ -15,6 +16,9 @@ class ResourceMetadata(views.OAuthProtectedResourceMetadataView):
         return [request.build_absolute_uri("/").rstrip("/")]
 
 
+# Its form ends in a redirect to the client, which `form-action` would stop.
+consent = csp_replace({"form-action": None})(ConsentView.as_view())
+
 app_name = "oauth2_provider"
 urlpatterns = [
     path(
@@ -22,7 +26,7 @@ urlpatterns = [
     ),
     re_path(r"^\.well-known/oauth-protected-resource(?:/mcp)?/?$", ResourceMetadata.as_view()),
     # The console's own gate, so that consent needs the same sign-in and second factor.
-    path("oauth/authorize", admin.site.admin_view(ConsentView.as_view()), name="authorize"),
+    path("oauth/authorize", admin.site.admin_view(consent), name="authorize"),
     path("oauth/token", views.TokenView.as_view(), name="token"),
     path("oauth/revoke", views.RevokeTokenView.as_view(), name="revoke-token"),
     path("oauth/register", Registration.as_view(), name="dcr-register"),

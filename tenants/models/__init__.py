@@ -2,6 +2,7 @@ from tenants.models.access import Agent, Credential, Scope, Subject, Workspace
 from tenants.models.base import TenantForeignKey, TenantModel, TenantRecord
 from tenants.models.directory import Membership, Role, Tenant
 from tenants.models.events import Event, Reason
+from tenants.models.invitations import Invitation
 from tenants.models.jobs import Job
 from tenants.models.plans import Plan, Usage
 
@@ -9,6 +10,7 @@ __all__ = [
     "Agent",
     "Credential",
     "Event",
+    "Invitation",
     "Job",
     "Membership",
     "Plan",

@@ -20,6 +20,8 @@ GLOBAL_TABLES = {
 GLOBAL_APPS = {
     "oauth2_provider": "a client registers before any tenant knows it",
     "auth": "one login can belong to several tenants",
+    "axes": "failed sign-ins, which belong to no tenant",
+    "otp_totp": "a login's second factor",
     "contenttypes": "the list of models",
     "sessions": "read before the login is known",
     "admin": "never written: the console records events instead",

@@ -1,0 +1,102 @@
+"""What needs me today, and how is the workspace doing?"""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Aggregate, Count, FloatField, Q, QuerySet
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+
+from erasure.models import Erasure
+from memories.models import Outcome, Receipt
+from memories.visibility import visible_memories
+from memoryhub.console.attention import OPEN_ERASURES
+from memoryhub.console.pages import Page, route
+from memoryhub.console.snippets import snippets
+from tenants.plans import quota_of
+
+DAYS = 14
+
+
+class Median(Aggregate):
+    template = "percentile_cont(0.5) WITHIN GROUP (ORDER BY %(expressions)s)"
+    output_field = FloatField()
+
+
+@dataclass
+class Chart:
+    title: str
+    figure: str
+    note: str
+    # By day: the value, and the part of it that went badly.
+    values: dict[date, tuple[float, float]]
+
+    @property
+    def top(self) -> float:
+        return max(value for value, _ in self.values.values()) or 1
+
+    @property
+    def bars(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "day": day,
+                "value": value,
+                "bad": bad,
+                "height": round(100 * value / self.top),
+                "share": value and round(100 * bad / value),
+            }
+            for day, (value, bad) in self.values.items()
+        ]
+
+
+@route("", "index")
+class Overview(Page):
+    title, section, template = "Overview", "index", "console/overview.html"
+
+    def context(self) -> dict[str, Any]:
+        here = Q(workspace_id=self.actor.workspace_id)
+        memories, receipts = visible_memories(self.actor).filter(here), Receipt.objects.filter(here)
+        total = memories.count()
+        self.lead = f"{total:,} {'memory' if total == 1 else 'memories'} in {self.viewer.workspace}."
+        return {
+            "total": total,
+            "snippets": snippets(settings.PUBLIC_URL, "YOUR_KEY"),
+            "charts": self._charts(memories, receipts) if total else [],
+            "quota": quota_of(self.actor.tenant_id),
+            "next_due": Erasure.objects.filter(status__in=OPEN_ERASURES).order_by("due_at").first(),
+            "latest": memories.select_related("agent", "subject").order_by("-recorded_at")[:5],
+            "recalls": receipts.select_related("agent").order_by("-created_at")[:5],
+        }
+
+    def _charts(self, memories: QuerySet[Any], receipts: QuerySet[Any]) -> list[Chart]:
+        start = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS - 1)
+        days = [start.date() + timedelta(day) for day in range(DAYS)]
+
+        def daily(rows: QuerySet[Any], at: str, value: Any, bad: Any = None) -> dict[date, tuple[float, float]]:
+            grouped = rows.filter(**{f"{at}__gte": start}).values_list(TruncDate(at))
+            found = {
+                day: (*values, 0)[:2] for day, *values in grouped.annotate(value=value, **({"bad": bad} if bad else {}))
+            }
+            return {day: found.get(day, (0, 0)) for day in days}
+
+        workspace_id = self.actor.workspace_id
+        reported = Outcome.objects.filter(Q(receipt__workspace_id=workspace_id) | Q(run__workspace_id=workspace_id))
+        writes, recalls = daily(memories, "recorded_at", Count("*")), daily(receipts, "created_at", Count("*"))
+        outcomes = daily(reported, "reported_at", Count("*"), Count("id", filter=Q(succeeded=False)))
+        reports, failures = map(sum, zip(*outcomes.values(), strict=True))
+        median = receipts.filter(created_at__gte=start).aggregate(median=Median("milliseconds"))["median"]
+        return [
+            Chart("Writes", f"{sum(count for count, _ in writes.values()):,}", f"in {DAYS} days", writes),
+            Chart("Recalls", f"{sum(count for count, _ in recalls.values()):,}", f"in {DAYS} days", recalls),
+            Chart(
+                "Recall latency",
+                f"{median:,.0f} ms" if median else "–",
+                "median",
+                daily(receipts, "created_at", Median("milliseconds")),
+            ),
+            Chart(
+                "Outcomes", f"{1 - failures / reports:.0%}" if reports else "–", f"of {reports:,} succeeded", outcomes
+            ),
+        ]
