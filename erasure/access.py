@@ -69,7 +69,7 @@ def export_person(actor: Actor, request: ExportPerson) -> PersonExport:
     with tenant_context(actor.tenant_id):
         subject = Subject.objects.filter(user_id=request.user_id).first()
         export = _gather(actor, request.user_id, subject)
-        audit.record(actor, "person.exported", subject and subject.id, memories=len(export.memories))
+        audit.record(actor, "person.exported", subject.id if subject else None, memories=len(export.memories))
     if request.page:
         export.html = render_to_string("erasure/access.html", {"export": export})
     return export

@@ -70,7 +70,7 @@ class Target:
         if self.reach == Reach.PERSON:
             return list(Subject.objects.filter(user_id=self.name).values_list("id", flat=True))
         model = Run if self.reach == Reach.RUN else Application
-        return list(model.objects.filter(workspace_id=self.workspace_id, name=self.name).values_list("id", flat=True))
+        return list(model.objects.filter(self.home(), name=self.name).values_list("id", flat=True))
 
     def home(self) -> Q:
         return Q(workspace_id=self.workspace_id) if self.workspace_id else Q()

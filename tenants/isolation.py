@@ -67,7 +67,7 @@ def _foreign_keys() -> Iterator[tuple[str, str, str]]:
     for model in tenant_models():
         for field in model._meta.concrete_fields:
             if isinstance(field, TenantForeignKey):
-                target: type[models.Model] = field.related_model  # type: ignore[assignment]
+                target: type[models.Model] = field.related_model
                 table, parent = model._meta.db_table, target._meta.db_table
                 yield parent, truncate_name(f"{parent}_id_tenant", 63), "UNIQUE (id, tenant_id)"
                 yield (

@@ -99,7 +99,10 @@ def _limit_rate(actor: Actor, rate: int) -> None:
     key = tenant_key(actor.tenant_id, "rate", actor.credential_id, minute)
     # With Redis down, requests go through unlimited.
     with suppress(RedisError):
-        if redis_client().pipeline().incr(key).expire(key, 120).execute()[0] > rate:
+        counting = redis_client().pipeline()
+        counting.incr(key)
+        counting.expire(key, 120)
+        if counting.execute()[0] > rate:
             raise Throttled(f"This key may make {rate:,} requests a minute.", retry_after=60 - second)
 
 

@@ -11,6 +11,9 @@ from django.http import HttpRequest, QueryDict
 from tenants.problems import Invalid
 from tenants.schema import Input, parse
 
+# A tag may hold a comma, so only a list of fixed choices can be given as `a,b`.
+LISTS = ("array", "choices")
+
 
 def read_request(shape: type[Input], request: HttpRequest, path: dict[str, str]) -> Input:
     arguments = from_query(shape, request.GET)
@@ -50,7 +53,7 @@ def from_query(shape: type[Input], query: QueryDict) -> dict[str, Any]:
     types = field_types(shape)
     arguments: dict[str, Any] = {}
     for name, values in query.lists():
-        if len(values) > 1 and types.get(name) != "array":
+        if len(values) > 1 and types.get(name) not in LISTS:
             raise Invalid.field(name, "is given more than once")
         arguments[name] = values if len(values) > 1 else values[0]
     return arguments
@@ -70,18 +73,21 @@ def _as_type(value: Any, type: str) -> Any:
         return int(value)
     if type == "string" or not isinstance(value, str):
         return value
-    if type == "array" and not value.lstrip().startswith("["):
-        return value.split(",")
+    if type in LISTS and not value.lstrip().startswith("["):
+        return value.split(",") if type == "choices" else [value]
     try:
         decoded = json.loads(value.lower() if type == "boolean" else value)
     except (ValueError, RecursionError):
-        return [value] if type == "array" else value
+        return [value] if type in LISTS else value
     return value if decoded is None or isinstance(decoded, str) else _as_type(decoded, type)
 
 
 @cache
 def field_types(shape: type[Input]) -> dict[str, str]:
-    return {name: field.get("type", "string") for name, field in flat_schema(shape)["properties"].items()}
+    return {
+        name: "choices" if "enum" in field.get("items", {}) else field.get("type", "string")
+        for name, field in flat_schema(shape)["properties"].items()
+    }
 
 
 def flat_schema(shape: type[Input]) -> dict[str, Any]:

@@ -48,7 +48,8 @@ def _view(operations: list[Operation[Any, Any]]) -> Any:
         return HttpResponse(answer.model_dump_json(), status=status, content_type="application/json")
 
     methods = [method.lower() for method in by_method]
-    return type("OperationView", (ApiView,), {"http_method_names": methods, **dict.fromkeys(methods, handle)}).as_view()
+    view: Any = type("OperationView", (ApiView,), {"http_method_names": methods, **dict.fromkeys(methods, handle)})
+    return view.as_view()
 
 
 def _pattern(path: str) -> str:

@@ -106,6 +106,7 @@ def _restore_database(archive: ZipFile, alias: str, contents: dict[str, Any]) ->
         for table in table_columns(connection):
             connection.execute(sql.SQL("DROP TABLE {} CASCADE").format(sql.Identifier(table)))
         MigrationExecutor(connections[alias]).migrate([tuple(each) for each in contents["migrations"]])
+        connection.execute("SET CONSTRAINTS ALL DEFERRED")
         for table, columns in contents["tables"].items():
             with archive.open(f"{alias}/{table}.copy") as member:
                 write_rows(connection, table, columns, iter(lambda: member.read(1 << 20), b""))

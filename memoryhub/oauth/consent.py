@@ -35,8 +35,9 @@ class ConsentView(AuthorizationView):
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # The library would otherwise skip this page when a client asks it to.
-        request.GET = request.GET.copy()  # type: ignore[assignment]
-        request.GET.pop("approval_prompt", None)
+        query: Any = request.GET.copy()
+        query.pop("approval_prompt", None)
+        request.GET = query
         self.places: dict[str, tuple[str, Actor]] = {}
         self.agents: set[str] = set()
         for membership in (
@@ -61,7 +62,7 @@ class ConsentView(AuthorizationView):
         form.initial["granted"] = DEFAULT_SCOPES
         for name in ("workspace", "agent", "granted"):
             form.fields[name].required = not form.is_bound or "allow" in form.data
-        return form  # type: ignore[no-any-return]
+        return form
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(**kwargs)
@@ -92,7 +93,7 @@ class ConsentView(AuthorizationView):
                 return response
         except Problem as problem:
             form.add_error(None, problem.detail)
-            return self.form_invalid(form)  # type: ignore[no-any-return]
+            return self.form_invalid(form)
 
     def _client(self, form: ConsentForm) -> Application | None:
         return Application.objects.filter(client_id=(form["client_id"].value() or "").replace("\x00", "")).first()

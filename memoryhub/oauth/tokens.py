@@ -6,6 +6,7 @@ import secrets
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import Q
 from oauth2_provider.models import AccessToken
 from oauth2_provider.oauth2_validators import OAuth2Validator
 
@@ -39,7 +40,7 @@ def authenticate_token(token: str, url: str, *, agent: str | None, workspace: st
 
 
 def _consented(client_id: int, user_id: int | None, *, agent: str | None = None, workspace: str | None = None) -> Actor:
-    consent = Consent.objects.filter(client_id=client_id, user_id=user_id).first()
+    consent = Consent.objects.filter(Q(user_id=user_id), client_id=client_id).first()
     members = Membership.objects.filter(user_id=user_id or 0, user__is_active=True)
     if consent is None or (user_id and not members.filter(tenant_id=consent.tenant_id).exists()):
         raise Unauthenticated("No current member has allowed this client in.", code="invalid_token")

@@ -29,11 +29,11 @@ def _attributes(fields: list[Field]) -> str:
 
 def _protocol(api: Api, name: str, define: str, wait: str) -> str:
     core = f"    {define} _perform(self, call: Call, answer: type[R]) -> R: ...\n"
-    methods = "".join(_method(method, define, wait) for method in api.methods)
+    methods = "".join(_method(method, each, define, wait) for method in api.methods for each in method.names)
     return f'{HEADER}{IMPORTS}\n\nclass {name}(Protocol):\n    """Every operation of MemoryHub."""\n\n{core}{methods}'
 
 
-def _method(method: Method, define: str, wait: str) -> str:
+def _method(method: Method, name: str, define: str, wait: str) -> str:
     # Where null means "remove", leaving an argument out must mean something else.
     absent = "Any = ..." if method.verb == "PATCH" else None
     parameters = ["self", *(f"{_name(field)}: {_type(field.schema, given=True)}" for field in method.leading)]
@@ -43,11 +43,10 @@ def _method(method: Method, define: str, wait: str) -> str:
         parameters.append(f"{_name(field)}: {kind if field.required else absent or kind + ' = None'}")
     arguments = ", ".join(f'"{field.name}": {_name(field)}' for field in method.leading + method.options)
     call = f'prepare("{method.name}", "{method.verb} {method.path}", {{{arguments}}}, retry={method.retry})'
-    aliases = "".join(f"\n    {alias} = {method.name}\n" for alias in method.names[1:])
     return (
-        f"\n    {define} {method.name}({', '.join(parameters)}) -> types.{method.answer}:\n"
+        f"\n    {define} {name}({', '.join(parameters)}) -> types.{method.answer}:\n"
         f'        """{method.summary}"""\n'
-        f"        return {wait}self._perform({call}, types.{method.answer})\n{aliases}"
+        f"        return {wait}self._perform({call}, types.{method.answer})\n"
     )
 
 

@@ -46,7 +46,8 @@ class TenantForeignKey(models.ForeignKey[Assigned, Read]):
     """A reference that the database accepts only within one tenant; `tenants.isolation` adds its constraint."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs | {"db_constraint": False})
+        kwargs["db_constraint"] = False
+        super().__init__(*args, **kwargs)
 
 
 @models.UUIDField.register_lookup

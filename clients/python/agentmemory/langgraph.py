@@ -55,7 +55,7 @@ class MemoryHubStore(BaseStore):
 
     def _get(self, op: GetOp) -> Item | None:
         memory = self._find(op.namespace, op.key)
-        return memory and _item(memory)
+        return _item(memory) if memory else None
 
     def _put(self, op: PutOp) -> None:
         current = self._find(op.namespace, op.key)

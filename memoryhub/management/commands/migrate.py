@@ -24,5 +24,5 @@ class Command(migrate.Command):
                 if not (options["plan"] or options["check_unapplied"]):
                     secure_tables(alias, application_role)
 
-    def get_check_kwargs(self, options: dict[str, Any]) -> dict[str, Any]:
+    def get_check_kwargs(self, options: dict[str, Any]) -> Any:
         return {"databases": []}

@@ -19,7 +19,9 @@ class AgentMemory(Protocol):
         """Store something worth knowing later: a fact, decision, correction, preference or message."""
         return self._perform(prepare("remember", "POST /v1/memories", {"text": text, "kind": kind, "userId": user_id, "runId": run_id, "application": application, "topic": topic, "visibility": visibility, "sourceKind": source_kind, "speaker": speaker, "occurredAt": occurred_at, "validFrom": valid_from, "validTo": valid_to, "expiresAt": expires_at, "supersedes": supersedes, "dependsOn": depends_on, "source": source, "key": key, "tags": tags, "metadata": metadata, "idempotencyKey": idempotency_key}, retry=True), types.Remembered)
 
-    add = remember
+    def add(self, text: str, *, kind: Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary'] | None = None, user_id: str | None = None, run_id: str | None = None, application: str | None = None, topic: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, source_kind: Literal['user', 'agent', 'tool', 'document', 'import'] | None = None, speaker: str | None = None, occurred_at: str | date | None = None, valid_from: str | date | None = None, valid_to: str | date | None = None, expires_at: str | date | None = None, supersedes: str | None = None, depends_on: Sequence[str] | None = None, source: str | None = None, key: str | None = None, tags: Sequence[str] | None = None, metadata: dict[str, Any] | None = None, idempotency_key: str | None = None) -> types.Remembered:
+        """Store something worth knowing later: a fact, decision, correction, preference or message."""
+        return self._perform(prepare("remember", "POST /v1/memories", {"text": text, "kind": kind, "userId": user_id, "runId": run_id, "application": application, "topic": topic, "visibility": visibility, "sourceKind": source_kind, "speaker": speaker, "occurredAt": occurred_at, "validFrom": valid_from, "validTo": valid_to, "expiresAt": expires_at, "supersedes": supersedes, "dependsOn": depends_on, "source": source, "key": key, "tags": tags, "metadata": metadata, "idempotencyKey": idempotency_key}, retry=True), types.Remembered)
 
     def remember_batch(self, items: Sequence[Mapping[str, Any]]) -> types.RememberedBatch:
         """Store up to 500 memories, in order, all or nothing. A replayed item gives its first id."""
@@ -109,7 +111,9 @@ class AgentMemory(Protocol):
         """Erase a memory for good, with its earlier versions and all that was derived from it."""
         return self._perform(prepare("forget", "DELETE /v1/memories/{id}", {"id": id, "cascade": cascade, "idempotencyKey": idempotency_key}, retry=True), types.Deletion)
 
-    delete = forget
+    def delete(self, id: str, *, cascade: bool | None = None, idempotency_key: str | None = None) -> types.Deletion:
+        """Erase a memory for good, with its earlier versions and all that was derived from it."""
+        return self._perform(prepare("forget", "DELETE /v1/memories/{id}", {"id": id, "cascade": cascade, "idempotencyKey": idempotency_key}, retry=True), types.Deletion)
 
     def erase(self, *, user_id: str | None = None, run_id: str | None = None, application: str | None = None, source: str | None = None, cascade: bool | None = None, dry_run: bool | None = None, idempotency_key: str | None = None) -> types.ErasureAnswer:
         """Erase all that the workspace holds of one person, run, application or source, whatever its visibility."""
