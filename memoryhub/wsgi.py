@@ -1,5 +1,7 @@
 import os
+import threading
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +11,8 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 from django.utils.module_loading import import_string
 
+from memories.index.embedders import EmbedderError, LocalEmbedder
+from memories.index.embedding import current_embedder
 from memoryhub.api.overload import shedding
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
@@ -36,5 +40,13 @@ def route(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
     return handler(environ, start_response)
 
 
+def warm_up() -> None:
+    """Loads the model, so that the first request need not."""
+    with suppress(EmbedderError):
+        if isinstance(embedder := current_embedder(), LocalEmbedder):
+            embedder.embed_query("warm up")
+
+
+threading.Thread(target=warm_up, daemon=True).start()
 # Imported only now that Django is set up.
 application = import_string("memoryhub.observe.requests.observed")(shedding(route, settings.WEB_THREADS or 4))

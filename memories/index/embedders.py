@@ -1,5 +1,6 @@
 """Turns text into unit vectors, with a local ONNX model or an OpenAI-compatible endpoint."""
 
+import glob
 import threading
 import unicodedata
 from abc import ABC, abstractmethod
@@ -108,6 +109,12 @@ class LocalEmbedder(Embedder):
             tokenizer.get_vocab_size() > 60_000
             or sum(max(token) > _LAST_LATIN for token in tokenizer.get_vocab()) > 5_000
         )
+
+    def is_on_disk(self) -> bool:
+        cached = (self._cache_dir or Path()).glob(
+            f"models--{glob.escape(self.spec.model.replace('/', '--'))}/snapshots/**/*.onnx"
+        )
+        return Path(self.spec.model).expanduser().is_dir() or any(cached)
 
     def _model(self) -> tuple[Any, Any]:
         with self._loading:

@@ -1,12 +1,15 @@
-"""What `up` prints once it is ready; on an empty install, that includes a new owner and a key."""
+"""What `up` does only the first time: it fetches the model, and makes an owner and a key."""
 
 # ruff: noqa: E501
 
 import secrets
+from collections.abc import Callable
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from memories.index.embedders import EmbedderError, LocalEmbedder
+from memories.index.embedding import current_embedder
 from tenants.keys import IssueKey, issue_key
 from tenants.models import Membership, Role
 from tenants.provisioning import Named, ensure_agent, open_workspace
@@ -28,6 +31,18 @@ The password and the key are shown only now. Remember something, then recall it:
   curl {url}/v1/memories -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -d '{{"text": "Releases go out on Tuesdays"}}'
   curl {url}/v1/search -H 'Authorization: Bearer {key}' -H 'Content-Type: application/json' -d '{{"query": "When do releases go out?"}}'
 """
+
+
+def fetch_model(say: Callable[[str], None]) -> None:
+    """Now, with a word of progress, and not during the first request."""
+    embedder = current_embedder()
+    if not isinstance(embedder, LocalEmbedder) or embedder.is_on_disk():
+        return
+    say(f"Fetching the embedding model {embedder.spec.model} (once)")
+    try:
+        embedder.embed_query("This fetches the model.")
+    except EmbedderError as error:
+        say(f"{error}\nUntil it is available, memories are found by their words alone.")
 
 
 def welcome(url: str) -> str:

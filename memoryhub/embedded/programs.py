@@ -1,6 +1,8 @@
 """The service's own three programs, as `up` starts them."""
 
 import os
+import shutil
+import socket
 import sys
 from collections.abc import Sequence
 from http.client import HTTPConnection, HTTPException
@@ -8,24 +10,46 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from memoryhub.api.overload import threads_needed
 from memoryhub.embedded.supervisor import Program
 
+WEB_THREADS = 4
 
-def web(host: str, port: int, *, processes: int) -> Program:
-    return _command("web", "serve", f"--host={host}", f"--port={port}", f"--processes={processes}")
+
+def web(host: str, port: int, *, processes: int, threads: int = WEB_THREADS) -> Program:
+    arguments = [
+        f"--host={host}",
+        f"--port={port}",
+        f"--workers={processes}",
+        f"--blocking-threads={threads_needed(threads)}",
+    ]
+    arguments += ["--interface=wsgi", "--http=1", "--backpressure=1024", "--blocking-threads-idle-timeout=600"]
+    arguments += [
+        "--respawn-failed-workers",
+        "--respawn-interval=0.5",
+        "--workers-kill-timeout=5",
+        "--log-level=warning",
+    ]
+    # The processes add their metrics up through files.
+    metrics = settings.DATA_DIR / "metrics" / f"{socket.gethostname()}-{port}"
+    shutil.rmtree(metrics, ignore_errors=True)
+    metrics.mkdir(parents=True)
+    program = _module("web", "granian", *arguments, "memoryhub.wsgi:application")
+    program.environment |= {"MEMORYHUB_WEB_THREADS": str(threads), "PROMETHEUS_MULTIPROC_DIR": str(metrics)}
+    return program
 
 
 def worker(name: str = "worker", queues: Sequence[str] = ()) -> Program:
-    return _command(name, "worker", *(f"--queue={queue}" for queue in queues))
+    return _module(name, "memoryhub", "worker", *(f"--queue={queue}" for queue in queues))
 
 
 def beat() -> Program:
-    return _command("beat", "beat")
+    return _module("beat", "memoryhub", "beat")
 
 
-def _command(name: str, *arguments: str) -> Program:
+def _module(name: str, module: str, *arguments: str) -> Program:
     # -P keeps whatever lies in the current folder from shadowing the packages.
-    command = [sys.executable, "-P", "-m", "memoryhub", *arguments]
+    command = [sys.executable, "-P", "-m", module, *arguments]
     return Program(
         name, command, environment={"PYTHONPATH": _python_path(), "MEMORYHUB_DATA_DIR": str(settings.DATA_DIR)}
     )

@@ -9,7 +9,7 @@ from django.db import connections
 
 from memoryhub import environment, folders
 from memoryhub.embedded import programs
-from memoryhub.embedded.first_run import welcome
+from memoryhub.embedded.first_run import fetch_model, welcome
 from memoryhub.embedded.servers import start_servers
 from memoryhub.embedded.supervisor import Supervisor
 from memoryhub.management.base import ProductCommand
@@ -52,6 +52,7 @@ class Command(ProductCommand):
         if settings.ADMIN_DATABASE_URL:
             call_command("migrate", verbosity=0)
         require_confined_role()
+        fetch_model(self.say)
         supervisor.start(programs.web(HOST, port, processes=2))
         supervisor.wait_until("web", lambda: programs.is_ready(local_url))
         # Erasure has a worker to itself, so that no backlog delays it.
