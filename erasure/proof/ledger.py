@@ -26,6 +26,9 @@ COPIED_FIELDS = (
     "due_at",
     "hidden_at",
     "reviewer_id",
+    "agent_id",
+    "credential_id",
+    "member_id",
 )
 
 
