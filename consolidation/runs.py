@@ -81,7 +81,7 @@ def run_view(actor: Actor, run: Run) -> RunView:
     practised = Credit.objects.filter(run=run, signal=Credit.PRACTICE).values("memory_id")
     return RunView(
         run_id=run.name,
-        status=_status(run, progress, jobs),
+        status=run_status(run, progress, jobs),
         outcome=verdict(run_signals(run.id)),
         last_active_at=run.last_active_at,
         episode_id=seen.filter(id__in=current_episode(run)).first(),
@@ -93,7 +93,7 @@ def run_view(actor: Actor, run: Run) -> RunView:
     )
 
 
-def _status(run: Run, progress: Consolidation, jobs: list[Job]) -> RunStatus:
+def run_status(run: Run, progress: Consolidation, jobs: list[Job]) -> RunStatus:
     if any(job.finished_at is None for job in jobs):
         return "consolidating"
     if jobs and jobs[-1].status == Job.Status.FAILED:

@@ -20,6 +20,15 @@ class Moment(forms.DateTimeField):
             raise forms.ValidationError("Enter a year from 1000 to 9998.")
 
 
+class StatementField(forms.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=100_000, widget=forms.Textarea({"rows": 5, "dir": "auto"}), **options)
+
+    def to_python(self, value: Any) -> str:
+        # Browsers send every line break as CR LF.
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
 def any_of(choices: Iterable[tuple[Any, Any]], **options: Any) -> forms.ChoiceField:
     return forms.ChoiceField(choices=[("", "Any"), *choices], required=False, **options)
 
@@ -38,5 +47,5 @@ def reason_field(help_text: str) -> forms.CharField:
     return forms.CharField(max_length=2_000, widget=forms.Textarea({"rows": 3}), help_text=help_text)
 
 
-def cascade_field() -> forms.BooleanField:
-    return forms.BooleanField(required=False, label="Also erase the memories that depend on it")
+class CascadeForm(forms.Form):
+    cascade = forms.BooleanField(required=False, label="Also erase the memories that depend on it")

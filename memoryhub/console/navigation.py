@@ -13,13 +13,32 @@ class Entry:
 
 SECTIONS: dict[str, list[Entry]] = {
     "": [Entry("index", "Overview", "space_dashboard")],
-    "Memory": [],
-    "Review": [],
-    "Operate": [],
-    "Access": [],
+    "Memory": [
+        Entry("memories", "Memories", "neurology"),
+        Entry("inspector", "Recall inspector", "troubleshoot"),
+        Entry("receipts", "Receipts", "receipt_long"),
+        Entry("runs", "Runs", "forum"),
+        Entry("people", "People", "group"),
+    ],
+    "Review": [
+        Entry("erasures", "Erasures", "ink_eraser"),
+        Entry("holds", "Legal holds", "gavel"),
+        Entry("conflicts", "Conflicts", "compare_arrows"),
+        Entry("quarantine", "Quarantine", "shield"),
+    ],
+    "Operate": [
+        Entry("jobs", "Jobs", "manufacturing"),
+        Entry("audit", "Audit", "history"),
+    ],
+    "Access": [
+        Entry("agents", "Agents", "smart_toy"),
+        Entry("keys", "Keys", "key"),
+        Entry("members", "Members", "badge"),
+        Entry("settings", "Settings", "settings"),
+    ],
 }
 # Screens that are reached from others.
-UNLISTED = ["account", "reveal"]
+UNLISTED = ["account", "changes", "memory", "reveal"]
 
 
 def modules() -> list[str]:

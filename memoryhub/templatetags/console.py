@@ -1,5 +1,6 @@
 """The console's building blocks. All that they are given is escaped."""
 
+import json
 from datetime import datetime
 from typing import Any
 
@@ -86,22 +87,40 @@ def person(subject: Any) -> str:
     return format_html('<a href="{}"><bdi>{}</bdi></a>', reverse("admin:person", args=[subject.id]), subject.user_id)
 
 
+@register.filter
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+@register.filter
+def plainly(value: Any) -> str:
+    """A setting, or an event's details, without JSON's punctuation."""
+    if isinstance(value, dict):
+        return " · ".join(f"{words(name)}: {plainly(each)}" for name, each in value.items() if not name.endswith("Id"))
+    if isinstance(value, list):
+        return ", ".join(map(plainly, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)
+
+
 @register.simple_tag(takes_context=True)
-def text_of(context: Any, item: Any, length: int = 0) -> SafeString:
+def text_of(context: Any, item: Any, length: int = 0, start: int | None = None, end: int | None = None) -> SafeString:
     """The one way in which a memory's or an entry's text reaches a page: it masks what is private."""
     if context["viewer"].masks(item):
         return format_html('<span class="masked">{}Private text</span>', icon("lock"))
+    text = item.text[start:end]
     if length:
-        return format_html(
-            "<bdi>{}</bdi>", item.text if len(item.text) <= length else item.text[:length].rstrip() + "…"
-        )
-    return format_html('<span class="verbatim" dir="auto">{}</span>', item.text)
+        return format_html("<bdi>{}</bdi>", text if len(text) <= length else text[:length].rstrip() + "…")
+    return format_html('<span class="verbatim" dir="auto">{}</span>', text)
 
 
 @register.simple_tag(takes_context=True)
-def memory_link(context: Any, memory: Any, length: int = 160) -> SafeString:
+def memory_link(
+    context: Any, memory: Any, length: int = 160, start: int | None = None, end: int | None = None
+) -> SafeString:
     address = reverse("admin:memory", args=[memory.id])
-    return format_html('<a class="quiet" href="{}">{}</a>', address, text_of(context, memory, length))
+    return format_html('<a class="quiet" href="{}">{}</a>', address, text_of(context, memory, length, start, end))
 
 
 @register.simple_tag(takes_context=True)
@@ -113,9 +132,9 @@ def reveal_button(context: Any, target_id: Any) -> str:
 
 
 @register.simple_tag
-def button(label: str, symbol: str, name: str, *args: Any, tone: str = "", **query: Any) -> SafeString:
-    """A link to the page `admin:NAME`; other keywords become its query string."""
-    address = reverse(f"admin:{name}", args=args, query=query)
+def button(label: str, symbol: str, page: str, *args: Any, tone: str = "", **query: Any) -> SafeString:
+    """A link to the page `admin:PAGE`; other keywords become its query string."""
+    address = reverse(f"admin:{page}", args=args, query={name: value for name, value in query.items() if value})
     return format_html('<a class="button {}" href="{}">{}{}</a>', tone, address, icon(symbol) if symbol else "", label)
 
 

@@ -1,9 +1,12 @@
 import re
 import uuid
+from collections import Counter, deque
 from html import unescape
+from urllib.parse import urlsplit
 
 from django.contrib.auth.models import User
 from django.test import Client
+from django.urls import resolve
 
 from tenants.models import Membership, Role
 
@@ -23,5 +26,21 @@ def signed_in(tenant_id, role=Role.OWNER):
     return client
 
 
+def page_name(address):
+    return resolve(urlsplit(address).path).url_name
+
+
 def links_in(response):
     return [unescape(link) for link in re.findall(r'href="(/admin/[^"]*)"', response.text)]
+
+
+def crawl(get, each=1_000):
+    """Follows links from the overview, to at most `each` addresses of one page. Returns the answers by address."""
+    answers, waiting, visits = {}, deque(["/admin/"]), Counter()
+    while waiting:
+        address = waiting.popleft()
+        if address not in answers and visits[page_name(address)] < each:
+            visits[page_name(address)] += 1
+            answers[address] = get(address)
+            waiting += links_in(answers[address])
+    return answers

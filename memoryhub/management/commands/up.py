@@ -14,6 +14,7 @@ from memoryhub.embedded.servers import start_servers
 from memoryhub.embedded.supervisor import Supervisor
 from memoryhub.management.base import ProductCommand
 from tenants.jobs.kinds import Queue
+from tenants.models import Membership, Role
 from tenants.roles import require_confined_role
 
 HOST = "127.0.0.1"
@@ -53,13 +54,22 @@ class Command(ProductCommand):
             call_command("migrate", verbosity=0)
         require_confined_role()
         fetch_model(self.say)
+        if demo:
+            self.say("Filling the demo tenant")
+            # Imported only now: it brings in the whole of recall, which a plain start need not wait for.
+            from memoryhub.demo.story import admit, fill_demo
+
+            demo_actor = fill_demo()
         supervisor.start(programs.web(HOST, port, processes=2))
         supervisor.wait_until("web", lambda: programs.is_ready(local_url))
         # Erasure has a worker to itself, so that no backlog delays it.
         supervisor.start(programs.worker("erasure-worker", [Queue.ERASURE]))
         supervisor.start(programs.worker("worker", [queue for queue in Queue if queue != Queue.ERASURE]))
         supervisor.start(programs.beat())
-        self.say(welcome(settings.PUBLIC_URL))
+        message = welcome(settings.PUBLIC_URL)
+        if demo and (first := Membership.objects.filter(role=Role.OWNER).order_by("created_at").first()):
+            admit(demo_actor, first.user)
+        self.say(message)
         connections.close_all()
 
 
