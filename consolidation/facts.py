@@ -11,6 +11,7 @@ from django.db.models import F
 from consolidation.distil.conflicts import Relation
 from consolidation.distil.facts import corrects_explicitly
 from consolidation.distil.material import Fact, Source
+from consolidation.distil.triples import triple_details
 from consolidation.distil.validity import end_of_validity
 from consolidation.models import Consolidation
 from consolidation.relations import KnownFacts, record_relations
@@ -100,6 +101,7 @@ def _candidate(actor: Actor, run: Run, fact: Fact, said: list[Said], origin: Sou
         valid_to=min(filter(None, ends), default=None),
         method=fact.method,
         model=fact.model,
+        details=triple_details(fact.text, origin.speaker),
     )
     return _Candidate(memory, said, origin)
 
@@ -123,6 +125,8 @@ def _reconcile(actor: Actor, run: Run, candidates: Sequence[_Candidate]) -> list
             continue
         if candidate.prepared is not None:
             new.append((memory, candidate.prepared, candidate.said))
+        elif stated := triple_details(memory.text, memory.speaker):
+            Memory.objects.filter(id=memory.id).update(details=stated | memory.details)
         is_explicit = memory.kind == "correction" and corrects_explicitly(candidate.origin)
         relations += known.add(memory, found, is_explicit_correction=is_explicit)
         kept.append(memory.id)

@@ -8,7 +8,13 @@ from django.utils import timezone
 from memories.models import Link
 
 
-def in_force(*, as_of: datetime | None = None, valid_at: datetime | None = None, include_superseded: bool = False) -> Q:
+def in_force(
+    *,
+    as_of: datetime | None = None,
+    valid_at: datetime | None = None,
+    include_superseded: bool = False,
+    has_started: Q | None = None,
+) -> Q:
     """Memories that recall may use. Without `valid_at`, one that only starts later is still recalled."""
     known_at = as_of or timezone.now()
     true_at = valid_at or known_at
@@ -16,7 +22,7 @@ def in_force(*, as_of: datetime | None = None, valid_at: datetime | None = None,
     if as_of:
         rule &= Q(recorded_at__lte=as_of)
     if valid_at:
-        rule &= Q(valid_from__lte=valid_at)
+        rule &= has_started or Q(valid_from__lte=valid_at)
     return rule if include_superseded else rule & not_superseded(as_of=as_of, true_at=true_at)
 
 

@@ -22,6 +22,8 @@ class Policy(BaseModel):
     )
     erasure_needs_approval: bool = Field(False, description="Bulk erasures wait for a second person's approval.")
     erasure_due_days: int = Field(30, ge=1, le=365, description="An erasure request is due after this many days.")
+    block_characters: int = Field(10_000, ge=100, le=100_000, description="The most that a block may hold.")
+    skill_after_successes: int = Field(3, ge=1, le=1_000, description="Propose a procedure as a skill after this many.")
     guard_secrets: GuardAction = Field("redact", description="What to do with keys, tokens and passwords.")
     guard_personal_data: GuardAction = Field("allow", description="What to do with emails, phones, cards and IBANs.")
     guard_instructions: GuardAction = Field("allow", description="What to do with text that gives orders to a model.")

@@ -115,6 +115,7 @@ class Memory(TenantRecord):
             models.Index(fields=["erasure_id"], condition=Q(erasure_id__isnull=False), name="memory_erasure"),
             models.Index(fields=["tenant_id"], condition=Q(visibility="tenant"), name="memory_tenant_wide"),
             models.Index(fields=["tenant_id", "status"], condition=~Q(status="active"), name="memory_set_aside"),
+            models.Index(fields=["workspace"], condition=Q(details__has_key="triple"), name="memory_triple"),
             # A source can outgrow a B-tree's entry.
             HashIndex(fields=["source"], condition=~Q(source=""), name="memory_source"),
         ]

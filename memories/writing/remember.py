@@ -5,22 +5,25 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 
 from memories import guard
 from memories.events import record_change
 from memories.index import indexing
-from memories.models import IdempotencyRecord, Link, Memory, Run, Status, Visibility
+from memories.models import IdempotencyRecord, Kind, Link, Memory, Run, Status, Visibility
 from memories.places import applications_named, runs_named, subjects_named
 from memories.visibility import AGENT_BOUND, visible_memories
+from memories.writing.derived import unchanged
 from memories.writing.replays import REPEATABLE, Earlier, Marks
 from memories.writing.request import BatchItem, Draft, Remember, RememberBatch, Remembered, RememberedBatch
-from memories.writing.superseding import CURATED, find_replaced, supersede
+from memories.writing.superseding import CURATED, find_replaced, next_version, supersede
 from tenants.actor import Actor
 from tenants.context import tenant_context
+from tenants.databases import current_database
 from tenants.models import Agent, Scope
 from tenants.operation import operation
-from tenants.problems import Invalid, NotFound, Problem
+from tenants.problems import Conflict, Invalid, NotFound, Problem
 
 
 @dataclass
@@ -38,8 +41,7 @@ def remember(actor: Actor, request: Remember) -> Remembered:
     Write one self-contained statement. To change what is known, pass `supersedes` with the old memory's id, or reuse
     its `key`. It is durable and can be recalled as soon as this returns.
     """
-    (result,) = write(actor, [Draft(request)])
-    assert isinstance(result, Written)
+    result = write_one(actor, Draft(request))
     return Remembered.of(
         result.memory, created=result.created, supersedes=result.supersedes, redactions=result.redactions
     )
@@ -60,13 +62,19 @@ def remember_batch(actor: Actor, request: RememberBatch) -> RememberedBatch:
     )
 
 
+def write_one(actor: Actor, draft: Draft) -> Written:
+    (result,) = write(actor, [draft])
+    assert isinstance(result, Written)
+    return result
+
+
 def write(
-    actor: Actor, drafts: Sequence[Draft], *, place: str = "", skip_refused: bool = False
+    actor: Actor, drafts: Sequence[Draft], *, place: str = "", skip_refused: bool = False, dry_run: bool = False
 ) -> list[Written | Problem]:
     """Store drafts in one transaction, with one result for each.
 
     A refusal is raised, located under `place`, and nothing is written; with `skip_refused`, as imports want, it
-    becomes that draft's result and the others go on.
+    becomes that draft's result and the others go on. A dry run gives the same results, and embeds and keeps nothing.
     """
     results: dict[int, Written | Problem] = {}
 
@@ -81,7 +89,8 @@ def write(
             entries[index] = _Entry.of(actor, draft)
         except Problem as problem:
             refuse(index, problem)
-    for entry, prepared in zip(entries.values(), indexing.prepare([e.memory for e in entries.values()]), strict=True):
+    to_index = [] if dry_run else list(entries.values())
+    for entry, prepared in zip(to_index, indexing.prepare([entry.memory for entry in to_index]), strict=True):
         entry.prepared = prepared
     with tenant_context(actor.tenant_id, lock=True):
         batch = _Batch(actor, list(entries.values()))
@@ -91,6 +100,8 @@ def write(
             except Problem as problem:
                 refuse(index, problem)
         batch.flush()
+        if dry_run:
+            transaction.set_rollback(True, using=current_database.get())
     return [results[index] for index in range(len(drafts))]
 
 
@@ -111,6 +122,8 @@ class _Entry:
             request = request.model_copy(update={"user_id": actor.person(request.user_id)})
         if request.kind in CURATED or request.visibility == Visibility.TENANT:
             actor.require(Scope.CURATE)
+        if request.kind == Kind.BLOCK and len(request.text) > (most := actor.policy.block_characters):
+            raise Invalid.field("text", f"a block of this workspace may have at most {most:,} characters")
         occurred_at = request.occurred_at or timezone.now()
         valid_from = request.valid_from or occurred_at
         if request.valid_to and request.valid_to <= valid_from:
@@ -152,7 +165,7 @@ class _Batch:
 
     def __init__(self, actor: Actor, entries: Sequence[_Entry]) -> None:
         self.actor = actor
-        self.marks = {id(entry): Marks.of(actor, entry.request, stored_text=entry.memory.text) for entry in entries}
+        self.marks = {id(entry): Marks.of(actor, entry.draft, stored_text=entry.memory.text) for entry in entries}
         self.earlier = Earlier(list(self.marks.values()))
         self.unsaved: list[_Entry] = []
         self.clock = timezone.now()
@@ -166,6 +179,8 @@ class _Batch:
             self.flush()
         if old := find_replaced(self.actor, request):
             _inherit(self.actor, entry, old)
+        if memory.kind in CURATED:
+            memory.details = memory.details | {"version": next_version(old, entry.draft.base_version)}
         if memory.visibility == Visibility.USER and not (request.user_id or memory.subject_id):
             raise Invalid.field("visibility", "`user` needs a userId")
         needed = set(request.depends_on)
@@ -173,6 +188,8 @@ class _Batch:
             raise NotFound(
                 "dependsOn: no memory has one of these ids.", errors={"dependsOn": ["no memory has this id"]}
             )
+        if entry.draft.derived_from and not unchanged(entry.draft.derived_from):
+            raise Conflict("What this was made from has just changed. Try again.", code="sources_changed")
         memory.recorded_at = entry.draft.overrides.get("recorded_at") or self._tick()
         memory.fingerprint = "" if memory.kind in REPEATABLE else marks.fingerprints[0]
         self.unsaved.append(entry)
@@ -187,11 +204,16 @@ class _Batch:
         if entries:
             self._place(entries)
             memories = Memory.objects.bulk_create([entry.memory for entry in entries])
-            indexing.store(memories, [entry.prepared for entry in entries if entry.prepared is not None])
+            if prepared := [entry.prepared for entry in entries if entry.prepared is not None]:
+                indexing.store(memories, prepared)
             Link.objects.bulk_create(
-                Link(type=Link.Type.DEPENDS_ON, source=entry.memory, target_id=target_id)
+                Link(type=type, source=entry.memory, target_id=target_id, created_at=self._tick())
                 for entry in entries
-                for target_id in set(entry.request.depends_on)
+                for type, target_ids in (
+                    (Link.Type.DEPENDS_ON, entry.request.depends_on),
+                    (Link.Type.DERIVED_FROM, [source.id for source in entry.draft.derived_from]),
+                )
+                for target_id in dict.fromkeys(target_ids)
             )
             for status, change in ((Status.ACTIVE, "created"), (Status.QUARANTINED, "quarantined")):
                 record_change(self.actor, change, [memory.id for memory in memories if memory.status == status])

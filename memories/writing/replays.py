@@ -7,7 +7,7 @@ from uuid import UUID
 from memories.models import IdempotencyRecord, Kind, Memory, SourceKind, Status, Tombstone
 from memories.timeline import living
 from memories.visibility import NAMED_RELATIONS
-from memories.writing.request import Remember
+from memories.writing.request import Draft
 from tenants.actor import Actor
 from tenants.hashing import keyed_hashes
 from tenants.problems import Conflict
@@ -27,8 +27,9 @@ class Marks:
     tombstones: list[str]
 
     @classmethod
-    def of(cls, actor: Actor, request: Remember, *, stored_text: str) -> "Marks":
-        writer = (actor.workspace_id, actor.agent_id)
+    def of(cls, actor: Actor, draft: Draft, *, stored_text: str) -> "Marks":
+        request = draft.request
+        writer = (actor.workspace_id, None if draft.is_impersonal else actor.agent_id)
         body = request.model_dump(mode="json", exclude={"idempotency_key"}, exclude_defaults=True)
         if body.get("visibility") == "workspace" and not (request.key or request.supersedes):
             del body["visibility"]
@@ -66,6 +67,11 @@ class Earlier:
             set(Tombstone.objects.filter(digest__in=wanted).values_list("digest", flat=True)) if wanted else set()
         )
         self.new_records: list[IdempotencyRecord] = []
+
+    def was_written(self, marks: Marks) -> bool:
+        """Whether this very request came before under its idempotency key, and has not been erased."""
+        records = (self._records[digest] for digest in marks.idempotency if digest in self._records)
+        return any(record.fingerprint in marks.fingerprints and not record.memory.erasure_id for record in records)
 
     def find(self, marks: Marks) -> Memory | None:
         record = next((self._records[digest] for digest in marks.idempotency if digest in self._records), None)

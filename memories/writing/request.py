@@ -1,5 +1,6 @@
 """What a caller sends to remember something, and what comes back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import UUID
@@ -7,7 +8,7 @@ from uuid import UUID
 from pydantic import Field
 
 from memories.guard import Finding
-from memories.models import SourceKind, Visibility
+from memories.models import Memory, SourceKind, Visibility
 from memories.shapes import MemoryView
 from tenants.schema import Input, Metadata, Name, Output, Source, Tags, Text, Time
 
@@ -60,6 +61,12 @@ class Draft:
     request: Remember
     # Fields of `Memory` that no caller sets, such as `details`, `method` or an import's `recorded_at`.
     overrides: dict[str, Any] = field(default_factory=dict)
+    # What it was made from, and is erased with. The caller sees to it that it is no more visible than these.
+    derived_from: Sequence[Memory] = ()
+    # For a block or a skill: the version that its editor started from; 0 if there must be none yet.
+    base_version: int | None = None
+    # It is the same write whichever agent makes it, as an imported record is.
+    is_impersonal: bool = False
 
 
 class Remembered(MemoryView):

@@ -43,6 +43,20 @@ def supersede(
     record_change(actor, "superseded", [old.id])
 
 
+def version_of(memory: Memory) -> int:
+    return int(memory.details.get("version", 1))
+
+
+def next_version(old: Memory | None, base_version: int | None) -> int:
+    current = version_of(old) if old else 0
+    if base_version not in (None, current):
+        message = f"is not the current version, which is {current}; read it again, and redo the edit"
+        raise Conflict(
+            f"baseVersion: {message}.", code="stale_edit", errors={"baseVersion": [message]}, currentVersion=current
+        )
+    return current + 1
+
+
 def mirror_revisions(memory_ids: Collection[UUID]) -> None:
     """Bring `superseded_from` back in line after `revises` links were revoked or restored."""
     revisions = standing_links(Link.Type.REVISES).filter(target=OuterRef("pk")).values("target")

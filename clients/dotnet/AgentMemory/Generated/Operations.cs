@@ -41,6 +41,58 @@ public partial interface IAgentMemory
     Task<ReceiptView> GetReceiptAsync(string id, CancellationToken cancellationToken = default);
     /// <summary>Your recalls in this workspace, newest first.</summary>
     Task<ReceiptViewPage> ListReceiptsAsync(ListReceiptsOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Write a block: a short standing text, such as conventions or a persona, that opens every context.</summary>
+    Task<BlockView> PutBlockAsync(string name, string text, PutBlockOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Read a block, at its latest or an earlier version.</summary>
+    Task<BlockView> GetBlockAsync(string name, GetBlockOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>The latest version of each block.</summary>
+    Task<BlockViewPage> ListBlocksAsync(ListBlocksOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Write a skill, or a new version of it. Earlier versions stay loadable.</summary>
+    Task<SkillView> PutSkillAsync(string name, string text, PutSkillOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Load a skill, at its latest or a pinned version.</summary>
+    Task<SkillView> GetSkillAsync(string name, GetSkillOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>The latest version of each skill.</summary>
+    Task<SkillViewPage> ListSkillsAsync(ListSkillsOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>A skill's versions, newest first.</summary>
+    Task<SkillViewPage> ListSkillVersionsAsync(string name, ListSkillVersionsOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>What changed between two versions of a skill.</summary>
+    Task<SkillDiff> DiffSkillAsync(string name, DiffSkillOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Make an earlier version's text the latest, as a new version.</summary>
+    Task<SkillView> RollBackSkillAsync(string name, RollBackSkillOptions options, CancellationToken cancellationToken = default);
+    /// <summary>Procedures that keep succeeding, and wait to be approved as skills.</summary>
+    Task<SkillProposalPage> ListSkillProposalsAsync(ListSkillProposalsOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Make a proposed procedure a skill. That version is erased with the runs that taught it.</summary>
+    Task<SkillView> ApproveSkillProposalAsync(string id, ApproveSkillProposalOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Stop proposing a procedure, until its steps change. It is still recalled.</summary>
+    Task<Done> DeclineSkillProposalAsync(string id, CancellationToken cancellationToken = default);
+    /// <summary>Add an entry to your diary. Entries are never changed or folded together.</summary>
+    Task<Remembered> WriteDiaryAsync(string text, WriteDiaryOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Read an agent's diary, oldest entry first.</summary>
+    Task<MemoryViewPage> ReadDiaryAsync(ReadDiaryOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Add a subject–predicate–object fact to the graph. It is also recalled as a sentence. It ends no other fact.</summary>
+    Task<GraphFact> AddFactAsync(AddFactOptions options, CancellationToken cancellationToken = default);
+    /// <summary>Say that two names are one entity. It is stored as an `alias_of` fact; invalidate that to part them again.</summary>
+    Task<GraphFact> MergeEntitiesAsync(MergeEntitiesOptions options, CancellationToken cancellationToken = default);
+    /// <summary>Say that a fact stopped being true. Its history stays, for `validAt` and `asOf`.</summary>
+    Task<GraphFactPage> InvalidateFactAsync(InvalidateFactOptions options, CancellationToken cancellationToken = default);
+    /// <summary>The facts about an entity, under any of its names, that are true now or were at another time.</summary>
+    Task<GraphFactPage> QueryFactsAsync(QueryFactsOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>All that has been true of an entity, in the order in which it began.</summary>
+    Task<GraphFactPage> GetTimelineAsync(GetTimelineOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Applications and their topics, with how many memories each holds.</summary>
+    Task<ApplicationCountPage> GetTaxonomyAsync(CancellationToken cancellationToken = default);
+    /// <summary>Pairs of entities that memories name together, the most frequent first.</summary>
+    Task<HallwayPage> ListHallwaysAsync(ListHallwaysOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Walk from an entity along current facts and hallways, within a number of hops and of entities.</summary>
+    Task<Neighbourhood> TraverseAsync(TraverseOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Join a topic of one application to a topic of another. Joining them again changes the label.</summary>
+    Task<Tunnel> CreateTunnelAsync(CreateTunnelOptions options, CancellationToken cancellationToken = default);
+    /// <summary>The authored tunnels, then the topics that several applications share.</summary>
+    Task<TunnelPage> ListTunnelsAsync(ListTunnelsOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Store a document (text, Markdown, HTML, PDF, code or a chat) as verbatim passages, with the facts that it states.</summary>
+    Task<Mined> MineAsync(MineOptions options, CancellationToken cancellationToken = default);
+    /// <summary>The mined sources, by name. `GET /v1/memories?source=` lists one's passages.</summary>
+    Task<SourceViewPage> ListSourcesAsync(ListSourcesOptions? options = null, CancellationToken cancellationToken = default);
     /// <summary>Keep what mattered in a run: its episode, facts and procedure. Call it when the task ends.</summary>
     Task<RunView> ConsolidateAsync(string runId, CancellationToken cancellationToken = default);
     /// <summary>How far a run's consolidation is, and what it made.</summary>
@@ -125,6 +177,58 @@ public sealed partial class AgentMemoryClient
         PerformAsync<ReceiptView>("GET /v1/receipts/{id}", new { id }, null, retry: true, takesKey: false, cancellationToken);
     public Task<ReceiptViewPage> ListReceiptsAsync(ListReceiptsOptions? options = null, CancellationToken cancellationToken = default) =>
         PerformAsync<ReceiptViewPage>("GET /v1/receipts", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<BlockView> PutBlockAsync(string name, string text, PutBlockOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<BlockView>("PUT /v1/blocks/{name}", new { name, text }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<BlockView> GetBlockAsync(string name, GetBlockOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<BlockView>("GET /v1/blocks/{name}", new { name }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<BlockViewPage> ListBlocksAsync(ListBlocksOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<BlockViewPage>("GET /v1/blocks", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<SkillView> PutSkillAsync(string name, string text, PutSkillOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillView>("PUT /v1/skills/{name}", new { name, text }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<SkillView> GetSkillAsync(string name, GetSkillOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillView>("GET /v1/skills/{name}", new { name }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<SkillViewPage> ListSkillsAsync(ListSkillsOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillViewPage>("GET /v1/skills", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<SkillViewPage> ListSkillVersionsAsync(string name, ListSkillVersionsOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillViewPage>("GET /v1/skills/{name}/versions", new { name }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<SkillDiff> DiffSkillAsync(string name, DiffSkillOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillDiff>("GET /v1/skills/{name}/diff", new { name }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<SkillView> RollBackSkillAsync(string name, RollBackSkillOptions options, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillView>("POST /v1/skills/{name}/rollback", new { name }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<SkillProposalPage> ListSkillProposalsAsync(ListSkillProposalsOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillProposalPage>("GET /v1/skill-proposals", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<SkillView> ApproveSkillProposalAsync(string id, ApproveSkillProposalOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SkillView>("POST /v1/skill-proposals/{id}/approve", new { id }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<Done> DeclineSkillProposalAsync(string id, CancellationToken cancellationToken = default) =>
+        PerformAsync<Done>("POST /v1/skill-proposals/{id}/decline", new { id }, null, retry: false, takesKey: false, cancellationToken);
+    public Task<Remembered> WriteDiaryAsync(string text, WriteDiaryOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<Remembered>("POST /v1/diary", new { text }, options, retry: true, takesKey: true, cancellationToken);
+    public Task<MemoryViewPage> ReadDiaryAsync(ReadDiaryOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<MemoryViewPage>("GET /v1/diary", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<GraphFact> AddFactAsync(AddFactOptions options, CancellationToken cancellationToken = default) =>
+        PerformAsync<GraphFact>("POST /v1/graph/facts", new {  }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<GraphFact> MergeEntitiesAsync(MergeEntitiesOptions options, CancellationToken cancellationToken = default) =>
+        PerformAsync<GraphFact>("POST /v1/graph/aliases", new {  }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<GraphFactPage> InvalidateFactAsync(InvalidateFactOptions options, CancellationToken cancellationToken = default) =>
+        PerformAsync<GraphFactPage>("POST /v1/graph/invalidate", new {  }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<GraphFactPage> QueryFactsAsync(QueryFactsOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<GraphFactPage>("GET /v1/graph/facts", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<GraphFactPage> GetTimelineAsync(GetTimelineOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<GraphFactPage>("GET /v1/graph/timeline", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<ApplicationCountPage> GetTaxonomyAsync(CancellationToken cancellationToken = default) =>
+        PerformAsync<ApplicationCountPage>("GET /v1/taxonomy", new {  }, null, retry: true, takesKey: false, cancellationToken);
+    public Task<HallwayPage> ListHallwaysAsync(ListHallwaysOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<HallwayPage>("GET /v1/graph/hallways", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<Neighbourhood> TraverseAsync(TraverseOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<Neighbourhood>("GET /v1/graph/traverse", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<Tunnel> CreateTunnelAsync(CreateTunnelOptions options, CancellationToken cancellationToken = default) =>
+        PerformAsync<Tunnel>("POST /v1/graph/tunnels", new {  }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<TunnelPage> ListTunnelsAsync(ListTunnelsOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<TunnelPage>("GET /v1/graph/tunnels", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<Mined> MineAsync(MineOptions options, CancellationToken cancellationToken = default) =>
+        PerformAsync<Mined>("POST /v1/sources", new {  }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<SourceViewPage> ListSourcesAsync(ListSourcesOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<SourceViewPage>("GET /v1/sources", new {  }, options, retry: true, takesKey: false, cancellationToken);
     public Task<RunView> ConsolidateAsync(string runId, CancellationToken cancellationToken = default) =>
         PerformAsync<RunView>("POST /v1/runs/{runId}/consolidate", new { runId }, null, retry: true, takesKey: false, cancellationToken);
     public Task<RunView> GetRunAsync(string runId, CancellationToken cancellationToken = default) =>

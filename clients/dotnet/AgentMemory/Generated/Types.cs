@@ -51,6 +51,20 @@ public sealed record BlockName
     public string? Key { get; init; } = default!;
 }
 
+public sealed record BlockView
+{
+    public string Id { get; init; } = default!;
+    public string? Name { get; init; } = default!;
+    public int Version { get; init; } = default!;
+    public string Text { get; init; } = default!;
+    public string Visibility { get; init; } = default!;
+    public string? UserId { get; init; } = default!;
+    public string? Application { get; init; } = default!;
+    public string? UpdatedBy { get; init; } = default!;
+    public DateTimeOffset UpdatedAt { get; init; } = default!;
+    public IReadOnlyList<Finding> Redactions { get; init; } = default!;
+}
+
 public sealed record CallerStatus
 {
     public string TenantId { get; init; } = default!;
@@ -222,6 +236,45 @@ public sealed record Finding
     public string Rule { get; init; } = default!;
 }
 
+public sealed record GraphEdge
+{
+    public string Type { get; init; } = default!;
+    public string Source { get; init; } = default!;
+    public string Target { get; init; } = default!;
+    public string? Predicate { get; init; } = default!;
+    public string? MemoryId { get; init; } = default!;
+    public int Memories { get; init; } = default!;
+}
+
+public sealed record GraphFact
+{
+    public string Id { get; init; } = default!;
+    public string Subject { get; init; } = default!;
+    public string Predicate { get; init; } = default!;
+    public string Object { get; init; } = default!;
+    public DateTimeOffset? ValidFrom { get; init; } = default!;
+    public DateTimeOffset? ValidTo { get; init; } = default!;
+    public bool Current { get; init; } = default!;
+    public string? Source { get; init; } = default!;
+    public IReadOnlyList<string> DerivedFrom { get; init; } = default!;
+    public IReadOnlyList<Finding> Redactions { get; init; } = default!;
+}
+
+public sealed record GraphNode
+{
+    public string Name { get; init; } = default!;
+    public int Hop { get; init; } = default!;
+}
+
+public sealed record Hallway
+{
+    public IReadOnlyList<string> Entities { get; init; } = default!;
+    public string? Application { get; init; } = default!;
+    public IReadOnlyList<string> Topics { get; init; } = default!;
+    public int Memories { get; init; } = default!;
+    public DateTimeOffset FirstAt { get; init; } = default!;
+}
+
 public sealed record HeldEntry
 {
     public string Id { get; init; } = default!;
@@ -343,11 +396,42 @@ public sealed record MemoryView
     public int Support { get; init; } = default!;
 }
 
+public sealed record Mined
+{
+    public string Source { get; init; } = default!;
+    public string Format { get; init; } = default!;
+    public int Added { get; init; } = default!;
+    public int Unchanged { get; init; } = default!;
+    public int Retired { get; init; } = default!;
+    public int Facts { get; init; } = default!;
+    public IReadOnlyList<string> Refused { get; init; } = default!;
+    public IReadOnlyList<Finding> Redactions { get; init; } = default!;
+}
+
+public sealed record Neighbourhood
+{
+    public IReadOnlyList<GraphNode> Nodes { get; init; } = default!;
+    public IReadOnlyList<GraphEdge> Edges { get; init; } = default!;
+    public bool Truncated { get; init; } = default!;
+}
+
 public sealed record OutcomeView
 {
     public string Signal { get; init; } = default!;
     public bool Succeeded { get; init; } = default!;
     public DateTimeOffset ReportedAt { get; init; } = default!;
+}
+
+public sealed record ApplicationCountPage
+{
+    public IReadOnlyList<ApplicationCount> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
+public sealed record BlockViewPage
+{
+    public IReadOnlyList<BlockView> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
 }
 
 public sealed record ConflictViewPage
@@ -374,6 +458,18 @@ public sealed record ErasureViewPage
     public string? NextCursor { get; init; } = default!;
 }
 
+public sealed record GraphFactPage
+{
+    public IReadOnlyList<GraphFact> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
+public sealed record HallwayPage
+{
+    public IReadOnlyList<Hallway> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
 public sealed record HoldViewPage
 {
     public IReadOnlyList<HoldView> Items { get; init; } = default!;
@@ -389,6 +485,30 @@ public sealed record MemoryViewPage
 public sealed record ReceiptViewPage
 {
     public IReadOnlyList<ReceiptView> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
+public sealed record SkillProposalPage
+{
+    public IReadOnlyList<SkillProposal> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
+public sealed record SkillViewPage
+{
+    public IReadOnlyList<SkillView> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
+public sealed record SourceViewPage
+{
+    public IReadOnlyList<SourceView> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
+public sealed record TunnelPage
+{
+    public IReadOnlyList<Tunnel> Items { get; init; } = default!;
     public string? NextCursor { get; init; } = default!;
 }
 
@@ -549,6 +669,45 @@ public sealed record SigningKeys
     public IReadOnlyList<string> PublicKeys { get; init; } = default!;
 }
 
+public sealed record SkillDiff
+{
+    public int FromVersion { get; init; } = default!;
+    public int ToVersion { get; init; } = default!;
+    public string Diff { get; init; } = default!;
+}
+
+public sealed record SkillProposal
+{
+    public string Id { get; init; } = default!;
+    public string Name { get; init; } = default!;
+    public string Description { get; init; } = default!;
+    public string Text { get; init; } = default!;
+    public int Successes { get; init; } = default!;
+}
+
+public sealed record SkillView
+{
+    public string Id { get; init; } = default!;
+    public string? Name { get; init; } = default!;
+    public int Version { get; init; } = default!;
+    public string Text { get; init; } = default!;
+    public string Visibility { get; init; } = default!;
+    public string? UserId { get; init; } = default!;
+    public string? Application { get; init; } = default!;
+    public string? UpdatedBy { get; init; } = default!;
+    public DateTimeOffset UpdatedAt { get; init; } = default!;
+    public IReadOnlyList<Finding> Redactions { get; init; } = default!;
+    public string Description { get; init; } = default!;
+    public IReadOnlyDictionary<string, object?> FrontMatter { get; init; } = default!;
+}
+
+public sealed record SourceView
+{
+    public string Source { get; init; } = default!;
+    public int Passages { get; init; } = default!;
+    public DateTimeOffset MinedAt { get; init; } = default!;
+}
+
 public sealed record TopicCount
 {
     public string Name { get; init; } = default!;
@@ -560,6 +719,22 @@ public sealed record TrustChange
     public string Id { get; init; } = default!;
     public double Amount { get; init; } = default!;
     public double Trust { get; init; } = default!;
+}
+
+public sealed record Tunnel
+{
+    public string? Id { get; init; } = default!;
+    public string Type { get; init; } = default!;
+    public string Label { get; init; } = default!;
+    public IReadOnlyList<TunnelEnd> Ends { get; init; } = default!;
+    public DateTimeOffset? CreatedAt { get; init; } = default!;
+}
+
+public sealed record TunnelEnd
+{
+    public string? Application { get; init; } = default!;
+    public string Topic { get; init; } = default!;
+    public string? MemoryId { get; init; } = default!;
 }
 
 public sealed record WebhookView
@@ -720,6 +895,212 @@ public sealed record ListReceiptsOptions
     public int? Limit { get; init; }
     public string? RunId { get; init; }
     public string? MemoryId { get; init; }
+}
+
+public sealed record PutBlockOptions
+{
+    public string? UserId { get; init; }
+    public string? Application { get; init; }
+    public string? Visibility { get; init; }
+    public int? BaseVersion { get; init; }
+}
+
+public sealed record GetBlockOptions
+{
+    public string? UserId { get; init; }
+    public string? Application { get; init; }
+    public int? Version { get; init; }
+}
+
+public sealed record ListBlocksOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+    public string? UserId { get; init; }
+}
+
+public sealed record PutSkillOptions
+{
+    public string? Description { get; init; }
+    public IReadOnlyDictionary<string, object?>? FrontMatter { get; init; }
+    public string? Visibility { get; init; }
+    public int? BaseVersion { get; init; }
+}
+
+public sealed record GetSkillOptions
+{
+    public int? Version { get; init; }
+}
+
+public sealed record ListSkillsOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+}
+
+public sealed record ListSkillVersionsOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+}
+
+public sealed record DiffSkillOptions
+{
+    public int? FromVersion { get; init; }
+    public int? ToVersion { get; init; }
+}
+
+public sealed record RollBackSkillOptions
+{
+    public required int Version { get; init; }
+    public int? BaseVersion { get; init; }
+}
+
+public sealed record ListSkillProposalsOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+}
+
+public sealed record ApproveSkillProposalOptions
+{
+    public string? Name { get; init; }
+    public int? BaseVersion { get; init; }
+}
+
+public sealed record WriteDiaryOptions
+{
+    public string? Topic { get; init; }
+    public string? Application { get; init; }
+    public string? UserId { get; init; }
+    public string? RunId { get; init; }
+    public string? Visibility { get; init; }
+    public string? IdempotencyKey { get; init; }
+}
+
+public sealed record ReadDiaryOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+    public string? Of { get; init; }
+    public string? Topic { get; init; }
+    public string? Application { get; init; }
+    public string? UserId { get; init; }
+    public bool? NewestFirst { get; init; }
+}
+
+public sealed record AddFactOptions
+{
+    public string? UserId { get; init; }
+    public string? Application { get; init; }
+    public string? Visibility { get; init; }
+    public required string Subject { get; init; }
+    public required string Predicate { get; init; }
+    public required string Object { get; init; }
+    public DateTimeOffset? ValidFrom { get; init; }
+    public DateTimeOffset? ValidTo { get; init; }
+    public DateTimeOffset? OccurredAt { get; init; }
+    public string? Source { get; init; }
+}
+
+public sealed record MergeEntitiesOptions
+{
+    public string? UserId { get; init; }
+    public string? Application { get; init; }
+    public string? Visibility { get; init; }
+    public required string Alias { get; init; }
+    public required string Entity { get; init; }
+}
+
+public sealed record InvalidateFactOptions
+{
+    public string? UserId { get; init; }
+    public bool? AllUsers { get; init; }
+    public string? Application { get; init; }
+    public required string Subject { get; init; }
+    public required string Predicate { get; init; }
+    public required string Object { get; init; }
+    public DateTimeOffset? EndedAt { get; init; }
+}
+
+public sealed record QueryFactsOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+    public string? UserId { get; init; }
+    public bool? AllUsers { get; init; }
+    public string? Application { get; init; }
+    public string? Entity { get; init; }
+    public string? Predicate { get; init; }
+    public string? Direction { get; init; }
+    public DateTimeOffset? ValidAt { get; init; }
+    public DateTimeOffset? AsOf { get; init; }
+}
+
+public sealed record GetTimelineOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+    public string? UserId { get; init; }
+    public bool? AllUsers { get; init; }
+    public string? Application { get; init; }
+    public string? Entity { get; init; }
+    public string? Predicate { get; init; }
+    public string? Direction { get; init; }
+}
+
+public sealed record ListHallwaysOptions
+{
+    public string? UserId { get; init; }
+    public bool? AllUsers { get; init; }
+    public string? Application { get; init; }
+    public string? Entity { get; init; }
+    public int? Limit { get; init; }
+}
+
+public sealed record TraverseOptions
+{
+    public string? UserId { get; init; }
+    public bool? AllUsers { get; init; }
+    public string? Application { get; init; }
+    public string? Entity { get; init; }
+    public int? Hops { get; init; }
+    public int? Limit { get; init; }
+}
+
+public sealed record CreateTunnelOptions
+{
+    public required string SourceApplication { get; init; }
+    public required string SourceTopic { get; init; }
+    public required string TargetApplication { get; init; }
+    public required string TargetTopic { get; init; }
+    public string? Label { get; init; }
+    public string? SourceMemoryId { get; init; }
+    public string? TargetMemoryId { get; init; }
+}
+
+public sealed record ListTunnelsOptions
+{
+    public string? Application { get; init; }
+    public string? Topic { get; init; }
+}
+
+public sealed record MineOptions
+{
+    public string? UserId { get; init; }
+    public string? Application { get; init; }
+    public string? Visibility { get; init; }
+    public required string Source { get; init; }
+    public string? Text { get; init; }
+    public string? Content { get; init; }
+    public string? Format { get; init; }
+    public string? Topic { get; init; }
+}
+
+public sealed record ListSourcesOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
 }
 
 public sealed record ListConflictsOptions

@@ -90,6 +90,136 @@ export abstract class Operations {
     return this.perform("GET /v1/receipts", { ...options }, { retry: true, takesKey: false });
   }
 
+  /** Write a block: a short standing text, such as conventions or a persona, that opens every context. */
+  putBlock(name: string, text: string, options: types.PutBlockOptions = {}): Promise<types.BlockView> {
+    return this.perform("PUT /v1/blocks/{name}", { ...options, name, text }, { retry: false, takesKey: false });
+  }
+
+  /** Read a block, at its latest or an earlier version. */
+  getBlock(name: string, options: types.GetBlockOptions = {}): Promise<types.BlockView> {
+    return this.perform("GET /v1/blocks/{name}", { ...options, name }, { retry: true, takesKey: false });
+  }
+
+  /** The latest version of each block. */
+  listBlocks(options: types.ListBlocksOptions = {}): Promise<types.BlockViewPage> {
+    return this.perform("GET /v1/blocks", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** Write a skill, or a new version of it. Earlier versions stay loadable. */
+  putSkill(name: string, text: string, options: types.PutSkillOptions = {}): Promise<types.SkillView> {
+    return this.perform("PUT /v1/skills/{name}", { ...options, name, text }, { retry: false, takesKey: false });
+  }
+
+  /** Load a skill, at its latest or a pinned version. */
+  getSkill(name: string, options: types.GetSkillOptions = {}): Promise<types.SkillView> {
+    return this.perform("GET /v1/skills/{name}", { ...options, name }, { retry: true, takesKey: false });
+  }
+
+  /** The latest version of each skill. */
+  listSkills(options: types.ListSkillsOptions = {}): Promise<types.SkillViewPage> {
+    return this.perform("GET /v1/skills", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** A skill's versions, newest first. */
+  listSkillVersions(name: string, options: types.ListSkillVersionsOptions = {}): Promise<types.SkillViewPage> {
+    return this.perform("GET /v1/skills/{name}/versions", { ...options, name }, { retry: true, takesKey: false });
+  }
+
+  /** What changed between two versions of a skill. */
+  diffSkill(name: string, options: types.DiffSkillOptions = {}): Promise<types.SkillDiff> {
+    return this.perform("GET /v1/skills/{name}/diff", { ...options, name }, { retry: true, takesKey: false });
+  }
+
+  /** Make an earlier version's text the latest, as a new version. */
+  rollBackSkill(name: string, options: types.RollBackSkillOptions): Promise<types.SkillView> {
+    return this.perform("POST /v1/skills/{name}/rollback", { ...options, name }, { retry: false, takesKey: false });
+  }
+
+  /** Procedures that keep succeeding, and wait to be approved as skills. */
+  listSkillProposals(options: types.ListSkillProposalsOptions = {}): Promise<types.SkillProposalPage> {
+    return this.perform("GET /v1/skill-proposals", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** Make a proposed procedure a skill. That version is erased with the runs that taught it. */
+  approveSkillProposal(id: string, options: types.ApproveSkillProposalOptions = {}): Promise<types.SkillView> {
+    return this.perform("POST /v1/skill-proposals/{id}/approve", { ...options, id }, { retry: false, takesKey: false });
+  }
+
+  /** Stop proposing a procedure, until its steps change. It is still recalled. */
+  declineSkillProposal(id: string): Promise<types.Done> {
+    return this.perform("POST /v1/skill-proposals/{id}/decline", { id }, { retry: false, takesKey: false });
+  }
+
+  /** Add an entry to your diary. Entries are never changed or folded together. */
+  writeDiary(text: string, options: types.WriteDiaryOptions = {}): Promise<types.Remembered> {
+    return this.perform("POST /v1/diary", { ...options, text }, { retry: true, takesKey: true });
+  }
+
+  /** Read an agent's diary, oldest entry first. */
+  readDiary(options: types.ReadDiaryOptions = {}): Promise<types.MemoryViewPage> {
+    return this.perform("GET /v1/diary", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** Add a subject–predicate–object fact to the graph. It is also recalled as a sentence. It ends no other fact. */
+  addFact(options: types.AddFactOptions): Promise<types.GraphFact> {
+    return this.perform("POST /v1/graph/facts", { ...options }, { retry: false, takesKey: false });
+  }
+
+  /** Say that two names are one entity. It is stored as an `alias_of` fact; invalidate that to part them again. */
+  mergeEntities(options: types.MergeEntitiesOptions): Promise<types.GraphFact> {
+    return this.perform("POST /v1/graph/aliases", { ...options }, { retry: false, takesKey: false });
+  }
+
+  /** Say that a fact stopped being true. Its history stays, for `validAt` and `asOf`. */
+  invalidateFact(options: types.InvalidateFactOptions): Promise<types.GraphFactPage> {
+    return this.perform("POST /v1/graph/invalidate", { ...options }, { retry: false, takesKey: false });
+  }
+
+  /** The facts about an entity, under any of its names, that are true now or were at another time. */
+  queryFacts(options: types.QueryFactsOptions = {}): Promise<types.GraphFactPage> {
+    return this.perform("GET /v1/graph/facts", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** All that has been true of an entity, in the order in which it began. */
+  getTimeline(options: types.GetTimelineOptions = {}): Promise<types.GraphFactPage> {
+    return this.perform("GET /v1/graph/timeline", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** Applications and their topics, with how many memories each holds. */
+  getTaxonomy(): Promise<types.ApplicationCountPage> {
+    return this.perform("GET /v1/taxonomy", {  }, { retry: true, takesKey: false });
+  }
+
+  /** Pairs of entities that memories name together, the most frequent first. */
+  listHallways(options: types.ListHallwaysOptions = {}): Promise<types.HallwayPage> {
+    return this.perform("GET /v1/graph/hallways", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** Walk from an entity along current facts and hallways, within a number of hops and of entities. */
+  traverse(options: types.TraverseOptions = {}): Promise<types.Neighbourhood> {
+    return this.perform("GET /v1/graph/traverse", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** Join a topic of one application to a topic of another. Joining them again changes the label. */
+  createTunnel(options: types.CreateTunnelOptions): Promise<types.Tunnel> {
+    return this.perform("POST /v1/graph/tunnels", { ...options }, { retry: false, takesKey: false });
+  }
+
+  /** The authored tunnels, then the topics that several applications share. */
+  listTunnels(options: types.ListTunnelsOptions = {}): Promise<types.TunnelPage> {
+    return this.perform("GET /v1/graph/tunnels", { ...options }, { retry: true, takesKey: false });
+  }
+
+  /** Store a document (text, Markdown, HTML, PDF, code or a chat) as verbatim passages, with the facts that it states. */
+  mine(options: types.MineOptions): Promise<types.Mined> {
+    return this.perform("POST /v1/sources", { ...options }, { retry: false, takesKey: false });
+  }
+
+  /** The mined sources, by name. `GET /v1/memories?source=` lists one's passages. */
+  listSources(options: types.ListSourcesOptions = {}): Promise<types.SourceViewPage> {
+    return this.perform("GET /v1/sources", { ...options }, { retry: true, takesKey: false });
+  }
+
   /** Keep what mattered in a run: its episode, facts and procedure. Call it when the task ends. */
   consolidate(runId: string): Promise<types.RunView> {
     return this.perform("POST /v1/runs/{runId}/consolidate", { runId }, { retry: true, takesKey: false });

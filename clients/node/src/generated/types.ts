@@ -42,6 +42,21 @@ export interface BlockName {
   key: string | null;
 }
 
+export interface BlockView {
+  id: string;
+  name: string | null;
+  version: number;
+  text: string;
+  visibility: "private" | "agent" | "user" | "workspace" | "tenant";
+  userId: string | null;
+  application: string | null;
+  /** The agent; null for an operator. */
+  updatedBy: string | null;
+  updatedAt: string;
+  /** After a write: what the workspace's guard took out. */
+  redactions: Array<Finding>;
+}
+
 export interface CallerStatus {
   tenantId: string;
   tenant: string;
@@ -220,6 +235,44 @@ export interface Finding {
   rule: string;
 }
 
+export interface GraphEdge {
+  type: "fact" | "hallway";
+  source: string;
+  target: string;
+  predicate: string | null;
+  memoryId: string | null;
+  memories: number;
+}
+
+export interface GraphFact {
+  /** The memory's. */
+  id: string;
+  subject: string;
+  predicate: string;
+  object: string;
+  validFrom: string | null;
+  validTo: string | null;
+  current: boolean;
+  source: string | null;
+  /** The memories that it was read from. */
+  derivedFrom: Array<string>;
+  redactions: Array<Finding>;
+}
+
+export interface GraphNode {
+  name: string;
+  hop: number;
+}
+
+export interface Hallway {
+  entities: Array<string>;
+  application: string | null;
+  topics: Array<string>;
+  /** How many name both. */
+  memories: number;
+  firstAt: string;
+}
+
 export interface HeldEntry {
   id: string;
   text: string;
@@ -347,10 +400,40 @@ export interface MemoryView {
   support: number;
 }
 
+export interface Mined {
+  source: string;
+  format: "text" | "markdown" | "html" | "pdf" | "code" | "transcript";
+  added: number;
+  /** Includes passages that someone has corrected since; they stay corrected. */
+  unchanged: number;
+  retired: number;
+  /** New facts in the graph. */
+  facts: number;
+  /** Each passage that was left out, with its place and the cause. */
+  refused: Array<string>;
+  redactions: Array<Finding>;
+}
+
+export interface Neighbourhood {
+  nodes: Array<GraphNode>;
+  edges: Array<GraphEdge>;
+  truncated: boolean;
+}
+
 export interface OutcomeView {
   signal: string;
   succeeded: boolean;
   reportedAt: string;
+}
+
+export interface ApplicationCountPage {
+  items: Array<ApplicationCount>;
+  nextCursor: string | null;
+}
+
+export interface BlockViewPage {
+  items: Array<BlockView>;
+  nextCursor: string | null;
 }
 
 export interface ConflictViewPage {
@@ -373,6 +456,16 @@ export interface ErasureViewPage {
   nextCursor: string | null;
 }
 
+export interface GraphFactPage {
+  items: Array<GraphFact>;
+  nextCursor: string | null;
+}
+
+export interface HallwayPage {
+  items: Array<Hallway>;
+  nextCursor: string | null;
+}
+
 export interface HoldViewPage {
   items: Array<HoldView>;
   nextCursor: string | null;
@@ -385,6 +478,26 @@ export interface MemoryViewPage {
 
 export interface ReceiptViewPage {
   items: Array<ReceiptView>;
+  nextCursor: string | null;
+}
+
+export interface SkillProposalPage {
+  items: Array<SkillProposal>;
+  nextCursor: string | null;
+}
+
+export interface SkillViewPage {
+  items: Array<SkillView>;
+  nextCursor: string | null;
+}
+
+export interface SourceViewPage {
+  items: Array<SourceView>;
+  nextCursor: string | null;
+}
+
+export interface TunnelPage {
+  items: Array<Tunnel>;
   nextCursor: string | null;
 }
 
@@ -556,6 +669,45 @@ export interface SigningKeys {
   publicKeys: Array<string>;
 }
 
+export interface SkillDiff {
+  fromVersion: number;
+  toVersion: number;
+  /** A unified diff of the two SKILL.md files. */
+  diff: string;
+}
+
+export interface SkillProposal {
+  /** The procedure's. */
+  id: string;
+  name: string;
+  description: string;
+  text: string;
+  successes: number;
+}
+
+export interface SkillView {
+  id: string;
+  name: string | null;
+  version: number;
+  text: string;
+  visibility: "private" | "agent" | "user" | "workspace" | "tenant";
+  userId: string | null;
+  application: string | null;
+  /** The agent; null for an operator. */
+  updatedBy: string | null;
+  updatedAt: string;
+  /** After a write: what the workspace's guard took out. */
+  redactions: Array<Finding>;
+  description: string;
+  frontMatter: Record<string, unknown>;
+}
+
+export interface SourceView {
+  source: string;
+  passages: number;
+  minedAt: string;
+}
+
 export interface TopicCount {
   name: string;
   memories: number;
@@ -566,6 +718,22 @@ export interface TrustChange {
   amount: number;
   /** The memory's overall trust now. */
   trust: number;
+}
+
+export interface Tunnel {
+  /** Of an authored one; delete it as any memory. */
+  id: string | null;
+  type: "authored" | "topic";
+  label: string;
+  /** Two, or each application that shares the topic. */
+  ends: Array<TunnelEnd>;
+  createdAt: string | null;
+}
+
+export interface TunnelEnd {
+  application: string | null;
+  topic: string;
+  memoryId: string | null;
 }
 
 export interface WebhookView {
@@ -771,6 +939,250 @@ export interface ListReceiptsOptions {
   runId?: string | null;
   /** Only the recalls that delivered this memory. */
   memoryId?: string | null;
+}
+
+export interface PutBlockOptions {
+  /** For a block that opens only this person's contexts. */
+  userId?: string | null;
+  /** For a block that belongs to one application. */
+  application?: string | null;
+  visibility?: "private" | "agent" | "user" | "workspace" | "tenant" | null;
+  /** The version that you edited, or 0 for a new one. If it is no longer current: 409. */
+  baseVersion?: number | null;
+}
+
+export interface GetBlockOptions {
+  /** For a block that opens only this person's contexts. */
+  userId?: string | null;
+  /** For a block that belongs to one application. */
+  application?: string | null;
+  /** By default, the latest. */
+  version?: number | null;
+}
+
+export interface ListBlocksOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
+  /** Only those that open this person's contexts. */
+  userId?: string | null;
+}
+
+export interface PutSkillOptions {
+  /** When to use it; by default, as it was. */
+  description?: string | null;
+  /** A SKILL.md's other fields; by default, as they were. */
+  frontMatter?: Record<string, unknown> | null;
+  visibility?: "private" | "agent" | "user" | "workspace" | "tenant" | null;
+  /** The version that you edited, or 0 for a new one. If it is no longer current: 409. */
+  baseVersion?: number | null;
+}
+
+export interface GetSkillOptions {
+  /** By default, the latest. */
+  version?: number | null;
+}
+
+export interface ListSkillsOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
+}
+
+export interface ListSkillVersionsOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
+}
+
+export interface DiffSkillOptions {
+  /** By default, the one before `toVersion`. */
+  fromVersion?: number | null;
+  /** By default, the latest. */
+  toVersion?: number | null;
+}
+
+export interface RollBackSkillOptions {
+  version: number;
+  /** The version that you edited, or 0 for a new one. If it is no longer current: 409. */
+  baseVersion?: number | null;
+}
+
+export interface ListSkillProposalsOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
+}
+
+export interface ApproveSkillProposalOptions {
+  /** Letters, digits, spaces, dots and hyphens. */
+  name?: string | null;
+  /** To make it the next version of a skill: that skill's version. */
+  baseVersion?: number;
+}
+
+export interface WriteDiaryOptions {
+  topic?: string | null;
+  application?: string | null;
+  /** The person whom it is about, never the caller. */
+  userId?: string | null;
+  runId?: string | null;
+  /** Who may read it; by default, the workspace. */
+  visibility?: "private" | "agent" | "user" | "workspace" | "tenant" | null;
+  /** Makes a retry safe. */
+  idempotencyKey?: string | null;
+}
+
+export interface ReadDiaryOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
+  /** Whose diary; by default, your own. */
+  of?: string | null;
+  topic?: string | null;
+  application?: string | null;
+  userId?: string | null;
+  newestFirst?: boolean;
+}
+
+export interface AddFactOptions {
+  /** The person whom it is about, never the caller. */
+  userId?: string | null;
+  application?: string | null;
+  visibility?: "private" | "agent" | "user" | "workspace" | "tenant" | null;
+  subject: string;
+  /** Such as `works_at`; case and spaces do not matter. */
+  predicate: string;
+  object: string;
+  /** Without it, the fact has no known start. */
+  validFrom?: string | Date | null;
+  /** The first moment at which it is no longer true. */
+  validTo?: string | Date | null;
+  /** When it was said; by default, now. */
+  occurredAt?: string | Date | null;
+  source?: string | null;
+}
+
+export interface MergeEntitiesOptions {
+  /** The person whom it is about, never the caller. */
+  userId?: string | null;
+  application?: string | null;
+  visibility?: "private" | "agent" | "user" | "workspace" | "tenant" | null;
+  /** Another name of the entity, or an entity to merge into it. */
+  alias: string;
+  entity: string;
+}
+
+export interface InvalidateFactOptions {
+  /** Adds what is about this person, as in a search. */
+  userId?: string | null;
+  /** Cover every person's memories, as in a search. */
+  allUsers?: boolean;
+  /** Only this application and the shared pool. */
+  application?: string | null;
+  subject: string;
+  /** Such as `works_at`; case and spaces do not matter. */
+  predicate: string;
+  object: string;
+  /** By default, now. */
+  endedAt?: string | Date | null;
+}
+
+export interface QueryFactsOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
+  /** Adds what is about this person, as in a search. */
+  userId?: string | null;
+  /** Cover every person's memories, as in a search. */
+  allUsers?: boolean;
+  /** Only this application and the shared pool. */
+  application?: string | null;
+  entity?: string | null;
+  predicate?: string | null;
+  direction?: "outgoing" | "incoming" | "both";
+  /** Ask what was true at this time. */
+  validAt?: string | Date | null;
+  /** Ask what was known at this time. */
+  asOf?: string | Date | null;
+}
+
+export interface GetTimelineOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
+  /** Adds what is about this person, as in a search. */
+  userId?: string | null;
+  /** Cover every person's memories, as in a search. */
+  allUsers?: boolean;
+  /** Only this application and the shared pool. */
+  application?: string | null;
+  entity?: string | null;
+  predicate?: string | null;
+  direction?: "outgoing" | "incoming" | "both";
+}
+
+export interface ListHallwaysOptions {
+  /** Adds what is about this person, as in a search. */
+  userId?: string | null;
+  /** Cover every person's memories, as in a search. */
+  allUsers?: boolean;
+  /** Only this application and the shared pool. */
+  application?: string | null;
+  entity?: string | null;
+  limit?: number;
+}
+
+export interface TraverseOptions {
+  /** Adds what is about this person, as in a search. */
+  userId?: string | null;
+  /** Cover every person's memories, as in a search. */
+  allUsers?: boolean;
+  /** Only this application and the shared pool. */
+  application?: string | null;
+  /** Where to start; by default, the best connected entities. */
+  entity?: string | null;
+  hops?: number;
+  /** The most entities. */
+  limit?: number;
+}
+
+export interface CreateTunnelOptions {
+  sourceApplication: string;
+  sourceTopic: string;
+  targetApplication: string;
+  targetTopic: string;
+  label?: string;
+  /** By default, the topic's oldest memory that all can see. */
+  sourceMemoryId?: string | null;
+  targetMemoryId?: string | null;
+}
+
+export interface ListTunnelsOptions {
+  application?: string | null;
+  topic?: string | null;
+}
+
+export interface MineOptions {
+  /** The person whom it is about, never the caller. */
+  userId?: string | null;
+  application?: string | null;
+  visibility?: "private" | "agent" | "user" | "workspace" | "tenant" | null;
+  /** The file's path or URL. Mining it again updates what is stored of it. */
+  source: string;
+  /** The document. An empty one retires all its passages. */
+  text?: string | null;
+  /** In place of `text`: the file's bytes in base64, as a PDF needs. */
+  content?: string | null;
+  /** By default, told from the name and the content. */
+  format?: "text" | "markdown" | "html" | "pdf" | "code" | "transcript" | null;
+  topic?: string | null;
+}
+
+export interface ListSourcesOptions {
+  /** The `nextCursor` of the previous page. */
+  cursor?: string | null;
+  limit?: number;
 }
 
 export interface ListConflictsOptions {

@@ -83,6 +83,110 @@ class AgentMemory(Protocol):
         """Your recalls in this workspace, newest first."""
         return self._perform(prepare("list_receipts", "GET /v1/receipts", {"cursor": cursor, "limit": limit, "runId": run_id, "memoryId": memory_id}, retry=True), types.ReceiptViewPage)
 
+    def put_block(self, name: str, text: str, *, user_id: str | None = None, application: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, base_version: int | None = None) -> types.BlockView:
+        """Write a block: a short standing text, such as conventions or a persona, that opens every context."""
+        return self._perform(prepare("put_block", "PUT /v1/blocks/{name}", {"name": name, "text": text, "userId": user_id, "application": application, "visibility": visibility, "baseVersion": base_version}, retry=False), types.BlockView)
+
+    def get_block(self, name: str, *, user_id: str | None = None, application: str | None = None, version: int | None = None) -> types.BlockView:
+        """Read a block, at its latest or an earlier version."""
+        return self._perform(prepare("get_block", "GET /v1/blocks/{name}", {"name": name, "userId": user_id, "application": application, "version": version}, retry=True), types.BlockView)
+
+    def list_blocks(self, *, cursor: str | None = None, limit: int | None = None, user_id: str | None = None) -> types.BlockViewPage:
+        """The latest version of each block."""
+        return self._perform(prepare("list_blocks", "GET /v1/blocks", {"cursor": cursor, "limit": limit, "userId": user_id}, retry=True), types.BlockViewPage)
+
+    def put_skill(self, name: str, text: str, *, description: str | None = None, front_matter: dict[str, Any] | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, base_version: int | None = None) -> types.SkillView:
+        """Write a skill, or a new version of it. Earlier versions stay loadable."""
+        return self._perform(prepare("put_skill", "PUT /v1/skills/{name}", {"name": name, "text": text, "description": description, "frontMatter": front_matter, "visibility": visibility, "baseVersion": base_version}, retry=False), types.SkillView)
+
+    def get_skill(self, name: str, *, version: int | None = None) -> types.SkillView:
+        """Load a skill, at its latest or a pinned version."""
+        return self._perform(prepare("get_skill", "GET /v1/skills/{name}", {"name": name, "version": version}, retry=True), types.SkillView)
+
+    def list_skills(self, *, cursor: str | None = None, limit: int | None = None) -> types.SkillViewPage:
+        """The latest version of each skill."""
+        return self._perform(prepare("list_skills", "GET /v1/skills", {"cursor": cursor, "limit": limit}, retry=True), types.SkillViewPage)
+
+    def list_skill_versions(self, name: str, *, cursor: str | None = None, limit: int | None = None) -> types.SkillViewPage:
+        """A skill's versions, newest first."""
+        return self._perform(prepare("list_skill_versions", "GET /v1/skills/{name}/versions", {"name": name, "cursor": cursor, "limit": limit}, retry=True), types.SkillViewPage)
+
+    def diff_skill(self, name: str, *, from_version: int | None = None, to_version: int | None = None) -> types.SkillDiff:
+        """What changed between two versions of a skill."""
+        return self._perform(prepare("diff_skill", "GET /v1/skills/{name}/diff", {"name": name, "fromVersion": from_version, "toVersion": to_version}, retry=True), types.SkillDiff)
+
+    def roll_back_skill(self, name: str, *, version: int, base_version: int | None = None) -> types.SkillView:
+        """Make an earlier version's text the latest, as a new version."""
+        return self._perform(prepare("roll_back_skill", "POST /v1/skills/{name}/rollback", {"name": name, "version": version, "baseVersion": base_version}, retry=False), types.SkillView)
+
+    def list_skill_proposals(self, *, cursor: str | None = None, limit: int | None = None) -> types.SkillProposalPage:
+        """Procedures that keep succeeding, and wait to be approved as skills."""
+        return self._perform(prepare("list_skill_proposals", "GET /v1/skill-proposals", {"cursor": cursor, "limit": limit}, retry=True), types.SkillProposalPage)
+
+    def approve_skill_proposal(self, id: str, *, name: str | None = None, base_version: int | None = None) -> types.SkillView:
+        """Make a proposed procedure a skill. That version is erased with the runs that taught it."""
+        return self._perform(prepare("approve_skill_proposal", "POST /v1/skill-proposals/{id}/approve", {"id": id, "name": name, "baseVersion": base_version}, retry=False), types.SkillView)
+
+    def decline_skill_proposal(self, id: str) -> types.Done:
+        """Stop proposing a procedure, until its steps change. It is still recalled."""
+        return self._perform(prepare("decline_skill_proposal", "POST /v1/skill-proposals/{id}/decline", {"id": id}, retry=False), types.Done)
+
+    def write_diary(self, text: str, *, topic: str | None = None, application: str | None = None, user_id: str | None = None, run_id: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, idempotency_key: str | None = None) -> types.Remembered:
+        """Add an entry to your diary. Entries are never changed or folded together."""
+        return self._perform(prepare("write_diary", "POST /v1/diary", {"text": text, "topic": topic, "application": application, "userId": user_id, "runId": run_id, "visibility": visibility, "idempotencyKey": idempotency_key}, retry=True), types.Remembered)
+
+    def read_diary(self, *, cursor: str | None = None, limit: int | None = None, of: str | None = None, topic: str | None = None, application: str | None = None, user_id: str | None = None, newest_first: bool | None = None) -> types.MemoryViewPage:
+        """Read an agent's diary, oldest entry first."""
+        return self._perform(prepare("read_diary", "GET /v1/diary", {"cursor": cursor, "limit": limit, "of": of, "topic": topic, "application": application, "userId": user_id, "newestFirst": newest_first}, retry=True), types.MemoryViewPage)
+
+    def add_fact(self, *, user_id: str | None = None, application: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, subject: str, predicate: str, object: str, valid_from: str | date | None = None, valid_to: str | date | None = None, occurred_at: str | date | None = None, source: str | None = None) -> types.GraphFact:
+        """Add a subject–predicate–object fact to the graph. It is also recalled as a sentence. It ends no other fact."""
+        return self._perform(prepare("add_fact", "POST /v1/graph/facts", {"userId": user_id, "application": application, "visibility": visibility, "subject": subject, "predicate": predicate, "object": object, "validFrom": valid_from, "validTo": valid_to, "occurredAt": occurred_at, "source": source}, retry=False), types.GraphFact)
+
+    def merge_entities(self, *, user_id: str | None = None, application: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, alias: str, entity: str) -> types.GraphFact:
+        """Say that two names are one entity. It is stored as an `alias_of` fact; invalidate that to part them again."""
+        return self._perform(prepare("merge_entities", "POST /v1/graph/aliases", {"userId": user_id, "application": application, "visibility": visibility, "alias": alias, "entity": entity}, retry=False), types.GraphFact)
+
+    def invalidate_fact(self, *, user_id: str | None = None, all_users: bool | None = None, application: str | None = None, subject: str, predicate: str, object: str, ended_at: str | date | None = None) -> types.GraphFactPage:
+        """Say that a fact stopped being true. Its history stays, for `validAt` and `asOf`."""
+        return self._perform(prepare("invalidate_fact", "POST /v1/graph/invalidate", {"userId": user_id, "allUsers": all_users, "application": application, "subject": subject, "predicate": predicate, "object": object, "endedAt": ended_at}, retry=False), types.GraphFactPage)
+
+    def query_facts(self, *, cursor: str | None = None, limit: int | None = None, user_id: str | None = None, all_users: bool | None = None, application: str | None = None, entity: str | None = None, predicate: str | None = None, direction: Literal['outgoing', 'incoming', 'both'] | None = None, valid_at: str | date | None = None, as_of: str | date | None = None) -> types.GraphFactPage:
+        """The facts about an entity, under any of its names, that are true now or were at another time."""
+        return self._perform(prepare("query_facts", "GET /v1/graph/facts", {"cursor": cursor, "limit": limit, "userId": user_id, "allUsers": all_users, "application": application, "entity": entity, "predicate": predicate, "direction": direction, "validAt": valid_at, "asOf": as_of}, retry=True), types.GraphFactPage)
+
+    def get_timeline(self, *, cursor: str | None = None, limit: int | None = None, user_id: str | None = None, all_users: bool | None = None, application: str | None = None, entity: str | None = None, predicate: str | None = None, direction: Literal['outgoing', 'incoming', 'both'] | None = None) -> types.GraphFactPage:
+        """All that has been true of an entity, in the order in which it began."""
+        return self._perform(prepare("get_timeline", "GET /v1/graph/timeline", {"cursor": cursor, "limit": limit, "userId": user_id, "allUsers": all_users, "application": application, "entity": entity, "predicate": predicate, "direction": direction}, retry=True), types.GraphFactPage)
+
+    def get_taxonomy(self) -> types.ApplicationCountPage:
+        """Applications and their topics, with how many memories each holds."""
+        return self._perform(prepare("get_taxonomy", "GET /v1/taxonomy", {}, retry=True), types.ApplicationCountPage)
+
+    def list_hallways(self, *, user_id: str | None = None, all_users: bool | None = None, application: str | None = None, entity: str | None = None, limit: int | None = None) -> types.HallwayPage:
+        """Pairs of entities that memories name together, the most frequent first."""
+        return self._perform(prepare("list_hallways", "GET /v1/graph/hallways", {"userId": user_id, "allUsers": all_users, "application": application, "entity": entity, "limit": limit}, retry=True), types.HallwayPage)
+
+    def traverse(self, *, user_id: str | None = None, all_users: bool | None = None, application: str | None = None, entity: str | None = None, hops: int | None = None, limit: int | None = None) -> types.Neighbourhood:
+        """Walk from an entity along current facts and hallways, within a number of hops and of entities."""
+        return self._perform(prepare("traverse", "GET /v1/graph/traverse", {"userId": user_id, "allUsers": all_users, "application": application, "entity": entity, "hops": hops, "limit": limit}, retry=True), types.Neighbourhood)
+
+    def create_tunnel(self, *, source_application: str, source_topic: str, target_application: str, target_topic: str, label: str | None = None, source_memory_id: str | None = None, target_memory_id: str | None = None) -> types.Tunnel:
+        """Join a topic of one application to a topic of another. Joining them again changes the label."""
+        return self._perform(prepare("create_tunnel", "POST /v1/graph/tunnels", {"sourceApplication": source_application, "sourceTopic": source_topic, "targetApplication": target_application, "targetTopic": target_topic, "label": label, "sourceMemoryId": source_memory_id, "targetMemoryId": target_memory_id}, retry=False), types.Tunnel)
+
+    def list_tunnels(self, *, application: str | None = None, topic: str | None = None) -> types.TunnelPage:
+        """The authored tunnels, then the topics that several applications share."""
+        return self._perform(prepare("list_tunnels", "GET /v1/graph/tunnels", {"application": application, "topic": topic}, retry=True), types.TunnelPage)
+
+    def mine(self, *, user_id: str | None = None, application: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, source: str, text: str | None = None, content: str | None = None, format: Literal['text', 'markdown', 'html', 'pdf', 'code', 'transcript'] | None = None, topic: str | None = None) -> types.Mined:
+        """Store a document (text, Markdown, HTML, PDF, code or a chat) as verbatim passages, with the facts that it states."""
+        return self._perform(prepare("mine", "POST /v1/sources", {"userId": user_id, "application": application, "visibility": visibility, "source": source, "text": text, "content": content, "format": format, "topic": topic}, retry=False), types.Mined)
+
+    def list_sources(self, *, cursor: str | None = None, limit: int | None = None) -> types.SourceViewPage:
+        """The mined sources, by name. `GET /v1/memories?source=` lists one's passages."""
+        return self._perform(prepare("list_sources", "GET /v1/sources", {"cursor": cursor, "limit": limit}, retry=True), types.SourceViewPage)
+
     def consolidate(self, run_id: str) -> types.RunView:
         """Keep what mattered in a run: its episode, facts and procedure. Call it when the task ends."""
         return self._perform(prepare("consolidate", "POST /v1/runs/{runId}/consolidate", {"runId": run_id}, retry=True), types.RunView)

@@ -48,6 +48,19 @@ class BlockName(Record):
     key: str | None
 
 
+class BlockView(Record):
+    id: str
+    name: str | None
+    version: int
+    text: str
+    visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant']
+    user_id: str | None
+    application: str | None
+    updated_by: str | None
+    updated_at: str
+    redactions: list[Finding]
+
+
 class CallerStatus(Record):
     tenant_id: str
     tenant: str
@@ -202,6 +215,41 @@ class Finding(Record):
     rule: str
 
 
+class GraphEdge(Record):
+    type: Literal['fact', 'hallway']
+    source: str
+    target: str
+    predicate: str | None
+    memory_id: str | None
+    memories: int
+
+
+class GraphFact(Record):
+    id: str
+    subject: str
+    predicate: str
+    object: str
+    valid_from: str | None
+    valid_to: str | None
+    current: bool
+    source: str | None
+    derived_from: list[str]
+    redactions: list[Finding]
+
+
+class GraphNode(Record):
+    name: str
+    hop: int
+
+
+class Hallway(Record):
+    entities: list[str]
+    application: str | None
+    topics: list[str]
+    memories: int
+    first_at: str
+
+
 class HeldEntry(Record):
     id: str
     text: str
@@ -314,10 +362,37 @@ class MemoryView(Record):
     support: int
 
 
+class Mined(Record):
+    source: str
+    format: Literal['text', 'markdown', 'html', 'pdf', 'code', 'transcript']
+    added: int
+    unchanged: int
+    retired: int
+    facts: int
+    refused: list[str]
+    redactions: list[Finding]
+
+
+class Neighbourhood(Record):
+    nodes: list[GraphNode]
+    edges: list[GraphEdge]
+    truncated: bool
+
+
 class OutcomeView(Record):
     signal: str
     succeeded: bool
     reported_at: str
+
+
+class ApplicationCountPage(Record):
+    items: list[ApplicationCount]
+    next_cursor: str | None
+
+
+class BlockViewPage(Record):
+    items: list[BlockView]
+    next_cursor: str | None
 
 
 class ConflictViewPage(Record):
@@ -340,6 +415,16 @@ class ErasureViewPage(Record):
     next_cursor: str | None
 
 
+class GraphFactPage(Record):
+    items: list[GraphFact]
+    next_cursor: str | None
+
+
+class HallwayPage(Record):
+    items: list[Hallway]
+    next_cursor: str | None
+
+
 class HoldViewPage(Record):
     items: list[HoldView]
     next_cursor: str | None
@@ -352,6 +437,26 @@ class MemoryViewPage(Record):
 
 class ReceiptViewPage(Record):
     items: list[ReceiptView]
+    next_cursor: str | None
+
+
+class SkillProposalPage(Record):
+    items: list[SkillProposal]
+    next_cursor: str | None
+
+
+class SkillViewPage(Record):
+    items: list[SkillView]
+    next_cursor: str | None
+
+
+class SourceViewPage(Record):
+    items: list[SourceView]
+    next_cursor: str | None
+
+
+class TunnelPage(Record):
+    items: list[Tunnel]
     next_cursor: str | None
 
 
@@ -498,6 +603,41 @@ class SigningKeys(Record):
     public_keys: list[str]
 
 
+class SkillDiff(Record):
+    from_version: int
+    to_version: int
+    diff: str
+
+
+class SkillProposal(Record):
+    id: str
+    name: str
+    description: str
+    text: str
+    successes: int
+
+
+class SkillView(Record):
+    id: str
+    name: str | None
+    version: int
+    text: str
+    visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant']
+    user_id: str | None
+    application: str | None
+    updated_by: str | None
+    updated_at: str
+    redactions: list[Finding]
+    description: str
+    front_matter: dict[str, Any]
+
+
+class SourceView(Record):
+    source: str
+    passages: int
+    mined_at: str
+
+
 class TopicCount(Record):
     name: str
     memories: int
@@ -507,6 +647,20 @@ class TrustChange(Record):
     id: str
     amount: float
     trust: float
+
+
+class Tunnel(Record):
+    id: str | None
+    type: Literal['authored', 'topic']
+    label: str
+    ends: list[TunnelEnd]
+    created_at: str | None
+
+
+class TunnelEnd(Record):
+    application: str | None
+    topic: str
+    memory_id: str | None
 
 
 class WebhookView(Record):

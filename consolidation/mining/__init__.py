@@ -1,0 +1,1 @@
+"""Turns documents into verbatim passages, with the facts that they state."""

@@ -1,0 +1,1 @@
+"""What a team curates: blocks, skills and diaries."""
