@@ -55,7 +55,7 @@ TABLES = {
         "method model credential_id member_id erasure_id quarantine_id fingerprint",
     ),
     "memories.Link": Fields(neutral="type source_id target_id created_at effective_at revoked_at"),
-    "memories.EmbeddingModel": Fields(neutral="number spec dimensions"),
+    "memories.EmbeddingModel": Fields(neutral="number spec dimensions revision"),
     "memories.Passage": Fields(
         content="likeness traits terms entities periods sketch vector",
         neutral="memory_id workspace_id subject_id conversation turn day start end memory_length model lot terms_version",

@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 from collections.abc import Iterable
@@ -50,3 +51,5 @@ def warm_up() -> None:
 threading.Thread(target=warm_up, daemon=True).start()
 # Imported only now that Django is set up.
 application = import_string("memoryhub.observe.requests.observed")(shedding(route, settings.WEB_THREADS or 4))
+# All that is loaded by now stays, so the garbage collector need not look through it again during a request.
+gc.freeze()

@@ -8,15 +8,16 @@ from uuid import UUID
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.utils import CursorWrapper
 
-from tenants.databases import current_database, registered
+from tenants.databases import current_database, registered, run_prepared
 from tenants.problems import Unavailable
 
 TENANT_SETTING = "memoryhub.tenant"
 # Every transaction of a tenant shares this lock, and a move takes it alone.
 MOVE_LOCK = 2
-ENTER = """
-    SELECT set_config(%(setting)s, %(tenant)s, true), pg_try_advisory_xact_lock_shared(hashtextextended(%(tenant)s, %(lock)s)),
-           (SELECT database FROM tenants_tenant WHERE id = %(tenant)s)
+ENTER = f"""
+    SELECT set_config('{TENANT_SETTING}', %(name)s, true),
+           pg_try_advisory_xact_lock_shared(hashtextextended(%(name)s, {MOVE_LOCK})),
+           (SELECT database FROM tenants_tenant WHERE id = %(id)s)
 """
 
 _last_seen_in: dict[UUID, str] = {}
@@ -56,9 +57,7 @@ def _entered(tenant_id: UUID) -> Iterator[None]:
     alias = _last_seen_in.get(tenant_id, DEFAULT_DB_ALIAS)
     for _ in range(3):
         with transaction.atomic(using=registered(alias)):
-            with connections[alias].cursor() as cursor:
-                cursor.execute(ENTER, {"setting": TENANT_SETTING, "tenant": str(tenant_id), "lock": MOVE_LOCK})
-                _, is_settled, home = cursor.fetchone()
+            ((_, is_settled, home),) = run_prepared(alias, ENTER, {"name": str(tenant_id), "id": tenant_id})
             if not is_settled:
                 break
             if (home or DEFAULT_DB_ALIAS) == alias:
@@ -78,8 +77,8 @@ def lock_tenant() -> None:
 
     One lock makes duplicates, superseding, erasure and the order of the change feed free of races. Readers never wait.
     """
-    with tenant_cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [str(current_tenant_id())])
+    statement = "SELECT pg_advisory_xact_lock(hashtextextended(%(tenant)s, 0))"
+    run_prepared(current_database.get(), statement, {"tenant": str(current_tenant_id())})
 
 
 def tenant_cursor() -> CursorWrapper:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -46,6 +46,15 @@ def registered(alias: str) -> str:
                 alias: _addressed(default, _url("DATABASE_URL", alias), shared_options)
             }
     return alias
+
+
+def run_prepared(alias: str, statement: str, parameters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+    """For the few statements that every request runs, which take longer to plan than to answer."""
+    connection = connections[alias]
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
+        return cursor.execute(statement, parameters, prepare=True).fetchall()
 
 
 def admin_url(alias: str = DEFAULT_DB_ALIAS) -> str:

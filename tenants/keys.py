@@ -1,10 +1,11 @@
 """API keys: issued, recognised, rotated and revoked."""
 
 import hashlib
+import json
 import re
 import secrets
 from datetime import timedelta
-from typing import Literal
+from typing import Literal, TypeVar
 from uuid import UUID
 
 from django.utils import timezone
@@ -13,11 +14,13 @@ from pydantic import Field
 from tenants import audit
 from tenants.actor import Actor
 from tenants.context import tenant_context
+from tenants.databases import current_database, run_prepared
 from tenants.models import Agent, Credential, Scope, Subject, Workspace
 from tenants.operation import operation
 from tenants.problems import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
 from tenants.schema import ById, Done, Input, Name, Output, Time
 
+Row = TypeVar("Row", Credential, Workspace)
 KeyScope = Literal["read", "write", "forget", "curate", "govern"]
 DEFAULT_SCOPES: list[KeyScope] = ["read", "write", "forget"]
 
@@ -111,8 +114,7 @@ def actor_for(credential: Credential, *, agent: str | None, workspace: str | Non
 
 
 def _find_credential(column: Literal["digest", "id"], value: object) -> Credential:
-    # Raw SQL: this runs on every request, and compiling a query costs more than answering it.
-    for credential in Credential.objects.raw(f"SELECT * FROM tenants_credential WHERE {column} = %s", [value]):
+    if credential := _one(Credential, column, value):
         return credential
     raise Unauthenticated("This key is not known.", code="invalid_key")
 
@@ -120,9 +122,19 @@ def _find_credential(column: Literal["digest", "id"], value: object) -> Credenti
 def _chosen_workspace(credential: Credential, named: str | None) -> Workspace:
     allowed = {str(workspace_id): workspace_id for workspace_id in credential.workspace_ids}
     chosen = allowed.get(named.lower()) if named else credential.workspace_ids[0]
-    for workspace in Workspace.objects.raw("SELECT * FROM tenants_workspace WHERE id = %s", [chosen]):
+    if workspace := _one(Workspace, "id", chosen):
+        workspace.settings = json.loads(workspace.settings)
         return workspace
     raise Forbidden("X-Workspace-Id names no workspace that this key is bound to.", code="workspace_not_bound")
+
+
+def _one(model: type[Row], column: str, value: object) -> Row | None:
+    """Past the ORM: this runs on every request, and compiling a query costs more than answering it."""
+    alias, columns = current_database.get(), [field.attname for field in model._meta.concrete_fields]
+    found = run_prepared(
+        alias, f"SELECT {', '.join(columns)} FROM {model._meta.db_table} WHERE {column} = %(value)s", {"value": value}
+    )
+    return model.from_db(alias, columns, found[0]) if found else None
 
 
 def _chosen_agent(credential: Credential, named: str | None) -> UUID:

@@ -1,6 +1,5 @@
 """Moves a tenant between the default database and one of its own. While it moves, its requests get a 503."""
 
-import secrets
 from collections.abc import Callable
 
 from django.db import DEFAULT_DB_ALIAS
@@ -28,7 +27,8 @@ def database_aliases() -> list[str]:
 
 def move_tenant(tenant: Tenant, target: str, say: Callable[[str], None]) -> None:
     """`target` must be migrated. If this is interrupted, running it again finishes the move."""
-    with admin_connection(tenant.database) as source:
+    with admin_connection() as directory, admin_connection(tenant.database) as source:
+        directory.execute("SELECT pg_advisory_lock(hashtextextended('one move at a time', 0))")
         # Waits for the tenant's open transactions, and keeps new ones out until this connection closes.
         source.execute("SELECT pg_advisory_lock(hashtextextended(%s, %s))", [str(tenant.id), MOVE_LOCK])
         if not Tenant.objects.filter(id=tenant.id, database=tenant.database).exists():
@@ -38,8 +38,8 @@ def move_tenant(tenant: Tenant, target: str, say: Callable[[str], None]) -> None
             return
         with admin_connection(target) as destination, destination.transaction():
             say(f"Copied and verified {_copy(tenant, source, destination):,} rows")
+            _take_new_id_range(destination)
             if target != DEFAULT_DB_ALIAS:
-                _take_own_id_range(destination)
                 _mark_home(destination, tenant, target)
         if tenant.database != DEFAULT_DB_ALIAS:
             # Processes that remember this database now ask the directory again.
@@ -68,12 +68,19 @@ def _copy(tenant: Tenant, source: Connection, destination: Connection) -> int:
     return rows
 
 
-def _take_own_id_range(connection: Connection) -> None:
-    """Numbered rows keep their ids when they move, so no two databases may give out the same ones."""
-    connection.execute(
-        "SELECT setval(quote_ident(sequencename), %s) FROM pg_sequences "
-        "WHERE schemaname = 'public' AND data_type = 'bigint'::regtype AND last_value IS NULL",
-        [ID_RANGE * (1 + secrets.randbelow(2**16))],
+def _take_new_id_range(destination: Connection) -> None:
+    """Numbered rows keep their ids when they move. So no two databases give out the same ones, and a tenant's only rise."""
+    highest = 0
+    for alias in database_aliases():
+        with admin_connection(alias) as other:
+            ((own,),) = other.execute("SELECT coalesce(max(last_value), 0) FROM pg_sequences")
+        highest = max(highest, own)
+    destination.execute(
+        "SELECT setval(pg_get_serial_sequence(name, 'id'), %s) FROM unnest(%s::text[]) name",
+        [
+            (highest // ID_RANGE + 1) * ID_RANGE,
+            [model._meta.db_table for model in tenant_models() if model._meta.auto_field],
+        ],
     )
 
 

@@ -6,14 +6,15 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import F
 from django.utils import timezone
 from pydantic import Field
 from redis import RedisError
 
 from tenants.actor import Actor
-from tenants.context import tenant_context, tenant_cursor
+from tenants.context import tenant_context
+from tenants.databases import current_database, run_prepared
 from tenants.models import Usage
 from tenants.problems import Throttled
 from tenants.redis import redis_client, tenant_key
@@ -22,9 +23,15 @@ from tenants.schema import Output, Time
 # The row's lock makes it exact. Not waiting for the disk risks, in a crash, only the last moment's count.
 COUNT = """
     INSERT INTO tenants_usage AS usage (month, operations)
-    SELECT %(month)s, %(count)s FROM set_config('synchronous_commit', 'off', true) WHERE %(count)s <= %(most)s
-    ON CONFLICT (tenant_id, month) DO UPDATE SET operations = usage.operations + %(count)s
-    WHERE usage.operations + %(count)s <= %(most)s
+    SELECT %(month)s, %(count)s::bigint FROM set_config('synchronous_commit', 'off', true) WHERE %(count)s::bigint <= %(most)s
+    ON CONFLICT (tenant_id, month) DO UPDATE SET operations = usage.operations + %(count)s::bigint
+    WHERE usage.operations + %(count)s::bigint <= %(most)s RETURNING operations
+"""
+LIMITS = """
+    SELECT plan.name, monthly_operations, key_rate, CASE WHEN trial_ends_at > now() THEN trial_ends_at END
+    FROM tenants_tenant tenant
+    LEFT JOIN tenants_plan plan ON plan.id = CASE WHEN trial_ends_at > now() THEN trial_plan_id ELSE plan_id END
+    WHERE tenant.id = %(id)s
 """
 UNLIMITED = 2**62
 
@@ -46,17 +53,8 @@ class Quota(Output):
 
 
 def limits_of(tenant_id: UUID) -> Limits:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            """
-            SELECT plan.name, monthly_operations, key_rate, CASE WHEN trial_ends_at > now() THEN trial_ends_at END
-            FROM tenants_tenant tenant
-            LEFT JOIN tenants_plan plan ON plan.id = CASE WHEN trial_ends_at > now() THEN trial_plan_id ELSE plan_id END
-            WHERE tenant.id = %s
-            """,
-            [tenant_id],
-        )
-        return Limits(*cursor.fetchone() or ())
+    found = run_prepared(DEFAULT_DB_ALIAS, LIMITS, {"id": tenant_id})
+    return Limits(*found[0]) if found else Limits()
 
 
 def quota_of(tenant_id: UUID) -> Quota:
@@ -79,9 +77,8 @@ def charge(actor: Actor, count: int) -> None:
         return
     start, end = _this_month()
     most = UNLIMITED if limits.monthly_operations is None else limits.monthly_operations
-    with tenant_context(actor.tenant_id), tenant_cursor() as cursor:
-        cursor.execute(COUNT, {"month": start.date(), "count": count, "most": most})
-        if not cursor.rowcount:
+    with tenant_context(actor.tenant_id):
+        if not run_prepared(current_database.get(), COUNT, {"month": start.date(), "count": count, "most": most}):
             message = f"This would pass the plan's {most:,} operations a month. Erasure and export still work."
             raise Throttled(message, code="quota_exceeded", retry_after=int((end - timezone.now()).total_seconds()) + 1)
 

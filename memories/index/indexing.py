@@ -13,7 +13,7 @@ from memories.index.embedders import Embedder, EmbedderError, EmbedderSpec
 from memories.index.embedding import current_embedder, model_number, unless_resting
 from memories.index.sql import array, fetch
 from memories.index.terms import TERMS_VERSION, hashes, words
-from memories.index.vectors import embed_later, note_model, vector_columns
+from memories.index.vectors import embed_later, note_changed_vectors, note_model, vector_columns
 from memories.models import Memory
 from memories.models.index import NO_ONE
 
@@ -97,6 +97,7 @@ def store(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> None:
 
 def unindex(memory_ids: Iterable[UUID]) -> dict[str, int]:
     """Delete all that the index holds of these memories, and count it by store."""
+    note_changed_vectors()
     ((passages, embeddings, terms, entities),) = fetch(
         """
         WITH passages AS (DELETE FROM memories_passage WHERE memory_id = ANY(%(ids)s::uuid[]) RETURNING id, model),

@@ -1,6 +1,7 @@
 """Gives passages the current model's vectors: those written while the embedder was down, or after a change of model."""
 
 import json
+import secrets
 from collections.abc import Iterator
 from dataclasses import asdict
 from uuid import UUID
@@ -41,6 +42,11 @@ def note_model(spec: EmbedderSpec, dimensions: int) -> None:
     )
 
 
+def note_changed_vectors() -> None:
+    """Tells every process that the sketches it keeps of this tenant are out of date."""
+    EmbeddingModel.objects.update(revision=secrets.randbits(62))
+
+
 @job(Queue.EMBEDDING, max_attempts=1_000)
 def embed_later(owed: Job) -> None:
     try:
@@ -77,6 +83,7 @@ def embed_passages(tenant_id: UUID, wanted: Q) -> Iterator[int]:
         columns = [vector_columns(vector) for vector in vectors]
         with tenant_context(tenant_id, lock=True):
             note_model(embedder.spec, vectors.shape[1])
+            note_changed_vectors()
             fetch(
                 """
                 UPDATE memories_passage SET model = %(model)s, sketch = new.sketch::varbit, vector = new.vector::halfvec

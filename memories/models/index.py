@@ -28,6 +28,7 @@ class EmbeddingModel(TenantModel):
     number = models.IntegerField(help_text="A checksum of `spec` and `dimensions`, by which passages name it.")
     spec = models.JSONField(help_text="Its name, endpoint, pooling and prefixes; never a key.")
     dimensions = models.PositiveSmallIntegerField()
+    revision = models.BigIntegerField(db_default=0, help_text="Changes when a stored vector changes or goes.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant_id", "number"], name="embedding_model_number")]
@@ -60,8 +61,8 @@ class Passage(TenantModel):
         # Row-level security reads `tenant_id`, so an index must hold it to answer alone.
         indexes = [
             models.Index(
-                fields=["workspace_id", "subject_id", "day"],
-                include=["model", "id", "tenant_id", "sketch"],
+                fields=["workspace_id", "subject_id", "id"],
+                include=["model", "day", "tenant_id", "sketch"],
                 name="passage_sketch",
             ),
             models.Index(

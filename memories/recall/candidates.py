@@ -1,16 +1,21 @@
 """Gathers the pool: all of a small scope, or the index's candidates from a large one with the turns around them."""
 
+import heapq
 import math
+from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from memories.index.embedding import sketch_bits
+import numpy as np
+
+from memories.index.sketches import sketches_of
 from memories.index.sql import HalfVector, array, pin_plans
 from memories.models.index import LOTS, SAMPLED_LOTS
-from memories.recall.pool import Census, Pool
+from memories.recall.pool import Census, Numbers, Pool
 from memories.recall.query import Query
 from memories.recall.scope import SMALL_SCOPE, Scope, passage_with
 from memories.recall.signals import HOP_LEADERS, HOP_MOST_HOLDERS
+from memories.visibility import About
 
 # From each list. A larger scope has more near misses, and gets more.
 FEWEST_CANDIDATES = 40
@@ -20,8 +25,12 @@ TYPICAL_PASSAGES = 64
 DAYS_BEFORE, DAYS_AFTER = 3, 14
 # Every passage that holds a term this rare is a candidate, so its frequency counts visible memories alone.
 RARE = 16
-# Terms are looked up rarest first, until this many postings have been read.
-POSTINGS = 12_000
+# Of each term.
+POSTINGS = 8_000
+# If so many times more than are wanted do not yield enough that pass the filters, the filters go first.
+DEEPEST_BY_WORDS = 6
+# A posting travels as one number, with its weight in the low bits.
+_WEIGHT_BITS = 8
 _LAST_DAY = date.max.toordinal()
 
 # In the order of `pool.Row`.
@@ -44,17 +53,21 @@ class Gathering:
         self._scope, self._query, self._count = scope, query, wanted
         self._everything = _whole_scope(scope) if is_small else None
         if not is_small:
-            self._size, self._frequencies = _count(scope, query)
+            self._size, postings = _read_postings(scope, query, POSTINGS)
+            self._frequencies = {term: len(own) for term, own in postings.items()}
             self._count = max(wanted, FEWEST_CANDIDATES + math.isqrt(_roughly(self._size)) // 4)
-            self._by_words = self._best_by_words(budget=POSTINGS)
+            # A term whose postings were cut short is too common to tell much, unless the query has no other.
+            whole = [own for own in postings.values() if 0 < len(own) < POSTINGS]
+            best, depth = _by_words(whole or list(postings.values()), self._size), DEEPEST_BY_WORDS * self._count
+            self._by_words, self._has_more_by_words = (
+                _first_recallable(scope, best[:depth], self._count),
+                len(best) > depth,
+            )
 
     def pool(self) -> Pool | None:
         pin_plans()
         rows, census = self._candidates() if self._everything is None else (self._everything, None)
         return Pool(rows, census) if rows else None
-
-    def _best_by_words(self, budget: float) -> list[int]:
-        return best_by_words(self._scope, self._query, self._count, self._size, self._frequencies, budget=budget)
 
     def _candidates(self) -> tuple[list[tuple[Any, ...]], Census | None]:
         scope, query, count = self._scope, self._query, self._count
@@ -63,14 +76,15 @@ class Gathering:
             for model in query.vectors
             for days in _spans(query)
         ]
-        if sum(map(len, lists)) >= count:
+        if sum(map(len, lists)) >= count and (len(self._by_words) == count or not self._has_more_by_words):
             lists.append(self._by_words)
         # Too few of the nearest passed the filters, so the filters go first.
         elif (few := _few_recallable(scope)) is not None:
             return _rows(scope, typical=few), None
         else:
             lists += [nearest_vectors(scope, query, model, count) for model in query.vectors]
-            lists.append(self._best_by_words(budget=math.inf))
+            _, postings = _read_postings(scope, query, 2**31 - 1)
+            lists.append(_first_recallable(scope, _by_words(list(postings.values()), self._size), count))
         rare = [term for term, holders in self._frequencies.items() if 0 < holders <= RARE]
         rows = _rows(
             scope,
@@ -99,18 +113,22 @@ def _roughly(count: int) -> int:
     return round(2 ** (round(2 * math.log2(count)) / 2))
 
 
-def _count(scope: Scope, query: Query) -> tuple[int, dict[int, int]]:
-    """About how many passages the scope has, and how many hold each query term."""
-    ((sampled, holders),) = scope.fetch(
+def _read_postings(scope: Scope, query: Query, most: int) -> tuple[int, dict[int, Numbers]]:
+    """About how many passages the scope has, and up to `most` postings of each query term."""
+    ((sampled, packed),) = scope.fetch(
         f"""
         SELECT (SELECT count(*) FROM memories_passage WHERE {scope.near} AND lot < {SAMPLED_LOTS}), ARRAY(
-            SELECT (SELECT count(*) FROM (SELECT FROM memories_term WHERE {scope.near} AND hash = wanted LIMIT {POSTINGS}) few)
-            FROM unnest(%(terms)s::int[]) wanted
+            SELECT (
+                SELECT string_agg(int8send(passage_id << {_WEIGHT_BITS} | weight), '') FROM (
+                    SELECT passage_id, weight FROM memories_term WHERE {scope.near} AND hash = wanted LIMIT {most}
+                ) few
+            ) FROM unnest(%(terms)s::int[]) wanted
         )
         """,
         terms=array(query.hashes),
     )
-    return max(sampled * LOTS // SAMPLED_LOTS, SMALL_SCOPE), dict(zip(query.hashes.tolist(), holders, strict=True))
+    postings = (np.frombuffer(each or b"", ">i8").astype(np.int64) for each in packed)
+    return max(sampled * LOTS // SAMPLED_LOTS, SMALL_SCOPE), dict(zip(query.hashes.tolist(), postings, strict=True))
 
 
 def _spans(query: Query) -> list[tuple[int, int]]:
@@ -125,24 +143,22 @@ def _spans(query: Query) -> list[tuple[int, int]]:
 def _nearest_sketches(
     scope: Scope, query: Query, model: int, count: int, size: int, days: tuple[int, int]
 ) -> list[int]:
-    """Scans one bit for each dimension, straight from the index, and orders the closest by their full vectors."""
+    """Scans one bit for each dimension, and orders the closest by their full vectors."""
     vector = query.vectors[model].values
-    depth = 2 * count + math.isqrt(_roughly(size) // len(_spans(query)))
+    depth = count + count // 2 + math.isqrt(_roughly(size) // len(_spans(query))) // 4
+    of_model = {"model": model, "revision": scope.revisions.get(model, 0), "dimensions": len(vector)}
+    people = [None] if scope.about is About.EVERYONE else scope.subject_ids
+    parts = (sketches_of(home, person, **of_model) for home in scope.workspace_ids for person in people)
+    close = heapq.nlargest(depth, (found for part in parts for found in part.nearest(vector, depth, days)))
     rows = scope.fetch(
         f"""
         SELECT ordered.id FROM (
-            SELECT passage.id, passage.memory_id FROM (
-                SELECT id FROM memories_passage
-                WHERE {scope.near} AND model = {model} AND day BETWEEN %(first)s::int AND %(last)s::int
-                ORDER BY sketch <~> %(sketch)s::varbit LIMIT {depth}
-            ) close {passage_with("close.id")}
-            ORDER BY passage.vector <#> %(vector)b::halfvec OFFSET 0
+            SELECT passage.id, passage.memory_id FROM unnest(%(close)s::bigint[]) close {passage_with("close")}
+            WHERE model = {model} ORDER BY passage.vector <#> %(vector)b::halfvec OFFSET 0
         ) ordered {scope.recallable("ordered.memory_id")} LIMIT {count}
         """,
-        sketch=sketch_bits(vector),
+        close=array(passage for _, passage in close),
         vector=HalfVector(vector),
-        first=days[0],
-        last=days[1],
     )
     return [passage for (passage,) in rows]
 
@@ -172,26 +188,28 @@ def nearest_vectors(scope: Scope, query: Query, model: int, count: int) -> list[
     return [passage for (passage,) in rows]
 
 
-def best_by_words(
-    scope: Scope, query: Query, count: int, size: int, frequencies: dict[int, int], *, budget: float
-) -> list[int]:
-    weights: dict[int, float] = {}
-    for term, holders in sorted(frequencies.items(), key=lambda entry: entry[1]):
-        budget -= holders
-        if holders and (budget >= 0 or not weights):
-            weights[term] = math.log1p(size / holders)
-    rows = scope.fetch(
-        f"""
-        SELECT ordered.passage_id FROM (
-            SELECT passage_id FROM unnest(%(terms)s::int[], %(weights)s::real[]) wanted (hash, weight),
-                LATERAL (SELECT passage_id, weight FROM memories_term WHERE {scope.near} AND hash = wanted.hash OFFSET 0) term
-            GROUP BY passage_id ORDER BY sum(wanted.weight * term.weight) DESC, passage_id DESC OFFSET 0
-        ) ordered {passage_with("ordered.passage_id")} {scope.recallable("passage.memory_id")} LIMIT {count}
-        """,
-        terms=array(weights),
-        weights=array(weights.values()),
-    )
-    return [passage for (passage,) in rows]
+def _by_words(postings: Sequence[Numbers], size: int) -> list[int]:
+    """Every passage in these postings, best first by BM25."""
+    if not sum(map(len, postings)):
+        return []
+    every = np.concatenate(postings)
+    rarity = np.repeat([math.log1p(size / max(len(own), 1)) for own in postings], list(map(len, postings)))
+    passages, place = np.unique(every >> _WEIGHT_BITS, return_inverse=True)
+    scores = np.bincount(place, rarity * (every & (2**_WEIGHT_BITS - 1)))
+    # Among equals, the newest.
+    return list(passages[np.argsort(scores, kind="stable")[::-1]].tolist())
+
+
+def _first_recallable(scope: Scope, passages: list[int], count: int) -> list[int]:
+    found: list[int] = []
+    for batch in (passages[: 2 * count], passages[2 * count :]):
+        if batch and len(found) < count:
+            checked = f"{passage_with('ordered')} {scope.recallable('passage.memory_id')}"
+            rows = scope.fetch(
+                f"SELECT ordered FROM unnest(%(ids)s::bigint[]) ordered {checked} LIMIT {count}", ids=array(batch)
+            )
+            found += [passage for (passage,) in rows]
+    return found[:count]
 
 
 def _rows(scope: Scope, *, sample: int = 0, **ids: list[int]) -> list[tuple[Any, ...]]:

@@ -56,10 +56,13 @@ class Scope:
         is_common = not (request.labels() or request.application or request.as_of)
         # True of a row of `memories_memory` that this search may recall.
         self.rule, values = as_sql(Q(*self.conditions.values()), is_common=is_common)
+        self.workspace_ids, self.subject_ids = [actor.workspace_id], {NO_ONE, self.subject_id or NO_ONE}
+        # Of each embedding model's vectors, as the survey found them.
+        self.revisions: dict[int, int] = {}
         self.parameters: dict[str, Any] = values | {
             "workspace": actor.workspace_id,
-            "workspaces": array([actor.workspace_id]),
-            "subjects": array({NO_ONE, self.subject_id or NO_ONE}),
+            "workspaces": array(self.workspace_ids),
+            "subjects": array(self.subject_ids),
             "shared": array([]),
         }
         # True of the index rows that may belong to such a memory. It only narrows the search; `rule` decides.
@@ -105,7 +108,7 @@ def survey(scope: Scope, query: Query) -> Survey:
                     {passage_with("term.passage_id")} {scope.recallable("passage.memory_id")} OFFSET 0
                 )
             ),
-            (SELECT jsonb_object_agg(number, spec) FROM memories_embeddingmodel),
+            (SELECT jsonb_object_agg(number, jsonb_build_array(spec, revision)) FROM memories_embeddingmodel),
             ARRAY(SELECT id FROM ({_SHARED}) shared LIMIT {FEW_SHARED + 1}),
             EXISTS (SELECT FROM memories_memory WHERE workspace_id = %(workspace)s AND kind = '{Kind.BLOCK}')
         """,
@@ -113,12 +116,14 @@ def survey(scope: Scope, query: Query) -> Survey:
     )
     if len(shared) > FEW_SHARED:
         homes = scope.fetch(f"SELECT workspace_id FROM ({_SHARED}) shared UNION SELECT %(workspace)s")
-        scope.parameters["workspaces"] = array(home for (home,) in homes)
+        scope.workspace_ids = [home for (home,) in homes]
+        scope.parameters["workspaces"] = array(scope.workspace_ids)
     else:
         scope.parameters["shared"] = array(shared)
+    scope.revisions = {int(number): revision for number, (_, revision) in (models or {}).items()}
     return Survey(
         is_small=passages <= SMALL_SCOPE and len(shared) <= FEW_SHARED,
         has_blocks=has_blocks or bool(shared),
         speakers=[stems[speaker] for speaker in speakers],
-        models={int(number): EmbedderSpec(**spec) for number, spec in (models or {}).items()},
+        models={int(number): EmbedderSpec(**spec) for number, (spec, _) in (models or {}).items()},
     )

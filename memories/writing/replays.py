@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
+from memories.index.sql import array, fetch
 from memories.models import IdempotencyRecord, Kind, Memory, SourceKind, Status, Tombstone
 from memories.timeline import living
 from memories.visibility import NAMED_RELATIONS
@@ -54,14 +55,25 @@ class Earlier:
 
     def __init__(self, marks: Sequence[Marks]) -> None:
         keys = [digest for mark in marks for digest in mark.idempotency]
-        records = IdempotencyRecord.objects.filter(digest__in=keys)
-        related = (f"memory__{relation}" for relation in NAMED_RELATIONS)
-        self._records = {record.digest: record for record in records.select_related(*related)} if keys else {}
-        same = Memory.objects.filter(
-            living(), fingerprint__in=[digest for mark in marks for digest in mark.fingerprints]
+        # Most writes are new, and one plain statement shows that sooner than the queries below.
+        ((record_ids, memory_ids),) = fetch(
+            """
+            SELECT ARRAY(SELECT known.id FROM unnest(%(keys)s::text[]) given,
+                         LATERAL (SELECT id FROM memories_idempotencyrecord WHERE digest = given OFFSET 0) known),
+                   ARRAY(SELECT known.id FROM unnest(%(requests)s::text[]) given,
+                         LATERAL (SELECT id FROM memories_memory WHERE fingerprint = given AND fingerprint <> '' OFFSET 0) known)
+            """,
+            {"keys": array(keys), "requests": array(digest for mark in marks for digest in mark.fingerprints)},
         )
-        same = same.filter(status__in=[Status.ACTIVE, Status.QUARANTINED]).exclude(fingerprint="")
-        self._same = {memory.fingerprint: memory for memory in same.prefetch_related(*NAMED_RELATIONS)}
+        self._records: dict[str, IdempotencyRecord] = {}
+        self._same: dict[str, Memory] = {}
+        if record_ids:
+            records = IdempotencyRecord.objects.filter(id__in=record_ids).select_related("memory")
+            related = (f"memory__{relation}" for relation in NAMED_RELATIONS)
+            self._records = {record.digest: record for record in records.prefetch_related(*related)}
+        if memory_ids:
+            same = Memory.objects.filter(living(), id__any=memory_ids, status__in=[Status.ACTIVE, Status.QUARANTINED])
+            self._same = {memory.fingerprint: memory for memory in same.prefetch_related(*NAMED_RELATIONS)}
         wanted = [digest for mark in marks for digest in mark.tombstones]
         self._erased = (
             set(Tombstone.objects.filter(digest__in=wanted).values_list("digest", flat=True)) if wanted else set()

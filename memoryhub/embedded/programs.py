@@ -36,6 +36,12 @@ def web(host: str, port: int, *, processes: int, threads: int = WEB_THREADS) -> 
     metrics.mkdir(parents=True)
     program = _module("web", "granian", *arguments, "memoryhub.wsgi:application")
     program.environment |= {"MEMORYHUB_WEB_THREADS": str(threads), "PROMETHEUS_MULTIPROC_DIR": str(metrics)}
+    # Otherwise glibc maps each recall's arrays afresh, and faulting their pages in takes longer than the ranking.
+    program.environment |= {
+        "MALLOC_ARENA_MAX": "2",
+        "MALLOC_MMAP_THRESHOLD_": str(2**24),
+        "MALLOC_TRIM_THRESHOLD_": str(2**26),
+    }
     return program
 
 
