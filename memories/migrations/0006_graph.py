@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('memories', '0004_learning'),
+        ('memories', '0005_resident_sketches'),
         ('tenants', '0003_invitations'),
     ]
 
