@@ -27,7 +27,7 @@ _ACTIONS = frozenset(
     stem(verb)
     for verb in word_set(
         """add adjust announce apply approve archive ask assign attach back backup book build built bump call cancel change
-        check checkout clean clear clone close commit compare compile configure confirm connect convert copy create cut
+        check checkout classify clean clear clone close commit compare compile configure confirm connect convert copy create cut
         delete deploy disable download drain drop dump edit email enable escalate execute export extract fetch file find
         found fix flush format freeze froze generate grant identify import increase inspect install invalidate issue kill
         launch lint load locate lock log look lower make made measure merge migrate monitor move notify open patch pause
@@ -44,6 +44,7 @@ _ORDERING = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _THEN = re.compile(r"(?:[,;] (?:and )?| and )(?:then|finally|after that),? |; ", re.IGNORECASE)
+_AND_DID = re.compile(r"(?:,? and|,) (?=(\w+ed|ran|reran|built|rebuilt|wrote|sent|made|took) \S)")
 _COMMAND = re.compile(
     r"^(?:\$ \S|`[^`]+`\.?$|(?:git|npm|pnpm|yarn|pip|uv|docker|kubectl|helm|cargo|terraform|pytest|\./\S+) )"
 )
@@ -148,7 +149,7 @@ def _steps(said: list[tuple[Source, str]]) -> tuple[tuple[str, ...], set[str]]:
     used: set[str] = set()
     follows_step = False
     for source, sentence in said:
-        clauses = [] if source.by_user else _THEN.split(sentence)
+        clauses = [] if source.by_user else _clauses(sentence)
         by_agent = source.by_assistant or not source.speaker
         actions = [step for clause in clauses if (step := _action(clause, by_tool=source.by_tool, by_agent=by_agent))]
         if _DEAD_END.search(spelled_out(sentence)):
@@ -162,6 +163,16 @@ def _steps(said: list[tuple[Source, str]]) -> tuple[tuple[str, ...], set[str]]:
         elif not source.by_tool:
             follows_step = False
     return _first_and_last(tuple(dict.fromkeys(steps)), MOST_STEPS), used
+
+
+def _clauses(sentence: str) -> list[str]:
+    """One for each step in "I bumped the version, ran the tests and tagged it"."""
+    clauses = []
+    for part in _THEN.split(sentence):
+        joints = [joint for joint in _AND_DID.finditer(part) if stem(joint[1]) in _ACTIONS]
+        starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(part)]
+        clauses += [part[start:end] for start, end in zip(starts, ends, strict=True)]
+    return clauses
 
 
 def _action(clause: str, *, by_tool: bool, by_agent: bool) -> str | None:

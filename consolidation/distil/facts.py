@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from consolidation.distil.language import (
     MONTHS,
@@ -117,6 +118,14 @@ _PROGRESS = cue(
     |(?:is|are) (?:now |still )?(?:failing|passing|running|at \d+(?![\d:]| ?[ap]m)|back (?:to|up)|green|red)
     |^(?:all|both|none|most|some|one|two|each) of (?:them|these|those)|^i have (?:two|three|a few|a couple)"""
 )
+_WORK_ON_CODE = cue(
+    r"""^(?:then,? |next,? |now )?(?:i )?(?:have |also |just )*(?:added|changed|updated|bumped|increased|lowered|edited|ran
+    |reran|built|rebuilt|wrote|rewrote|replaced|removed|renamed|refactored|tagged|installed|restarted)"""
+)
+_CODE = re.compile(r"`|\w/\w|\w\.[a-z]{2,4}\b|\w\(\)|\btests?\b")
+_STILL_BROKEN = cue(r"still (?:fails|crashes|hangs|breaks|times out)")
+# A sentence that ends by pointing back means nothing without the one before it.
+_POINTS_BACK = re.compile(r"\b(?:for|do|of|with|about) (?:that|this|it)\W*$|\binstead\W*$", re.IGNORECASE)
 # What the user wants done now is the run's task.
 _REQUEST = cue(
     r"""^(?:please )?(?:add|fix|review|check|look|run|update|bump|write|make|find|show|tell|try|change|create|remove|delete
@@ -187,11 +196,18 @@ def salience(sentence: str, source: Source) -> float:
         (-2.0, _NARRATION.search(plain) and not _is_promise(plain)),
         (1.0, _is_promise(plain)),
         (-2.0, source.by_assistant and _PROGRESS.search(plain)),
+        (-4.5, source.by_assistant and category in ("fact", "reference") and _is_routine_step(plain)),
+        (-2.0, _STILL_BROKEN.search(plain) and not _CAUSE.search(plain)),
         (-2.5, source.by_user and category in ("fact", "event", "reference") and _REQUEST.search(plain)),
         (-2.0, _HEDGE.search(plain)),
         (-3.0, source.by_tool or _ERROR_OUTPUT.search(plain)),
     )
     return sum(weight for weight, present in evidence if present)
+
+
+def _is_routine_step(sentence: str) -> bool:
+    """The episode records these, together with whether they worked; the repository has their result."""
+    return bool(_WORK_ON_CODE.search(sentence) and _CODE.search(sentence) and not _CAUSE.search(sentence))
 
 
 def _is_promise(sentence: str) -> bool:
@@ -214,11 +230,15 @@ def find_facts(sources: Iterable[Source]) -> list[Fact]:
 
 
 def _untagged_facts(source: Source) -> list[Fact]:
-    found = []
-    announced_correction = False
+    found: list[Fact] = []
+    announced_correction, previous = False, ""
     for sentence in sentences(source.text):
         plain = spelled_out(without_lead_in(sentence))
-        if salience(sentence, source) >= WORTH_KEEPING and not _only_announces(plain):
+        is_sequel = found and previous.endswith(found[-1].text) and _POINTS_BACK.search(plain)
+        previous = sentence
+        if is_sequel and salience(sentence, source) >= WORTH_KEEPING:
+            found[-1] = replace(found[-1], text=f"{found[-1].text} {sentence}")
+        elif salience(sentence, source) >= WORTH_KEEPING and not _only_announces(plain):
             category = "correction" if announced_correction else category_of(sentence)
             found.append(Fact(without_lead_in(sentence), category, (source.id,)))
         announced_correction = _only_announces(plain)

@@ -45,7 +45,7 @@ def read_passage(memory: Memory, start: int, end: int) -> ReadPassage:
     return ReadPassage(
         start,
         end,
-        embedded_text=embedded_text(memory.speaker, text),
+        embedded_text=embedded_text(memory.speaker, text, memory.kind),
         terms=hashes(terms(text)),
         entities=names,
         periods=np.array([day.toordinal() for period in named_periods for day in period], dtype="<i4"),
@@ -53,7 +53,10 @@ def read_passage(memory: Memory, start: int, end: int) -> ReadPassage:
     )
 
 
-def embedded_text(speaker: str, text: str) -> str:
+def embedded_text(speaker: str, text: str, kind: str = "") -> str:
+    if kind == Kind.PROCEDURE:
+        # It is sought by its task, on the first line, which its steps would drown out.
+        return text.partition("\n")[0]
     return f"{speaker}: {text}" if speaker else text
 
 

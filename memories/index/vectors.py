@@ -75,11 +75,11 @@ def embed_passages(tenant_id: UUID, wanted: Q) -> Iterator[int]:
                 embeddable(wanted)
                 .filter(id__gt=after)
                 .order_by("id")
-                .values_list("id", "memory__speaker", text)[:BATCH]
+                .values_list("id", "memory__speaker", text, "memory__kind")[:BATCH]
             )
         if not rows:
             return
-        vectors = embedder.embed_passages([embedded_text(speaker, part) for _, speaker, part in rows])
+        vectors = embedder.embed_passages([embedded_text(*row[1:]) for row in rows])
         columns = [vector_columns(vector) for vector in vectors]
         with tenant_context(tenant_id, lock=True):
             note_model(embedder.spec, vectors.shape[1])

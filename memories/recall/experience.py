@@ -26,6 +26,8 @@ STALE_WEIGHT = -1.0
 SUPPORT_WEIGHT = 0.2
 # Summaries are long, so only the best few get a place, unless the search names its kinds.
 MOST_OF_KIND = {Kind.EPISODE.value: 3, Kind.PROCEDURE.value: 2, Kind.OBSERVATION.value: 2}
+# And only if they fit the query this well, next to the best match: a procedure for another task misleads.
+LEAST_SUMMARY_FIT = 0.55
 
 
 class Record(NamedTuple):
@@ -76,6 +78,7 @@ class Experience:
         hits = self._ranking.best(DEPTH * self._wanted, fold=fold)
         first_hand = [hit for hit in hits if not hit.passage.is_derived][: self._wanted]
         speaking_for = {memory_id: hit for hit in first_hand for memory_id in (hit.memory_id, *hit.duplicates)}
+        fitting = self._fitting(hits)
         kept: list[Hit] = []
         taken: Counter[str] = Counter()
         for hit in hits:
@@ -83,10 +86,20 @@ class Experience:
             source = next((speaking_for[each] for each in record.sources if each in speaking_for), None)
             if source and fold and not (of_given_kinds or record.has_outcome or record.rivals):
                 source.duplicates.append(hit.memory_id)
-            elif of_given_kinds or taken[kind] < MOST_OF_KIND.get(kind, self._wanted):
+            elif (
+                of_given_kinds
+                or kind not in MOST_OF_KIND
+                or (taken[kind] < MOST_OF_KIND[kind] and hit.memory_id in fitting)
+            ):
                 taken[kind] += 1
                 kept.append(hit)
         return kept[: self._wanted]
+
+    def _fitting(self, hits: Sequence[Hit]) -> set[UUID]:
+        """Those that fit the query well enough for a summary, and the episodes that taught such a procedure."""
+        fitting = [hit for hit in hits if hit.fit >= LEAST_SUMMARY_FIT * self._ranking.relevance]
+        procedures = (self._record(hit.memory_id) for hit in fitting if hit.passage.kind == Kind.PROCEDURE)
+        return {hit.memory_id for hit in fitting}.union(*(record.sources for record in procedures))
 
     def annotate(self, entries: Sequence[Entry]) -> None:
         for item in (entry.item for entry in entries):

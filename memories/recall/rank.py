@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from uuid import UUID
 
 import numpy as np
@@ -26,6 +27,7 @@ class Hit:
     score: float
     # What each signal added to the score.
     signals: dict[str, float]
+    fit: float
     duplicates: list[UUID] = field(default_factory=list)
 
 
@@ -55,7 +57,11 @@ class Ranking:
 
     @property
     def relevance(self) -> float:
-        """How well the best match fits, on a scale where 1 is just enough. Scores are relative; this is not."""
+        return float(self.fits.max())
+
+    @cached_property
+    def fits(self) -> Numbers:
+        """How well each memory fits, on a scale where 1 is just enough. Scores are relative; this is not."""
         match, pool, values = self.match, self.pool, self.values
         named = np.maximum.reduce(
             [values["key"], values["identifier"] > 0, values["about_then"], values["said_then"] > 0.8]
@@ -67,7 +73,7 @@ class Ranking:
         unembedded = ~np.isin(pool.column("model"), fluent)
         named = np.maximum(named, unembedded & (match.coverage > 0))
         fit = pool.best_of_passages(match.passage_cosine).clip(min=0) + COVERAGE_WORTH * match.coverage
-        return float(np.maximum(fit / RELEVANCE_FLOOR, named).max())
+        return np.maximum(fit / RELEVANCE_FLOOR, named)
 
     def hit(self, memory: int) -> Hit:
         added = zip(self.names, self.contributions[memory].round(3).tolist(), strict=True)
@@ -76,6 +82,7 @@ class Ranking:
             self.pool.row(self.match.best_passage[memory]),
             round(float(self.scores[memory]), 3),
             {name: value for name, value in added if value},
+            float(self.fits[memory]),
         )
 
     def best(self, count: int, *, fold: bool = True) -> list[Hit]:

@@ -164,3 +164,14 @@ def test_any_text_can_be_distilled(first, second):
     assert relate(first, first) is Relation.REPEATS
     assert relate(first, second) in (*Relation, None)
     assert (end_of_validity(first, MONDAY) or MONDAY) >= MONDAY
+
+
+def test_routine_steps_belong_to_the_episode_one_by_one_and_are_no_facts():
+    run = turns("user: Cut release 0.2.", "assistant: I bumped app/version.py, ran ./test and tagged v0.2.")
+    assert tell(run).steps == ("Bumped app/version.py", "Ran ./test", "Tagged v0.2")
+    assert find_facts(run) == []
+
+
+def test_sentence_that_points_back_stays_with_the_one_before():
+    text = "No, don't use sleeps in tests. We use the eventually() helper for that."
+    assert [fact.text for fact in find_facts(turns(f"user: {text}"))] == [text]
