@@ -25,6 +25,7 @@ from tenants.context import tenant_context, tenant_cursor
 from tests.console.support import crawl
 
 REPEATS = 7
+DOWNLOADS = (".csv", ".json")
 ASKED = [
     "memories/?q=who+went+camping+with+the+kids",
     "memories/?q=camping&by=words",
@@ -65,7 +66,8 @@ def main() -> None:
         cookies = {name: cookie.value for name, cookie in session.cookies.items()}
         with httpx.Client(base_url=f"http://{HOST}:{start_web(supervisor)}", cookies=cookies, timeout=120) as browser:
             times = {}
-            for address in [*crawl(browser.get, each=1), *(f"/admin/{each}" for each in ASKED)]:
+            pages = [address for address in crawl(browser.get, each=1) if not address.endswith(DOWNLOADS)]
+            for address in [*pages, *(f"/admin/{each}" for each in ASKED)]:
                 waits = []
                 for _ in range(REPEATS):
                     began = time.perf_counter()

@@ -1,5 +1,7 @@
 """What the demo's agents know and say. Larkspur is a made-up shop for outdoor gear, and so are its customers."""
 
+# ruff: noqa: E501
+
 from typing import Any
 
 HANDBOOK = {"source_kind": "document", "source": "handbook/support.md", "application": "helpdesk"}
@@ -30,6 +32,8 @@ NOTES: list[tuple[int, str, str, dict[str, Any]]] = [
     (6, "support", "Tomás prefers replies in Portuguese.", TOLD | {"user_id": "tomas.silva", "kind": "preference"}),
     (5, "release", "The warehouse API allows 120 requests per minute.", RUNBOOK),
     (5, "support", "Lena rents skis every January and collects them in Innsbruck.", TOLD | {"user_id": "lena.huber"}),
+    (5, "support", "Lena's skis are 165 cm long.", TOLD | {"user_id": "lena.huber"}),
+    (5, "support", "Lena does not want the newsletter.", TOLD | {"user_id": "lena.huber", "kind": "preference"}),
     (4, "support", "Refunds reach the customer's card within 5 working days of the return arriving.", HANDBOOK | {"key": "refund-time"}),
     (3, "support", "The refund limit without a manager's approval is 350 euros.", {"application": "payments"}),
     (3, "research", "The warehouse API allows 60 requests per minute.", {"source_kind": "tool", "application": "storefront"}),
@@ -37,6 +41,14 @@ NOTES: list[tuple[int, str, str, dict[str, Any]]] = [
     (2, "support", "Return labels are free, and are sent by email within an hour.", HANDBOOK),
     (1, "billing", "Orders paid by bank transfer are refunded to the same account.", {"application": "payments"}),
     (1, "support", "The Alpine 2 tent is out of stock until March.", {"application": "helpdesk", "source_kind": "tool"}),
+]  # fmt: skip
+
+# Written last, so that they open the list of memories: agent, text, and the rest of the request.
+TODAY: list[tuple[str, str, dict[str, Any]]] = [
+    ("release", "Rebuild the search index at night, when the warehouse is quiet.", RUNBOOK | {"kind": "decision"}),
+    ("billing", "Priya's club asked for its invoices to be sent quarterly.", TOLD | {"user_id": "priya.nair"}),
+    ("support", "Jonas has a cold injury from an earlier trek.", TOLD | {"user_id": "jonas.weber", "visibility": "private"}),
+    ("support", "Exchanges for another size are free, and ship before the return arrives.", HANDBOOK),
 ]  # fmt: skip
 
 # Agent, person, question.
@@ -56,8 +68,8 @@ RECALLS_BY_DAY = [2, 3, 3, 5, 4, 2, 3, 6, 7, 6, 8, 5, 9, 7]
 RUNS: list[tuple[str, str, str | None, bool | None, list[tuple[str, str]]]] = [
     ("ticket-4812", "support", "maya.okafor", True, [
         ("user", "My boots are too narrow, so I would like to exchange them. I live in Lyon."),
-        ("assistant", "I have sent you a return label and reserved the wide fit in size 39."),
-        ("user", "Thank you. I always want deliveries sent to the parcel locker."),
+        ("assistant", "Shall I reserve the wide fit in size 39?"),
+        ("user", "Yes, please. I always want deliveries sent to the parcel locker."),
     ]),
     ("ticket-4820", "support", "tomas.silva", True, [
         ("user", "I moved to Porto last month. Please send the replacement stove there."),

@@ -15,7 +15,7 @@ from memories.models import Credit, Memory, Outcome, Receipt
 from memories.recall.request import Search
 from memories.recall.search import search
 from memories.sessions.operations import AddEntry, add_entry
-from memories.writing.remember import write
+from memories.writing.remember import remember, write
 from memories.writing.request import Draft, Remember
 from memoryhub.demo import script
 from memoryhub.dispatch import perform
@@ -50,6 +50,8 @@ def fill_demo(tenant: str = TENANT) -> Actor:
     erase(agents["privacy-portal"], Erase(user_id="lena.huber", idempotency_key="demo"))
     while run_next(system.tenant_id):
         pass
+    for name, text, fields in script.TODAY:
+        perform(remember, agents[name], Remember(text=text, **fields))
     _give_a_wrong_answer(agents["support"])
     change_policy(system, ChangePolicy(settings={"erasure_needs_approval": True}))
     erase(agents["privacy-portal"], Erase(user_id="tomas.silva", idempotency_key="demo"))

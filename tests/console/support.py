@@ -10,6 +10,8 @@ from django.urls import resolve
 
 from tenants.models import Membership, Role
 
+MARKUP = "\"'><img src=x onerror=alert(1)>"
+PRIVATE = "zebrafever"
 PASSWORD = "a long enough password"
 
 

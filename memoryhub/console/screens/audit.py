@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from django import forms
@@ -13,9 +13,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
 from erasure.models import Erasure, Hold
-from memories.models import Memory, Receipt, Run
+from memories.models import Receipt, Run
 from memoryhub.console.fields import Moment, agent_field, any_of, name_field
-from memoryhub.console.lookups import usernames
+from memoryhub.console.lookups import memories_among, usernames
 from memoryhub.console.pages import PAGE_SIZE, Page, download, route
 from tenants import audit
 from tenants.context import tenant_context
@@ -40,17 +40,14 @@ TOPICS = {
     "invitation": "Invitations",
     "policy": "Policies",
 }
-# What an event may be about: the column that names it, and its page.
-TARGETS: dict[Any, tuple[str, str]] = {
-    Memory: ("kind", "memory"),
-    Erasure: ("reach", "erasure"),
-    Receipt: ("id", "receipt"),
-    Run: ("name", "run"),
-    Subject: ("user_id", "person"),
-    Credential: ("label", ""),
-    Agent: ("name", ""),
-    Workspace: ("name", ""),
-    Hold: ("reach", ""),
+# What an event may be about, besides a memory: its page, if it has one, and how to name it.
+TARGETS: dict[Any, tuple[str, Callable[[Any], str]]] = {
+    Erasure: ("erasure", lambda erasure: f"{erasure.get_reach_display()} {erasure.target_name or 'erasure'}"),
+    Receipt: ("receipt", lambda receipt: (receipt.request or {}).get("query", str(receipt))),
+    Run: ("run", lambda run: run.name),
+    Subject: ("person", lambda person: person.user_id),
+    Hold: ("", lambda hold: hold.target_name or str(hold)),
+    **dict.fromkeys((Credential, Agent, Workspace), ("", str)),
 }
 
 
@@ -106,27 +103,24 @@ class Trail(Page):
 @route("audit/", "audit")
 class Audit(Trail):
     title, template = "Audit", "console/audit.html"
-    lead = "Who did what in this tenant. Events cannot be changed, and hold no memory's text."
+    lead = "Who did what in this tenant. No one can change or remove an event."
 
     def context(self) -> dict[str, Any]:
         cursor = self.request.GET.get("cursor", "")
         earlier = Q(position__lt=int(cursor)) if cursor.isdecimal() and len(cursor) < 19 else Q()
         events = list(self.events().filter(earlier)[: PAGE_SIZE + 1])
-        shown, ids = events[:PAGE_SIZE], {event.target_id for event in events} - {None}
+        shown, ids = events[:PAGE_SIZE], {event.target_id for event in events if event.target_id}
         targets = {
-            target.id: (self._name(target, column), page and reverse(f"admin:{page}", args=[target.id]))
-            for model, (column, page) in TARGETS.items()
-            for target in model.objects.filter(id__any=ids).only(column, *(["ending"] if model is Credential else []))
+            target.id: (name(target), page and reverse(f"admin:{page}", args=[target.id]))
+            for model, (page, name) in TARGETS.items()
+            for target in model.objects.filter(id__any=ids)
         }
         return {
             "rows": list(described(shown)),
             "targets": targets,
+            "memories": {memory.id: memory for memory in memories_among(self.actor, ids)},
             "cursor": shown[-1].position if events[PAGE_SIZE:] else None,
         }
-
-    @staticmethod
-    def _name(target: Any, column: str) -> str:
-        return getattr(target, column) if isinstance(target, Run | Subject) else str(target)
 
 
 @route("audit/export.csv", "audit_file")

@@ -61,7 +61,9 @@ class Release(Action):
 
     def load(self) -> None:
         self.hold = hold = self.one(Hold.objects.filter(released_at=None).select_related("workspace"))
-        self.lead = f"It is on the {hold.reach} {hold.target_name} in {hold.workspace}. Erasures that wait only for it go ahead at once."
+        self.lead = (
+            f"It is on the {hold.reach} {hold.target_name} in {hold.workspace}. Erasures that wait for it go ahead."
+        )
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         release_hold(self.actor, ById(id=self.hold.id))

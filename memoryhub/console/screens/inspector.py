@@ -28,7 +28,7 @@ class Question(forms.Form):
         required=False,
         widget=forms.SearchInput({"placeholder": "What the agent asked"}),
     )
-    agent = agent_field("Every agent", label="As agent")
+    agent = agent_field(label="As agent")
     person = name_field("userId, or * for all")
     application = name_field()
     run = name_field("runId")
@@ -97,7 +97,10 @@ class Inspector(Page):
             "cut": hits(cut),
             "blocks": [(stored[block.id], block in found.context.blocks) for block in blocks if block.id in stored],
             "milliseconds": sum(found.milliseconds.values()),
-            "is_masked": any(self.viewer.masks(each) for each in stored.values()),
+            "is_masked": any(
+                self.viewer.masks(stored[each.id]) if each.id in stored else True
+                for each in (*delivered, *found.context.blocks)
+            ),
             "omissions": self._omissions(found, longest),
         }
 

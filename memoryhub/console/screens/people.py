@@ -73,7 +73,7 @@ class PersonPage(AboutPerson):
             "receipts": receipts.order_by("-created_at")[:SHOWN],
             "recalls": receipts.count(),
             "keys": Credential.objects.filter(subject=person).count(),
-            "holds": Hold.objects.filter(released_at=None, **named),
+            "holds": Hold.objects.filter(released_at=None, **named).select_related("workspace"),
             "erasures": Erasure.objects.filter(status__in=[*OPEN_ERASURES, Erasure.Status.PENDING], **named),
         }
 

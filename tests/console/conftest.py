@@ -1,0 +1,50 @@
+import uuid
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from erasure.holds import PlaceHold, place_hold
+from erasure.models import Webhook
+from erasure.quarantine import QuarantineWrites, quarantine_in_console
+from memoryhub.demo.story import fill_demo
+from tenants.members import Invite, invite
+from tenants.models import Job, Tenant
+from tests.console.support import MARKUP, PRIVATE, signed_in
+from tests.support import Team
+
+
+@pytest.fixture(scope="module")
+def demo(servers):
+    """The demo, with what only trouble brings, and with markup in every field that holds users' text."""
+    system = fill_demo(name := f"{MARKUP} {uuid.uuid4()}")
+    team = Team(name)
+    team.system = system
+    team.workspace(MARKUP)
+    api = team.client(MARKUP, workspace="production", label=MARKUP)
+    named = dict.fromkeys(("userId", "runId", "application", "speaker"), MARKUP)
+    labels = dict.fromkeys(("topic", "source", "key"), MARKUP) | {"tags": [MARKUP], "metadata": {MARKUP: MARKUP}}
+    api.remember(f"First {MARKUP}", **named, **labels)
+    needed = api.remember(f"Second {MARKUP}", **named, **labels)
+    hidden = {"userId": MARKUP, "visibility": "private"}
+    first = api.remember(f"The ailment is {PRIVATE}", runId=MARKUP, dependsOn=[needed], tags=[PRIVATE], **hidden)
+    api.remember(f"The ailment was {PRIVATE}", supersedes=first, **hidden)
+    api.post("/v1/runs/notes/entries", text=MARKUP, speaker=MARKUP)
+    api.post("/v1/runs/notes/entries", text=f"An ailment: {PRIVATE}", **hidden)
+    api.search(f"ailment {MARKUP}", userId=MARKUP, runId="notes")
+    quarantine_in_console(team.system, QuarantineWrites(memory_ids=[api.remember(f"Third {MARKUP}")]))
+    place_hold(team.system, PlaceHold(user_id=MARKUP, reason=MARKUP))
+    invite(team.system, Invite(label=MARKUP, role="auditor"))
+    with team.context():
+        now = timezone.now()
+        Job.objects.create(kind="consolidation", queue="consolidation", status="failed", error=MARKUP, finished_at=now)
+        Webhook.objects.create(
+            workspace_id=team.system.workspace_id, url=MARKUP, position=2**62, retry_at=now + timedelta(1)
+        )
+    yield team
+    Tenant.objects.filter(id=team.tenant_id).delete()
+
+
+@pytest.fixture
+def owner(team):
+    return signed_in(team.tenant_id)

@@ -1,0 +1,146 @@
+"""An operator's tasks, in Chromium, against a real web server and worker."""
+
+import json
+
+import pytest
+from django.core.management import call_command
+from playwright.sync_api import expect
+
+from tenants.models import Role
+from tests.console.support import PASSWORD, crawl, new_member, page_name, signed_in
+from tests.support import Api
+from tests.toolchains import chromium, node_environment, run
+
+ALSO_IN_THE_DARK = {"index", "memories", "memory", "inspector", "erasure", "erase_person", "conflicts"}
+SERIOUS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter((each) => ["serious", "critical"].includes(each.impact))
+    .map((each) => `${each.id}: ${each.nodes[0].html}`)"""
+
+
+@pytest.fixture(scope="module")
+def browser(demo):
+    with chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def enter(browser, service, demo):
+    """Signs a new member in. The test fails if a page reports an error, such as one of the security policy."""
+    errors = []
+
+    def enter(role):
+        page = browser.new_context(base_url=service).new_page()
+        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
+        page.on("pageerror", lambda error: errors.append(error.message))
+        page.goto("/")
+        page.get_by_label("Username").fill(new_member(demo.tenant_id, role).username)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.keyboard.press("Enter")
+        page.wait_for_url("**/admin/")
+        return page
+
+    yield enter
+    for context in browser.contexts:
+        context.close()
+    assert errors == []
+
+
+def follow(page, *names):
+    for name in names:
+        page.get_by_role("link", name=name).or_(page.get_by_role("button", name=name)).first.click()
+        page.wait_for_load_state()
+
+
+def test_pages_are_accessible_and_fit_a_phone(enter, demo, tmp_path):
+    run("npm", "install", "--no-audit", "--no-fund", "--prefix", tmp_path, "axe-core@4.10.3", env=node_environment())
+    axe = (tmp_path / "node_modules/axe-core/axe.min.js").read_text()
+    answers = crawl(signed_in(demo.tenant_id).get, each=1)
+    addresses = {page_name(address): address for address, answer in answers.items() if "html" in answer["Content-Type"]}
+    addresses["inspector"] = "/admin/inspector/?q=refunds&budget=150&missing=14+days"
+    page, faults = enter(Role.OWNER), {}
+    for name, address in [*addresses.items(), ("login", "/admin/login/")]:
+        if name == "login":
+            page.context.clear_cookies()
+        page.set_viewport_size({"width": 1280, "height": 800})
+        page.goto(address)
+        page.evaluate(axe)
+        found = page.evaluate(SERIOUS)
+        if name in ALSO_IN_THE_DARK:
+            page.emulate_media(color_scheme="dark")
+            found += page.evaluate(SERIOUS)
+            page.emulate_media(color_scheme="light")
+        page.set_viewport_size({"width": 375, "height": 800})
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            found.append("wider than the screen")
+        if found:
+            faults[name] = found
+    assert not faults, json.dumps(faults, indent=1)
+
+
+def test_trace_a_wrong_answer_to_its_source_and_correct_it(enter, demo):
+    page = enter(Role.OPERATOR)
+    follow(page, "Receipts", "Are returned boots refunded as store credit?")
+    receipt = page.url
+    follow(page, "A forum post says")
+    expect(page.locator(".lineage")).to_contain_text("https://forum.example/boots")
+    follow(page, "Correct")
+    page.get_by_label("What is right").fill("Returned boots are refunded to the card, never as store credit.")
+    follow(page, "Save correction")
+    expect(page.locator("ins").first).to_be_visible()
+    page.goto(receipt)
+    expect(page.get_by_role("row").filter(has_text="A forum post says")).to_contain_text("Gone")
+    context = demo.client("support", workspace="production").search("Are boots refunded as store credit?")["context"]
+    assert "never as store credit" in context and "forum" not in context
+
+
+def test_erase_a_person_with_approval_and_download_the_certificate(enter, demo):
+    page = enter(Role.PRIVACY_OFFICER)
+    follow(page, "People", "maya.okafor")
+    page.get_by_role("link", name="Erase", exact=True).click()
+    expect(page.locator(".tree")).to_contain_text("hiking boots in size 39")
+    follow(page, "Request erasure")
+    expect(page.get_by_role("link", name="Approve")).to_have_count(0)
+    second = enter(Role.OWNER)
+    follow(second, "Erasures", "Person maya.okafor", "Approve", "Approve and erase")
+    second.get_by_role("link", name="Certificate").click(timeout=90_000)
+    with second.expect_download() as download:
+        second.get_by_role("link", name="Download").click()
+    assert json.loads(download.value.path().read_text())["approvedBySecondPerson"]
+    call_command("verify", download.value.path())
+    assert demo.client("support", workspace="production").listed(userId="maya.okafor") == []
+
+
+def test_resolve_conflicts(enter, demo):
+    page = enter(Role.OPERATOR)
+    follow(page, "Conflicts")
+    follow(page, "Keep the later", "Merge")
+    page.get_by_label("The statement that replaces both").fill("Refunds over 350 euros need a manager's approval.")
+    follow(page, "Merge")
+    expect(page.get_by_text("Nothing disagrees")).to_be_visible()
+    context = demo.client("billing", workspace="production").search("refund limit and warehouse API requests")[
+        "context"
+    ]
+    assert "over 350 euros" in context and "200 euros" not in context
+    assert "60 requests" in context and "120 requests" not in context
+
+
+def test_issue_and_revoke_a_key(enter):
+    page = enter(Role.OPERATOR)
+    follow(page, "Keys", "Issue a key")
+    page.get_by_label("Label").fill("Night shift")
+    page.get_by_label("Agent", exact=True).fill("owl")
+    follow(page, "Issue key")
+    key = page.inner_text("#secret")
+    assert Api(key).get("/v1/status").json()["agent"] == "owl"
+    follow(page, "Done")
+    assert key not in page.content()
+    page.get_by_role("row", name="Night shift").get_by_role("link", name="Revoke").click()
+    page.get_by_role("button", name="Revoke").click()
+    expect(page.get_by_role("row", name="Night shift")).to_contain_text("Revoked")
+    assert Api(key).get("/v1/status").status_code == 401
+
+
+def test_the_api_explorer_works_under_the_security_policy(enter):
+    page = enter(Role.AUDITOR)
+    follow(page, "API reference")
+    expect(page.get_by_text("/v1/search").first).to_be_visible(timeout=30_000)
