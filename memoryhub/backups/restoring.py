@@ -38,11 +38,9 @@ def restore(path: Path, *, ledgers: Sequence[Path], replace: bool, say: Callable
         raise Conflict("This install already holds data. Pass --replace to put the backup in its place.")
     keys = _merged_keys(manifest["keys"], keep_current_first=bool(present))
     entries = [entry for ledger in ledgers for entry in read_ledger(ledger)]
-    if present:
-        # What the database about to be replaced knows of erasures must outlive it.
-        append_lines(ledger_lines())
-    if settings.LEDGER_FILE.exists():
-        entries += read_ledger(settings.LEDGER_FILE)
+    # What the database about to be replaced knows of erasures must outlive it.
+    append_lines(ledger_lines() if present else [])
+    entries += read_ledger(settings.LEDGER_FILE)
     for name, values in keys.items():
         replace_secret(settings.DATA_DIR, name, "\n".join(values))
     with ZipFile(path) as archive:
