@@ -34,11 +34,14 @@ ASKED = [
     "memories/?as_of=2020-01-01T00:00",
     "inspector/?q=who+went+camping+with+the+kids",
     "inspector/?q=who+went+camping+with+the+kids&missing=found+nowhere",
+    "receipts/?words=found+nowhere",
+    "receipts/?outcome=failed",
     "audit/?about=hold",
 ]
 RECEIPTS = """
-    INSERT INTO memories_receipt (id, workspace_id, created_at, tokens, milliseconds)
-    SELECT gen_random_uuid(), %s, now() - random() * interval '14 days', 500, 20 + 30 * random() FROM generate_series(1, %s)
+    INSERT INTO memories_receipt (id, workspace_id, created_at, request, tokens, milliseconds)
+    SELECT gen_random_uuid(), %s, now() - random() * interval '14 days',
+           jsonb_build_object('query', md5(random()::text)), 500, 20 + 30 * random() FROM generate_series(1, %s)
 """
 
 

@@ -109,7 +109,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         tenant, invitation = find_invitation(token)
         if form.is_valid():
             with transaction.atomic():
-                user = form.save() if is_new else request.user
+                user: Any = form.save() if is_new else request.user
                 accept_invitation(token, user)
             if is_new:
                 auth.login(request, user, PASSWORD_BACKEND)

@@ -12,11 +12,12 @@ from oauth2_provider.forms import AllowForm
 from oauth2_provider.models import AccessToken, Application, Grant, RefreshToken
 from oauth2_provider.views import AuthorizationView
 
+from memoryhub.console.viewer import memberships_of
 from memoryhub.oauth.models import Consent
 from tenants.actor import ROLE_SCOPES, Actor, member_actor, system_actor
 from tenants.context import tenant_context
 from tenants.keys import DEFAULT_SCOPES, IssueKey, issue_key, revoke_key
-from tenants.models import Agent, Membership, Scope, Workspace
+from tenants.models import Agent, Scope, Workspace
 from tenants.problems import NotFound, Problem
 from tenants.provisioning import Named, ensure_agent
 from tenants.schema import ById
@@ -40,9 +41,7 @@ class ConsentView(AuthorizationView):
         request.GET = query
         self.places: dict[str, tuple[str, Actor]] = {}
         self.agents: set[str] = set()
-        for membership in (
-            Membership.objects.filter(user_id=request.user.pk).select_related("tenant").order_by("tenant__name")
-        ):
+        for membership in sorted(memberships_of(request), key=lambda membership: membership.tenant.name):
             if Scope.MANAGE in ROLE_SCOPES[membership.role]:
                 with tenant_context(membership.tenant_id):
                     self.agents.update(Agent.objects.values_list("name", flat=True)[:200])

@@ -50,6 +50,14 @@ def test_memories_are_found_by_meaning_words_id_and_filters(team, api, owner):
     assert listed(owner, as_of=api.get(f"/v1/memories/{old}").json()["recordedAt"]) == [old]
 
 
+@pytest.mark.parametrize(("since", "was_true"), [("always", "Tea at five"), ("now", "Tea at four")])
+def test_a_correction_rewrites_the_past_only_if_asked_and_keeps_the_expiry(api, owner, since, was_true):
+    old = api.remember("Tea at four", validFrom="2020-01-01", expiresAt="2999-01-01")
+    owner.post(f"/admin/memories/{old}/correct/", {"text": "Tea at five", "since": since})
+    assert [item["text"] for item in api.search("Tea", validAt="2021-01-01")["items"]] == [was_true]
+    assert api.get(f"/v1/memories/{api.found('Tea')[0]}").json()["expiresAt"] == "2999-01-01T00:00:00Z"
+
+
 def test_the_state_filter_agrees_with_each_memorys_state(demo):
     demo.client("ada", workspace="production").remember("Over", validFrom="2020-01-01", validTo="2020-02-01")
     with demo.context():

@@ -103,7 +103,7 @@ class Trail(Page):
 @route("audit/", "audit")
 class Audit(Trail):
     title, template = "Audit", "console/audit.html"
-    lead = "Who did what in this tenant. No one can change or remove an event."
+    lead = "Who did what in this tenant. The service can neither change nor remove an event."
 
     def context(self) -> dict[str, Any]:
         cursor = self.request.GET.get("cursor", "")

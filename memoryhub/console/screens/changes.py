@@ -77,10 +77,12 @@ class Correct(Action):
         old = self.memory
         request = Remember(
             text=data["text"],
-            kind=old.kind if old.kind in WRITABLE else "fact",  # type: ignore[arg-type]
+            kind=old.kind if old.kind in WRITABLE else "fact",
             supersedes=old.id,
             source_kind=SourceKind.USER,
             valid_from=old.valid_from if data["since"] == "always" else None,
+            valid_to=old.valid_to if data["since"] == "always" else None,
+            expires_at=old.expires_at,
             topic=old.topic or None,
             tags=old.tags,
             metadata=old.metadata if old.kind in WRITABLE else {},

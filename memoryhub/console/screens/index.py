@@ -77,7 +77,8 @@ class Overview(Page):
         def daily(rows: QuerySet[Any], at: str, value: Any, bad: Any = None) -> dict[date, tuple[float, float]]:
             grouped = rows.filter(**{f"{at}__gte": start}).values_list(TruncDate(at))
             found = {
-                day: (*values, 0)[:2] for day, *values in grouped.annotate(value=value, **({"bad": bad} if bad else {}))
+                day: (values[0], sum(values[1:]))
+                for day, *values in grouped.annotate(value=value, **({"bad": bad} if bad else {}))
             }
             return {day: found.get(day, (0, 0)) for day in days}
 

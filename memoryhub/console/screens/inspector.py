@@ -78,7 +78,8 @@ class Inspector(Page):
             return {}
         delivered, cut = found.context.items, [entry.item for entry in found.context.cut]
         blocks = [*found.context.blocks, *found.context.blocks_left_out]
-        stored = items_by_id(self.actor, [each.id for each in (*delivered, *cut, *blocks)])
+        given = [item.id for item in delivered] + [block.id for block in found.context.blocks]
+        stored = items_by_id(self.actor, given + [item.id for item in cut] + [block.id for block in blocks])
         longest = (
             max((abs(value) for item in delivered + cut for value in (item.explain or {}).values()), default=0) or 1
         )
@@ -97,10 +98,7 @@ class Inspector(Page):
             "cut": hits(cut),
             "blocks": [(stored[block.id], block in found.context.blocks) for block in blocks if block.id in stored],
             "milliseconds": sum(found.milliseconds.values()),
-            "is_masked": any(
-                self.viewer.masks(stored[each.id]) if each.id in stored else True
-                for each in (*delivered, *found.context.blocks)
-            ),
+            "is_masked": any(each not in stored or self.viewer.masks(stored[each]) for each in given),
             "omissions": self._omissions(found, longest),
         }
 

@@ -70,7 +70,7 @@ class ReceiptPage(Page):
     def context(self) -> dict[str, Any]:
         receipt, today = self.receipt, self.today
         deliveries = list(receipt.deliveries.order_by("rank", "id"))
-        now = [*today.context.blocks, *today.context.items] if today else []
+        now: list[Any] = [*today.context.blocks, *today.context.items] if today else []
         ranks = {item.id: rank for rank, item in enumerate(now, 1)}
         then = [delivery.memory_id for delivery in deliveries]
         stored = items_by_id(self.actor, [*then, *ranks])

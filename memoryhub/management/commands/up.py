@@ -69,6 +69,7 @@ class Command(ProductCommand):
         message = welcome(settings.PUBLIC_URL)
         if demo and (first := Membership.objects.filter(role=Role.OWNER).order_by("created_at").first()):
             admit(demo_actor, first.user)
+            message += f"\nThe console opens on the demo when {first.user} signs in. Switch tenant at the top of its sidebar.\n"
         self.say(message)
         connections.close_all()
 
