@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import re
 import secrets
+import stat
 import tempfile
 from pathlib import Path
 
@@ -30,12 +32,15 @@ def cache_folder() -> Path:
     return Path(os.environ.get("MEMORYHUB_CACHE_DIR") or default).expanduser().resolve()
 
 
+def is_open_to_others(folder: Path) -> bool:
+    return all(each.stat().st_mode & stat.S_IXOTH for each in (folder, *folder.parents) if each.exists())
+
+
 def socket_folder(data: Path) -> Path:
     inside = data / "sockets"
     text = str(inside)
-    if len(os.fsencode(text)) <= LONGEST_SOCKET_FOLDER and all(
-        c.isascii() and (c.isalnum() or c in "/._-") for c in text
-    ):
+    is_usable = len(text) <= LONGEST_SOCKET_FOLDER and re.fullmatch(r"[\w/.-]+", text, re.ASCII)
+    if is_usable and (not is_root() or is_open_to_others(data.parent)):
         return inside
     return Path("/tmp") / f"memoryhub-{os.geteuid()}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:16]}"
 

@@ -62,10 +62,10 @@ class Install:
 
 @contextmanager
 def new_install():
-    # Not pytest's own folder: the user that runs PostgreSQL for root could not enter it.
-    install = Install(Path(tempfile.mkdtemp(prefix="memoryhub-install-", dir="/tmp")))
+    # Only its owner may enter the parent, so under root the user that runs PostgreSQL cannot.
+    install = Install(Path(tempfile.mkdtemp(prefix="memoryhub-install-")) / "my data")
     try:
         yield install
     finally:
         install.stop()
-        shutil.rmtree(install.data, ignore_errors=True)
+        shutil.rmtree(install.data.parent, ignore_errors=True)

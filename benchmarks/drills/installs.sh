@@ -8,7 +8,7 @@ python="${PYTHON:-python3}"
 run_loop() {
   MEMORYHUB_DATA_DIR="$PWD/data" venv/bin/memoryhub up --port "${PORT:-8123}" > up.log 2>&1 &
   local up=$!
-  until grep -q "API key" up.log; do kill -0 "$up" || { cat up.log; return 1; }; sleep 1; done
+  until grep -qs "API key" up.log; do kill -0 "$up" || { cat up.log; return 1; }; sleep 1; done
   local status=0
   venv/bin/python -P "$checkout/benchmarks/drills/loop.py" "http://127.0.0.1:${PORT:-8123}" "$(awk '/API key/ {print $3}' up.log)" || status=$?
   kill "$up" && wait "$up"

@@ -27,7 +27,8 @@ def scan(claimed: Claimed) -> dict[str, int]:
         ids,
     )
     if claimed.entry_ids or claimed.is_bulk:
-        found["session entries"] = len({*find_entries(erasure.tenant_id, claimed.entry_ids), *claimed.target.entries()})
+        entries = find_entries(erasure.tenant_id, claimed.entry_ids) + claimed.target.entries()
+        found["session entries"] = len({entry.id for entry in entries})
         if not erasure.progress.get("redis", {}).get("refused"):
             found["redis files"] = len(stale_files(erasure))
     if claimed.is_bulk:

@@ -63,6 +63,10 @@ def _run(step: steps.Step, claimed: Claimed, chunk: list[UUID]) -> None:
 def _finish(claimed: Claimed) -> None:
     erasure = claimed.erasure
     with tenant_context(erasure.tenant_id, lock=True):
+        erasure.progress["surveyedAt"] = timezone.now().isoformat()
+        for step in steps.STEPS:
+            if step.repeated:
+                _run(step, claimed, [])
         findings = scan(claimed)
         if left := [place for place, count in findings.items() if count]:
             raise JobError(f"Verification found data left in: {', '.join(left)}.")

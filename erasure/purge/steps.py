@@ -28,6 +28,8 @@ class Step:
     chunked: bool = True
     # A step that waits on another server holds no transaction.
     atomic: bool = True
+    # Agents go on searching during a purge, so what searches leave is removed once more just before the scan.
+    repeated: bool = False
 
 
 def _session_entries(claimed: Claimed, _: list[UUID]) -> Counts:
@@ -81,7 +83,7 @@ def _attached_rows(claimed: Claimed, ids: list[UUID]) -> Counts:
 STEPS = [
     Step("session entries", _session_entries, chunked=False),
     Step("reasons", _reasons, chunked=False),
-    Step("kept queries", _kept_queries, chunked=False),
+    Step("kept queries", _kept_queries, chunked=False, repeated=True),
     Step("index", lambda claimed, ids: unindex(ids)),
     Step("links", _links),
     Step("idempotency records", _idempotency_records),

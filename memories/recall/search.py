@@ -55,13 +55,18 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
     columns = zip(*delivered, *((item.id, item.score, item.start, item.end) for item in items), strict=True)
     run = runs_named(actor.workspace_id, [request.run_id]).get(request.run_id or "")
     sent = request.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    # Asking about someone who is unknown, or has been erased, must not be what puts them on record.
+    is_kept = actor.policy.query_retention_days and (found.scope.subject_id or not request.user_id)
     fetch(
         """
         WITH receipt AS (
             INSERT INTO memories_receipt
                 (id, workspace_id, agent_id, credential_id, subject_id, run_id, created_at, request, task, tokens, milliseconds)
-            VALUES (%(id)s, %(workspace)s, %(agent)s, %(credential)s, %(subject)s, %(run)s, %(now)s, %(request)s::jsonb,
-                    %(task)s, %(tokens)s, %(milliseconds)s)
+            -- An erasure may have removed the person or the run since they were looked up.
+            VALUES (%(id)s, %(workspace)s, %(agent)s, %(credential)s,
+                    (SELECT id FROM tenants_subject WHERE id = %(subject)s FOR KEY SHARE),
+                    (SELECT id FROM memories_run WHERE id = %(run)s FOR KEY SHARE),
+                    %(now)s, %(request)s::jsonb, %(task)s, %(tokens)s, %(milliseconds)s)
         )
         INSERT INTO memories_delivery (receipt_id, memory_id, score, start, "end", rank)
         SELECT %(id)s, * FROM unnest(%(ids)s::uuid[], %(scores)s::float8[], %(starts)s::int[], %(ends)s::int[]) WITH ORDINALITY
@@ -74,7 +79,7 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
             "subject": found.scope.subject_id,
             "run": run and run.id,
             "now": timezone.now(),
-            "request": json.dumps(sent) if actor.policy.query_retention_days else None,
+            "request": json.dumps(sent) if is_kept else None,
             "task": task_of(found.query),
             "tokens": found.context.tokens,
             "milliseconds": milliseconds,

@@ -8,10 +8,10 @@ from wsgiref.types import WSGIApplication
 
 from tenants.problems import Unavailable
 
-WAITING_FOR_EACH_WORKING = 4
+WAITING_FOR_EACH_WORKING = 10
 # Threads beyond those that work or wait; they answer the refusals.
 SPARE_THREADS = 8
-LONGEST_WAIT_SECONDS = 5
+LONGEST_WAIT_SECONDS = 15
 REFUSAL = json.dumps(Unavailable("The service is overloaded. Try again.", code="overloaded").document()).encode()
 
 

@@ -20,7 +20,7 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from memoryhub.embedded import addresses
 from memoryhub.embedded.binaries import POSTGRES_MAJOR, server_programs
 from memoryhub.embedded.supervisor import FolderInUse, Program, Supervisor, run_as
-from memoryhub.folders import is_root, socket_folder
+from memoryhub.folders import is_open_to_others, is_root, socket_folder
 from tenants.roles import Login, set_up_database
 
 POSTGRES_SETTINGS = {
@@ -71,8 +71,8 @@ def _start_postgres(supervisor: Supervisor, programs: Path, say: Callable[[str],
     for lock in (cluster / "postmaster.pid", socket_folder(data) / ".s.PGSQL.5432.lock"):
         _clear_stale_lock(lock)
     options = POSTGRES_SETTINGS | {"unix_socket_directories": str(socket_folder(data))}
-    command = [str(programs / "postgres"), "-D", str(cluster), *(f"--{k}={v}" for k, v in options.items())]
-    supervisor.start(Program("postgres", command, signal.SIGINT, server_user(), {"LC_ALL": "C"}))
+    command = [str(programs / "postgres"), "-D", _as_seen(cluster), *(f"--{k}={v}" for k, v in options.items())]
+    supervisor.start(Program("postgres", command, signal.SIGINT, server_user(), {"LC_ALL": "C"}, cluster))
     superuser_url = addresses.database_url(data, addresses.SUPERUSER, "postgres")
     supervisor.wait_until("postgres", lambda: _postgres_answers(superuser_url), seconds=600)
     ensure_database(DEFAULT_DB_ALIAS)
@@ -126,12 +126,16 @@ def _hand_over(path: Path) -> Path:
 
 def _let_server_user_in(data: Path, programs: Path) -> None:
     data.chmod(data.stat().st_mode | stat.S_IXOTH)
-    for folder, variable in ((data, "MEMORYHUB_DATA_DIR"), (programs, "MEMORYHUB_CACHE_DIR")):
-        if subprocess.run(["test", "-x", str(folder)], **run_as(server_user())).returncode:
-            raise CommandError(
-                f"PostgreSQL refuses to run as root, and the user 'nobody', who runs it instead, cannot reach {folder}. "
-                f"Set {variable} to a place whose parent folders anyone may enter, such as under /var/lib."
-            )
+    if not is_open_to_others(programs):
+        raise CommandError(
+            f"PostgreSQL refuses to run as root, and the user 'nobody', who runs it instead, cannot reach {programs}. "
+            "Set MEMORYHUB_CACHE_DIR to a place whose parent folders anyone may enter, such as under /var/cache."
+        )
+
+
+def _as_seen(folder: Path) -> str:
+    """A server started inside its folder can name it this way, even if only root may enter the folders above."""
+    return "/proc/self/cwd" if is_root() and not is_open_to_others(folder.parent) else str(folder)
 
 
 def _create_cluster(data: Path, cluster: Path, programs: Path) -> None:
@@ -142,7 +146,7 @@ def _create_cluster(data: Path, cluster: Path, programs: Path) -> None:
     password_file = socket_folder(data) / "first-password"
     password_file.write_text(addresses.password(data, addresses.SUPERUSER))
     _hand_over(password_file)
-    command = [str(programs / "initdb"), "-D", str(draft), "-U", addresses.SUPERUSER, f"--pwfile={password_file}"]
+    command = [str(programs / "initdb"), "-D", _as_seen(draft), "-U", addresses.SUPERUSER, f"--pwfile={password_file}"]
     command += [
         "--auth=scram-sha-256",
         "-E",
@@ -151,7 +155,7 @@ def _create_cluster(data: Path, cluster: Path, programs: Path) -> None:
         "--locale-provider=builtin",
         "--builtin-locale=C.UTF-8",
     ]
-    result = subprocess.run(command, capture_output=True, text=True, **run_as(server_user()))
+    result = subprocess.run(command, capture_output=True, text=True, **run_as(server_user(), draft))
     password_file.unlink()
     if result.returncode:
         raise CommandError(f"Could not create the database:\n{result.stderr}")
@@ -178,8 +182,13 @@ def _redis(data: Path, programs: Path) -> Program:
         # One append-only file and no snapshots: erasure rewrites that file, and so reaches every copy.
         'appendonly yes\nsave ""\n'
     )
-    command = [str(programs / "redis-server"), str(_hand_over(configuration)), "--dir", str(folder)]
-    return Program("redis", command, user=server_user(), environment={"LC_ALL": "C"})
+    command = [
+        str(programs / "redis-server"),
+        f"{_as_seen(folder)}/{_hand_over(configuration).name}",
+        "--dir",
+        _as_seen(folder),
+    ]
+    return Program("redis", command, user=server_user(), environment={"LC_ALL": "C"}, folder=folder)
 
 
 def _postgres_answers(url: str) -> bool:

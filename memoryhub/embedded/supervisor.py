@@ -30,11 +30,12 @@ class Program:
     stop_signal: signal.Signals = signal.SIGTERM
     user: pwd.struct_passwd | None = None
     environment: dict[str, str] = field(default_factory=dict)
+    folder: Path | None = None
 
 
-def run_as(user: pwd.struct_passwd | None) -> dict[str, Any]:
-    """Arguments that make `subprocess` drop root."""
-    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": [], "cwd": "/"} if user else {}
+def run_as(user: pwd.struct_passwd | None, folder: Path | None = None) -> dict[str, Any]:
+    """Arguments that make `subprocess` enter the folder, and then drop root."""
+    return {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": [], "cwd": folder or "/"} if user else {}
 
 
 class FolderInUse(CommandError):
@@ -82,7 +83,7 @@ class Supervisor:
                 env=os.environ | program.environment,
                 start_new_session=True,
                 preexec_fn=_follow_parent(program.stop_signal),
-                **run_as(program.user),
+                **run_as(program.user, program.folder),
             )
         self._running[program.name] = (program, process)
         self._write_record()

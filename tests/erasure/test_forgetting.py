@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 
 from erasure import redaction
 from erasure.models import Claim, Erasure
-from erasure.purge import job
+from erasure.purge import job, steps
 from erasure.requests import EraseInConsole, erase_in_console
 from memories.models import Memory, Receipt, Status, Tombstone
 from tenants.models import Job, Subject
@@ -112,7 +112,7 @@ def test_workspace_and_tenant_are_erased_whole(team, new_team, api, canary, reac
     other.remember("Another workspace's note")
     api.remember(canary, userId=canary, runId=canary, application=canary)
     succeeded(api.post(f"/v1/runs/{canary}/entries", text=canary))
-    api.search(f"{canary} with no match at all", userId="nobody")
+    api.search(f"{canary} with no match at all")
     erase_in_console(team.system, EraseInConsole(reach=reach))
     team.run_jobs()
     assert traces_of(canary) == []
@@ -164,3 +164,15 @@ def test_subject_access_export_holds_all_about_one_person_as_text(team, api, off
     assert Api(team.key(scopes=["govern"], user_id="bea")).get("/v1/people/kim/export").status_code == 403
     with team.context():
         assert not Memory.objects.exclude(status=Status.ACTIVE).exists()
+
+
+def test_searches_during_and_after_an_erasure_leave_no_trace_of_the_person(team, api, officer, canary, monkeypatch):
+    def search(*_):
+        return api.search(f"Where does {canary} live?", userId=canary) and {}
+
+    api.remember("Lives in Tartu", userId=canary)
+    monkeypatch.setattr(steps, "STEPS", [each for step in steps.STEPS for each in (step, steps.Step("search", search))])
+    succeeded(officer.post("/v1/erasures", userId=canary))
+    team.run_jobs()
+    search()
+    assert traces_of(canary) == []

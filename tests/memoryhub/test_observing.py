@@ -81,7 +81,7 @@ def test_requests_beyond_those_that_may_wait_are_refused_at_once(monkeypatch):
             return released.set()
         return application({"PATH_INFO": "/v1/search"}, lambda status, headers: refused.append(status))
 
-    assert in_parallel(request, 9).count([b"done"]) == 5
+    assert in_parallel(request, 15).count([b"done"]) == 11
 
 
 def test_doctor_names_each_fault_and_its_fix(servers):
