@@ -19,7 +19,7 @@ from memoryhub.api.overload import shedding
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 site = get_wsgi_application()
 
-API_PREFIXES = ("/v1/", "/mcp", "/healthz", "/readyz", "/metrics")
+API_PREFIXES = ("/v1/", "/mcp", "/import", "/healthz", "/readyz", "/metrics")
 
 
 class ApiHandler(WSGIHandler):

@@ -87,6 +87,24 @@ class Api:
     def patch(self, path, **body):
         return self.send("PATCH", path, body)
 
+    def put(self, path, **body):
+        return self.send("PUT", path, body)
+
+    def upload(self, content, **options):
+        body = content.encode() if isinstance(content, str) else content
+        return self.http.post("/import", body, content_type="application/octet-stream", query_params=options)
+
+    def export(self):
+        response = self.get("/v1/export")
+        assert response.status_code == 200, response.content
+        return b"".join(response.streaming_content)
+
+    def tool(self, tool, /, **arguments):
+        """A palace tool's result."""
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}}
+        answer = self.send("POST", "/mcp?toolset=palace", call, {"Accept": "application/json, text/event-stream"})
+        return succeeded(answer)["result"]["structuredContent"]
+
     def delete(self, path):
         return self.send("DELETE", path)
 

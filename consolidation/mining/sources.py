@@ -72,6 +72,8 @@ def mine(actor: Actor, request: Mine) -> Mined:
     request = request.model_copy(update={"user_id": actor.person(request.user_id)})
     if request.visibility == Visibility.TENANT:
         actor.require(Scope.CURATE)
+    if request.visibility in AGENT_BOUND and not actor.agent_id:
+        raise Invalid.field("visibility", f"`{request.visibility}` needs an agent")
     format, pieces = _read(request)
     source = guard.screen(actor.policy, "", source=request.source).labels["source"]
     mined = Mined(source=source, format=format)
@@ -102,16 +104,20 @@ def list_sources(actor: Actor, request: Paged) -> Page[SourceView]:
         start = int(decode_cursor(request.cursor)[0][:9]) if request.cursor else 0
     except ValueError:
         raise bad_cursor() from None
-    rows = mined_passages(actor).values("source").annotate(passages=Count("id"), mined_at=Max("recorded_at"))
+    rows = mined_passages(actor).values("source").annotate(count=Count("id"), mined_at=Max("recorded_at"))
     found = list(rows.order_by("source")[abs(start) : abs(start) + request.limit + 1])
     cursor = encode_cursor(abs(start) + request.limit) if len(found) > request.limit else None
-    return Page[SourceView](items=[SourceView(**row) for row in found[: request.limit]], next_cursor=cursor)
-
-
-def mined_passages(actor: Actor) -> QuerySet[Memory]:
-    return visible_memories(actor, About.EVERYONE).filter(
-        living(), workspace_id=actor.workspace_id, details__has_key="mined"
+    return Page[SourceView](
+        items=[
+            SourceView(source=row["source"], passages=row["count"], mined_at=row["mined_at"])
+            for row in found[: request.limit]
+        ],
+        next_cursor=cursor,
     )
+
+
+def mined_passages(actor: Actor, about: About = About.EVERYONE) -> QuerySet[Memory]:
+    return visible_memories(actor, about).filter(living(), workspace_id=actor.workspace_id, details__has_key="mined")
 
 
 def _read(request: Mine) -> tuple[Format, list[Piece]]:

@@ -3,6 +3,7 @@
 import difflib
 from typing import Annotated, Any
 
+from django.db.models import Q
 from pydantic import Field
 
 from memories.knowledge.skill_files import write_skill_file
@@ -83,7 +84,8 @@ def put_skill(actor: Actor, request: PutSkill) -> SkillView:
     with tenant_context(actor.tenant_id):
         own = curated(actor, Kind.SKILL).filter(living(), key=request.name, workspace_id=actor.workspace_id)
         before = (
-            own.filter(subject_id=actor.subject_id, application=None).values_list("metadata", flat=True).first() or {}
+            own.filter(Q(subject_id=actor.subject_id), application=None).values_list("metadata", flat=True).first()
+            or {}
         )
     description = before.get("description", "") if request.description is None else request.description
     metadata = (before if request.front_matter is None else request.front_matter) | {"description": description}

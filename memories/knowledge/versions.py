@@ -35,7 +35,7 @@ class Version(Output):
 
     @classmethod
     def of(cls, memory: Memory, **more: object) -> Self:
-        named = {
+        named: dict[str, object] = {
             "name": memory.key or None,
             "version": version_of(memory),
             "user_id": memory.subject and memory.subject.user_id,
@@ -59,7 +59,7 @@ def versions_of(
     actor: Actor, kind: Kind, name: str, *, user_id: str | None = None, application: str | None = None
 ) -> QuerySet[Memory]:
     """The workspace's own chain hides one that the tenant shares, and a bound key's person's hides the common one."""
-    people = Q(subject__user_id=user_id) if user_id else Q(subject=None) | Q(subject_id=actor.subject_id)
+    people = Q(subject__user_id=user_id) | Q(subject__user_id=user_id or actor.user_id)
     named = curated(actor, kind, user_id).filter(people, key=name, application__name=application)
     heads = named.filter(living()).order_by(F("subject_id").asc(nulls_last=True), "-recorded_at")
     head = max(heads, key=lambda memory: memory.workspace_id == actor.workspace_id, default=None)

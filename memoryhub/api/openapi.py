@@ -12,8 +12,10 @@ from pydantic.json_schema import models_json_schema
 
 from memoryhub import __version__
 from memoryhub.api.arguments import flat_schema
+from memoryhub.api.files import SQLITE_TYPE
 from memoryhub.api.routes import PARAMETER
 from memoryhub.catalogue import OPERATIONS
+from memoryhub.imports.shapes import ImportOptions, ImportReport
 from tenants.operation import Operation
 
 PROBLEM = {
@@ -35,18 +37,20 @@ CHOICE_HEADERS = {
     "X-Agent": "Which of the key's agents acts; by default, the first.",
     "X-Workspace-Id": "Which of the key's workspaces to use; by default, the first.",
 }
+ANSWERS: list[Any] = [*(operation.output for operation in OPERATIONS.values()), ImportReport]
 
 
 @cache
 def document() -> dict[str, Any]:
     answers, shared = models_json_schema(
-        [(operation.output, "serialization") for operation in OPERATIONS.values()],
+        [(answer, "serialization") for answer in ANSWERS],
         ref_template="#/components/schemas/{model}",
     )
     paths: dict[str, dict[str, Any]] = {}
     for operation in OPERATIONS.values():
         described = _describe(operation, answers[operation.output, "serialization"])
         paths.setdefault(operation.path, {})[operation.method.lower()] = described
+    paths |= _file_routes(answers[ImportReport, "serialization"])
     return {
         "openapi": "3.1.0",
         "info": {"title": "MemoryHub", "version": __version__, "description": "Memory for AI agents."},
@@ -72,10 +76,7 @@ def _describe(operation: Operation[Any, Any], answer: dict[str, Any]) -> dict[st
             "required": bool(schema["required"]),
             "content": {"application/json": {"schema": schema}},
         }
-    parameters += [
-        _parameter(name, "header", {"type": "string", "description": text}, False)
-        for name, text in CHOICE_HEADERS.items()
-    ]
+    parameters += _choices()
     responses = {}
     for status in sorted({*operation.statuses, *PROBLEM_STATUSES}):
         content = {"application/json": {"schema": answer}} if status in operation.statuses else {}
@@ -89,6 +90,40 @@ def _describe(operation: Operation[Any, Any], answer: dict[str, Any]) -> dict[st
         "parameters": parameters,
         "responses": responses,
     }
+
+
+def _file_routes(report: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    binary = {"schema": {"type": "string", "format": "binary"}}
+    problems = {
+        str(code): {"description": HTTPStatus(code).phrase, "content": PROBLEM_CONTENT} for code in PROBLEM_STATUSES
+    }
+    options = flat_schema(ImportOptions)["properties"]
+    importing = {
+        "operationId": "importFile",
+        "tags": ["import"],
+        "summary": "Import a file",
+        "description": "The body is the file, of up to 2 GB; its format is detected. Sending it again finishes an "
+        "interrupted import and adds no duplicates. Also served at `/import`.\n\nScope: `govern`.",
+        "parameters": [_parameter(name, "query", field, False) for name, field in options.items()] + _choices(),
+        "requestBody": {"required": True, "content": {"application/octet-stream": binary}},
+        "responses": {"200": {"description": "OK", "content": {"application/json": {"schema": report}}}} | problems,
+    }
+    exporting = {
+        "operationId": "exportWorkspace",
+        "tags": ["export"],
+        "summary": "Export the workspace",
+        "description": "One SQLite file of all that the workspace holds, whatever its visibility.\n\nScope: `govern`.",
+        "parameters": _choices(),
+        "responses": {"200": {"description": "OK", "content": {SQLITE_TYPE: binary}}} | problems,
+    }
+    return {"/v1/import": {"post": importing}, "/v1/export": {"get": exporting}}
+
+
+def _choices() -> list[dict[str, Any]]:
+    return [
+        _parameter(name, "header", {"type": "string", "description": text}, False)
+        for name, text in CHOICE_HEADERS.items()
+    ]
 
 
 def _parameter(name: str, place: str, field: dict[str, Any], required: bool) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import psycopg
@@ -9,9 +10,10 @@ from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError
 
 from tenants.actor import Actor
-from tenants.models import Tenant
+from tenants.context import tenant_context
+from tenants.models import Agent, Tenant
 from tenants.problems import NotFound, Problem
-from tenants.provisioning import Named, open_workspace
+from tenants.provisioning import Named, ensure_agent, open_workspace
 from tenants.schema import parse
 
 
@@ -46,6 +48,27 @@ def add_workspace_arguments(parser: ArgumentParser) -> None:
 def named_workspace(options: dict[str, Any], *, create: bool = False) -> Actor:
     tenant, workspace = (parse(Named, {"name": options[option]}).name for option in ("tenant", "workspace"))
     return open_workspace(tenant, workspace, create=create)
+
+
+def add_writing_arguments(parser: ArgumentParser) -> None:
+    add_workspace_arguments(parser)
+    parser.add_argument("--agent", help="write as this agent; default: as the operator")
+    parser.add_argument("--create", action="store_true", help="make the tenant, workspace and agent that are missing")
+
+
+def acting_agent(options: dict[str, Any]) -> Actor:
+    """The actor that `add_writing_arguments` name."""
+    try:
+        actor = named_workspace(options, create=options["create"])
+        if not options["agent"]:
+            return actor
+        named = parse(Named, {"name": options["agent"]})
+        with tenant_context(actor.tenant_id):
+            if not (options["create"] or Agent.objects.filter(name=named.name).exists()):
+                raise NotFound(f"There is no agent {named.name!r}.")
+        return replace(actor, agent_id=ensure_agent(actor, named).id)
+    except NotFound as missing:
+        raise NotFound(f"{missing.detail} Pass --create to make it.") from None
 
 
 def named_tenant(name: str) -> Tenant:

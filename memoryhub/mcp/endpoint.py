@@ -19,12 +19,17 @@ from memoryhub import __version__
 from memoryhub.api.arguments import read_bytes
 from memoryhub.api.authentication import authenticate
 from memoryhub.api.problems import as_problem, problem_response
+from memoryhub.mcp.palace.toolset import PALACE_INSTRUCTIONS, PALACE_TOOLS
 from memoryhub.mcp.tools import DEFAULT_TOOLS, FULL_TOOLS, INSTRUCTIONS, Tool
 from tenants.actor import Actor
 from tenants.problems import Forbidden, Invalid, MethodNotAllowed, Unauthenticated
 
 # Each toolset, with the instructions that teach it.
-TOOLSETS = {"default": (DEFAULT_TOOLS, INSTRUCTIONS), "full": (FULL_TOOLS, INSTRUCTIONS)}
+TOOLSETS = {
+    "default": (DEFAULT_TOOLS, INSTRUCTIONS),
+    "full": (FULL_TOOLS, INSTRUCTIONS),
+    "palace": (PALACE_TOOLS, PALACE_INSTRUCTIONS),
+}
 
 
 def serve_mcp(request: HttpRequest) -> HttpResponse:

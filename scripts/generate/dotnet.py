@@ -39,7 +39,7 @@ def _record(name: str, fields: list[Field], *, given: bool) -> str:
         kind = _type(field.schema | ({"nullable": True} if given and not field.required else {}))
         # C# lets no member share its type's name.
         member = f"{field.pascal}Value" if field.pascal == name else field.pascal
-        lines += [f'    [JsonPropertyName("{field.name}")]\n'] * (member != field.pascal)
+        lines += [f'    [JsonPropertyName("{field.name}")]\n'] * (member != field.pascal or "_" in field.name)
         needed = "required " if given and field.required else ""
         lines.append(f"    public {needed}{kind} {member} {{ get; init; }}{'' if given else ' = default!;'}\n")
     return f"\npublic sealed record {name}\n{{\n{''.join(lines)}}}\n"

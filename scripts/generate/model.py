@@ -28,7 +28,7 @@ class Field:
 
     @property
     def pascal(self) -> str:
-        return self.name[0].upper() + self.name[1:]
+        return "".join(part[0].upper() + part[1:] for part in self.name.split("_"))
 
     @property
     def description(self) -> str:
@@ -70,9 +70,10 @@ class Api:
 
 
 def read_catalogue() -> Api:
+    from memoryhub.api.openapi import ANSWERS
     from memoryhub.catalogue import OPERATIONS
 
-    refs, shared = models_json_schema([(operation.output, "serialization") for operation in OPERATIONS.values()])
+    refs, shared = models_json_schema([(answer, "serialization") for answer in ANSWERS])
     methods, parts = [], {}
     for operation in OPERATIONS.values():
         schema = operation.input.model_json_schema()

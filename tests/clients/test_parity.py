@@ -1,7 +1,7 @@
 import pytest
 
 from scripts.generate import generated_files
-from tests.clients.surfaces import SURFACES
+from tests.clients.surfaces import SURFACES, dotnet, node, python, python_async
 from tests.support import eventually
 
 TEXT = "Đơn hàng ở Huế: deploys need the VPN 🚀"
@@ -34,6 +34,17 @@ def test_one_scenario_behaves_the_same_on_every_surface(service, team, surface):
         assert deleted["status"] == "deleted"
         eventually(lambda: ada("get_erasure", id=deleted["erasureId"])["status"] == "complete")
         assert not {base, dependent} & {item["id"] for item in ada("list_memories", userId="kim")["items"]}
+
+
+@pytest.mark.parametrize("surface", [python, python_async, node, dotnet], ids=lambda surface: surface.__name__)
+def test_every_sdk_imports_and_exports(service, team, surface, tmp_path):
+    table, export = tmp_path / "notes.csv", tmp_path / "export.sqlite"
+    table.write_text(f"text,occurredAt\n{TEXT},01/02/2025", encoding="utf-8")
+    with surface(service, team.key("ada", scopes=["govern"])) as call:
+        assert call("import_file", path=str(table))["code"] == "ambiguous_date"
+        assert call("import_file", path=str(table), dateOrder="dmy")["imported"] == 1
+        call("export_workspace", path=str(export))
+        assert call("import_file", path=str(export), dryRun=True)["unchanged"] == 1
 
 
 def test_every_client_and_the_reference_have_every_operation():

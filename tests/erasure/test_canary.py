@@ -15,13 +15,13 @@ from memoryhub.embedded import programs
 from tenants import audit
 from tenants.databases import admin_connection
 from tenants.tasks import sweep
-from tests.support import eventually, succeeded
+from tests.support import ALL_SCOPES, eventually, succeeded
 from tests.traces import traces_of
 
 NEIGHBOUR = "Bea keeps her bicycle in the north shed"
 
 
-def plant(team, api, word, person=None):
+def plant(team, api, word, person=None, with_knowledge=False):
     """Everything is at once about one person, in one run and in one application."""
     where = {"userId": person or f"{word}-id", "application": f"{word}-app"}
     run = f"{word}-run"
@@ -44,6 +44,8 @@ def plant(team, api, word, person=None):
         f"Ran {word} deploy",
     ):
         succeeded(api.post(f"/v1/runs/{run}/entries", text=text, speaker="user", **where))
+    if with_knowledge:
+        plant_knowledge(team, word, where)
     receipt = api.search(f"Where is {word} based?", runId=run, **where)["receiptId"]
     succeeded(api.post("/v1/outcomes", receiptId=receipt, runId=run, testsPassed=True))
     succeeded(api.post(f"/v1/runs/{run}/consolidate"))
@@ -52,6 +54,27 @@ def plant(team, api, word, person=None):
     with team.context():
         audit.record(team.system, "memory.revealed", first, reason=f"Ticket about {word}")
     return {**where, "runId": run, "source": labels["source"]}
+
+
+def plant_knowledge(team, word, where):
+    """Blocks, skills, diaries, the graph, tunnels, mining, imports and the palace tools."""
+    api, source = team.client("ada", scopes=ALL_SCOPES), f"{word}.md"
+    for version in (1, 2):
+        succeeded(api.put(f"/v1/blocks/{word}", text=f"Call {word} at {version}", **where))
+        api.remember(f"Greet {word} {version} times", kind="skill", key=word, metadata={"description": word}, **where)
+    succeeded(api.post("/v1/diary", text=f"Met {word} today", **where))
+    succeeded(api.post("/v1/graph/facts", subject=word, predicate=word, object="Tartu", **where))
+    succeeded(api.post("/v1/graph/aliases", alias=f"{word} Ltd", entity=word, **where))
+    for text in (f"# {word}\n\n{word} uses Redis.", f"# {word}\n\n{word} uses Kafka."):
+        succeeded(api.post("/v1/sources", source=source, text=text, topic="docs", **where))
+    succeeded(api.post("/v1/sources", source=f"{word}.txt", text=f"User: {word} works at Acme.", **where))
+    assert succeeded(api.upload(json.dumps({"text": f"Imported {word}", **where})))["imported"] == 1
+    api.export()
+    palace, wing = team.client("ada", user_id=where["userId"]), where["application"]
+    assert palace.tool("am_add_drawer", wing=wing, room=word, content=f"Drawer of {word}")["ok"]
+    assert palace.tool("am_diary_write", agent_name=word, entry=word, wing=wing)["success"]
+    ends = {"source_wing": wing, "source_room": word, "target_wing": wing, "target_room": "docs"}
+    assert palace.tool("am_create_tunnel", label=word, **ends)["label"] == word
 
 
 def erase(officer, **target):
@@ -66,7 +89,7 @@ def status(officer, erasure_id):
 def test_erased_word_is_nowhere_and_the_neighbour_is_intact(team, api, officer, canary, reach, tmp_path):
     kept = api.remember(NEIGHBOUR, userId="bea")
     succeeded(api.post("/v1/runs/other/entries", text="Bea said hello", userId="bea"))
-    planted = plant(team, api, canary, person=None if reach == "userId" else "kim")
+    planted = plant(team, api, canary, person=None if reach == "userId" else "kim", with_knowledge=reach != "runId")
     assert {"memories_memory", "memories_mention", "memories_receipt", "redis", "redis files"} <= set(traces_of(canary))
 
     erasure_id = erase(officer, **{reach: planted[reach]})

@@ -3,6 +3,7 @@ from pathlib import Path
 
 from django.apps import apps
 
+from erasure.export.tables import EXPORTED, LEFT_OUT
 from erasure.registry import LIBRARY_APPS, REDIS_FAMILIES, TABLES
 from memories.sessions import store
 
@@ -16,6 +17,13 @@ def test_every_stored_field_is_classified_once():
         if model._meta.app_label not in LIBRARY_APPS and not model._meta.proxy
     }
     assert stored == {label: sorted(fields.names()) for label, fields in TABLES.items()}
+
+
+def test_all_content_is_exported_or_left_out_for_a_reason():
+    exported = {table.label: table.fields for table in EXPORTED.values()}
+    for label, fields in TABLES.items():
+        if label not in LEFT_OUT:
+            assert set(f"{fields.content} {fields.identifiers}".split()) <= set(exported.get(label, ())), label
 
 
 def test_every_redis_key_family_is_classified():

@@ -23,14 +23,28 @@ def plant(team, **options):
     receipt = owner.search(f"{SECRET} acquired", userId="kim", runId="r")["receiptId"]
     succeeded(owner.post("/v1/runs/r/consolidate"))
     erasure = succeeded(owner.delete(f"/v1/memories/{owner.remember('Gone', **where)}"))["erasureId"]
+    succeeded(owner.put("/v1/blocks/deal", text=f"Never mention {SECRET}", **where))
+    owner.remember(f"Brief {SECRET}", kind="skill", key="deal", **where)
+    succeeded(owner.post("/v1/diary", text=f"Met {SECRET}", **where))
+    fact = succeeded(owner.post("/v1/graph/facts", subject="Acme", predicate="buys", object=SECRET, **where))
+    succeeded(owner.post("/v1/graph/aliases", alias="Acme", entity=f"{SECRET} Holding", **where))
+    for application in ("a", "b"):
+        mined = {"source": f"{SECRET}.md", "text": f"Acme owns {SECRET}.", "application": application, "topic": SECRET}
+        succeeded(owner.post("/v1/sources", **mined, **where))
+    ends = {"sourceApplication": "a", "sourceTopic": SECRET, "targetApplication": "b", "targetTopic": SECRET}
+    anchors = owner.listed(userId="kim", kinds="reference")
+    tunnel = succeeded(
+        owner.post("/v1/graph/tunnels", label=SECRET, sourceMemoryId=anchors[1], targetMemoryId=anchors[0], **ends)
+    )
     team.run_jobs()
-    return owner, [memory, entry["id"], receipt, erasure]
+    return owner, [fact["id"], tunnel["id"], memory, entry["id"], receipt, erasure]
 
 
 def attempts(target_id):
     guesses = {"id": target_id, "memoryId": target_id, "receiptId": target_id, "supersedes": target_id, "runId": "r"}
     guesses |= {"userId": "kim", "query": "who is being acquired", "text": "Mine now", "verdict": "wrong"}
     guesses |= {"testsPassed": False, "reason": "Why not", "includeSuperseded": True}
+    guesses |= {"entity": "Acme", "subject": "Acme", "predicate": "buys", "object": "Acme", "of": "owner", "version": 1}
     for operation in OPERATIONS.values():
         arguments = {name: guesses[name] for name in flat_schema(operation.input)["properties"] if name in guesses}
         path = PARAMETER.sub(lambda found, given=arguments: given.pop(found[1], "deal"), operation.path)
@@ -65,6 +79,12 @@ def test_no_route_shows_or_changes_what_is_not_the_callers(team, new_team, stran
             assert not [other for other in ids if other in shown and other != target_id], operation.name
             if target_id in path:
                 assert answer.status_code >= 400, operation.name
+    for tool in ("am_list_drawers", "am_get_taxonomy", "am_list_tunnels", "am_list_hallways", "am_kg_timeline"):
+        assert SECRET not in str(caller.tool(tool)), tool
+    if stranger in ("tenant", "workspace"):
+        assert SECRET.encode() not in caller.export()
+    else:
+        assert caller.get("/v1/export").status_code == caller.upload("text\nMine").status_code == 403
     assert holdings() == before
 
 

@@ -27,7 +27,7 @@ def test_earlier_revisions_are_spoken(api, revision):
 @pytest.mark.parametrize("toolset", TOOLSETS)
 def test_schemas_are_flat_and_tools_are_described(api, toolset):
     tools = succeeded(rpc(api, "tools/list", toolset))["result"]["tools"]
-    assert len(tools) == {"default": 10, "full": len(OPERATIONS)}.get(toolset, len(tools))
+    assert len(tools) == {"default": 10, "palace": 37, "full": len(OPERATIONS)}.get(toolset, len(tools))
     for tool in tools:
         assert tool["description"] and "readOnlyHint" in tool["annotations"]
         assert not [word for word in ('"$ref"', '"anyOf"', '"oneOf"', '"allOf"') if word in json.dumps(tool)]

@@ -14,6 +14,7 @@ public sealed partial class AgentMemoryClient : IAgentMemory, IDisposable
     static readonly TimeSpan LongestWait = TimeSpan.FromSeconds(30);
 
     readonly HttpClient http;
+    readonly TimeSpan timeout;
     readonly int maxRetries;
 
     public AgentMemoryClient(
@@ -21,7 +22,8 @@ public sealed partial class AgentMemoryClient : IAgentMemory, IDisposable
         TimeSpan? timeout = null, int maxRetries = 3)
     {
         var handler = new SocketsHttpHandler { RequestHeaderEncodingSelector = (_, _) => Encoding.UTF8 };
-        http = new HttpClient(handler) { BaseAddress = new Uri(baseUrl.TrimEnd('/') + "/"), Timeout = timeout ?? TimeSpan.FromSeconds(30) };
+        http = new HttpClient(handler) { BaseAddress = new Uri(baseUrl.TrimEnd('/') + "/"), Timeout = Timeout.InfiniteTimeSpan };
+        this.timeout = timeout ?? TimeSpan.FromSeconds(30);
         http.DefaultRequestHeaders.Add("Authorization", $"Bearer {apiKey.Trim()}");
         if (workspaceId is not null) http.DefaultRequestHeaders.Add("X-Workspace-Id", workspaceId);
         if (agent is not null) http.DefaultRequestHeaders.Add("X-Agent", agent);
@@ -42,6 +44,21 @@ public sealed partial class AgentMemoryClient : IAgentMemory, IDisposable
         }
     }
 
+    public async Task<ImportReport> ImportFileAsync(Stream file, ImportOptions? options = null, CancellationToken cancellationToken = default)
+    {
+        var query = JsonSerializer.SerializeToNode(options ?? new(), Json)!.AsObject().Select(field => $"{field.Key}={Escaped(field.Value)}");
+        var request = new HttpRequestMessage(HttpMethod.Post, $"v1/import?{string.Join('&', query)}") { Content = new StreamContent(file) };
+        using var response = await SendAsync(request, isFile: true, cancellationToken).ConfigureAwait(false);
+        return (await response.Content.ReadFromJsonAsync<ImportReport>(Json, cancellationToken).ConfigureAwait(false))!;
+    }
+
+    public async Task ExportWorkspaceAsync(Stream destination, CancellationToken cancellationToken = default)
+    {
+        using var request = new HttpRequestMessage(HttpMethod.Get, "v1/export");
+        using var response = await SendAsync(request, isFile: true, cancellationToken).ConfigureAwait(false);
+        await response.Content.CopyToAsync(destination, cancellationToken).ConfigureAwait(false);
+    }
+
     async Task<T> PerformAsync<T>(string route, object leading, object? options, bool retry, bool takesKey, CancellationToken cancellationToken)
     {
         var (method, path, body) = Prepare(route, leading, options, takesKey);
@@ -50,7 +67,7 @@ public sealed partial class AgentMemoryClient : IAgentMemory, IDisposable
             try
             {
                 using var request = new HttpRequestMessage(method, path) { Content = body is null ? null : new StringContent(body, Encoding.UTF8, "application/json") };
-                using var response = await SendAsync(request, cancellationToken).ConfigureAwait(false);
+                using var response = await SendAsync(request, isFile: false, cancellationToken).ConfigureAwait(false);
                 return (await response.Content.ReadFromJsonAsync<T>(Json, cancellationToken).ConfigureAwait(false))!;
             }
             catch (AgentMemoryException error) when (error is RateLimitException || (retry && error is UnavailableException))
@@ -83,18 +100,22 @@ public sealed partial class AgentMemoryClient : IAgentMemory, IDisposable
     static string Escaped(JsonNode? value) =>
         Uri.EscapeDataString(value?.GetValueKind() == JsonValueKind.String ? value.GetValue<string>() : value?.ToJsonString() ?? "");
 
-    async Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, CancellationToken cancellationToken)
+    async Task<HttpResponseMessage> SendAsync(HttpRequestMessage request, bool isFile, CancellationToken cancellationToken)
     {
         HttpResponseMessage response;
+        using var limit = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
+        if (!isFile) limit.CancelAfter(timeout);
         try
         {
-            response = await http.SendAsync(request, cancellationToken).ConfigureAwait(false);
+            var completion = isFile ? HttpCompletionOption.ResponseHeadersRead : HttpCompletionOption.ResponseContentRead;
+            response = await http.SendAsync(request, completion, limit.Token).ConfigureAwait(false);
         }
         catch (Exception error) when (error is HttpRequestException or TaskCanceledException && !cancellationToken.IsCancellationRequested)
         {
             throw new Problem(0, "no_answer", $"MemoryHub at {http.BaseAddress} did not answer: {error.Message}").ToException();
         }
         var type = response.Content.Headers.ContentType?.MediaType;
+        if (type == "application/vnd.sqlite3" && response.IsSuccessStatusCode) return response;
         // A delete that is blocked or held is an answer, not an error.
         if (type == "application/json" && (response.IsSuccessStatusCode || response.StatusCode == HttpStatusCode.Conflict)) return response;
         using (response)

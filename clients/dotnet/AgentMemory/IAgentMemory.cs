@@ -5,6 +5,22 @@ public partial interface IAgentMemory
 {
     /// <summary>Returns once it is no longer pending: complete or failed, or waiting for a person.</summary>
     Task<ErasureView> WaitForErasureAsync(string id, TimeSpan? timeout = null, CancellationToken cancellationToken = default);
+
+    /// <summary>Imports a file of any known format. Sending it again finishes an interrupted import.</summary>
+    Task<ImportReport> ImportFileAsync(Stream file, ImportOptions? options = null, CancellationToken cancellationToken = default);
+
+    /// <summary>Writes one SQLite file of all that the workspace holds.</summary>
+    Task ExportWorkspaceAsync(Stream destination, CancellationToken cancellationToken = default);
+}
+
+public sealed record ImportOptions
+{
+    public bool? DryRun { get; init; }
+    /// <summary>How to read a date such as 01/02/2025: "dmy" or "mdy".</summary>
+    public string? DateOrder { get; init; }
+    public string? Timezone { get; init; }
+    public string? Encoding { get; init; }
+    public string? Source { get; init; }
 }
 
 public static class Paging

@@ -1,6 +1,6 @@
 import { AuthenticationError, RateLimitError, UnavailableError, errorFor } from "./errors.js";
 import { Operations } from "./generated/operations.js";
-import type { ErasureView } from "./generated/types.js";
+import type { ErasureView, ImportReport } from "./generated/types.js";
 
 export interface ClientOptions {
   apiKey: string;
@@ -14,12 +14,23 @@ export interface ClientOptions {
   maxRetries?: number;
 }
 
+export interface ImportOptions {
+  dryRun?: boolean;
+  /** How to read a date such as 01/02/2025. */
+  dateOrder?: "dmy" | "mdy";
+  timezone?: string;
+  encoding?: string;
+  source?: string;
+}
+
 interface Page<T> {
   items: T[];
   nextCursor: string | null;
 }
 
 const LONGEST_WAIT_MS = 30_000;
+const FILE_TIMEOUT_MS = 24 * 3_600_000;
+const SQLITE_TYPE = "application/vnd.sqlite3";
 const sleep = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms));
 const newKey = () => globalThis.crypto?.randomUUID() ?? `${Date.now()}-${Math.random()}-${Math.random()}`;
 const withKey = (fields: Record<string, unknown>) => ({ ...fields, idempotencyKey: fields.idempotencyKey ?? newKey() });
@@ -66,6 +77,18 @@ export class AgentMemoryClient extends Operations {
     }
   }
 
+  /** Imports a file of any known format; `fs.openAsBlob(path)` streams one from disk. Sending it again resumes. */
+  async importFile(file: Blob | string, options: ImportOptions = {}): Promise<ImportReport> {
+    const given = Object.entries(options).filter(([, value]) => value != null);
+    const query = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
+    return (await this.#send("POST", `/v1/import?${query}`, file, FILE_TIMEOUT_MS)).json();
+  }
+
+  /** One SQLite file of all that the workspace holds. */
+  async exportWorkspace(): Promise<Blob> {
+    return (await this.#send("GET", "/v1/export", undefined, FILE_TIMEOUT_MS)).blob();
+  }
+
   protected async perform<T>(route: string, given: object, how: Record<string, boolean>): Promise<T> {
     const [method, template] = route.split(" ");
     const fields = JSON.parse(JSON.stringify(how.takesKey ? withKey({ ...given }) : given));
@@ -92,17 +115,18 @@ export class AgentMemoryClient extends Operations {
     }
   }
 
-  async #send(method: string, path: string, body?: BodyInit): Promise<Response> {
+  async #send(method: string, path: string, body?: BodyInit, timeoutMs = this.#timeoutMs): Promise<Response> {
     let response: Response;
     try {
       const headers = { ...this.#headers, "Content-Type": "application/json" };
-      const started = await fetch(this.#baseUrl + path, { method, headers, body, signal: AbortSignal.timeout(this.#timeoutMs) });
+      const started = await fetch(this.#baseUrl + path, { method, headers, body, signal: AbortSignal.timeout(timeoutMs) });
       // Read here, so that an answer that breaks off counts as no answer.
       response = new Response(await started.blob(), started);
     } catch (error) {
       throw new UnavailableError({ code: "no_answer", detail: `MemoryHub at ${this.#baseUrl} did not answer: ${error}` });
     }
     const type = response.headers.get("Content-Type")?.split(";")[0];
+    if (type === SQLITE_TYPE && response.ok) return response;
     // A delete that is blocked or held is an answer, not an error.
     if (type === "application/json" && (response.ok || response.status === 409)) return response;
     const foreign = { status: response.status, code: "unexpected_answer", detail: `HTTP ${response.status} from ${this.#baseUrl}` };

@@ -1,3 +1,3 @@
-export { AgentMemoryClient, type ClientOptions } from "./client.js";
+export { AgentMemoryClient, type ClientOptions, type ImportOptions } from "./client.js";
 export * from "./errors.js";
 export type * from "./generated/types.js";

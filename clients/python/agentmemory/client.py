@@ -9,10 +9,11 @@ from typing import Any
 
 import httpx
 
+from agentmemory import files
 from agentmemory.errors import AgentMemoryError, AuthenticationError, UnavailableError
 from agentmemory.generated.awaitable import AsyncAgentMemory
 from agentmemory.generated.blocking import AgentMemory
-from agentmemory.generated.types import ErasureView
+from agentmemory.generated.types import ErasureView, ImportReport
 from agentmemory.requests import Call, R, pause_before_retry, read_answer, unreachable
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -84,6 +85,20 @@ class AgentMemoryClient(BlockingClient):
                 time.sleep(pause_before_retry(call, error, attempt, self._max_retries))
             attempt += 1
 
+    def import_file(self, path: files.FilePath, **options: Any) -> ImportReport:
+        """Import a file of any known format. Options: `dry_run`, `date_order`, `timezone`, `encoding`, `source`."""
+        with open(path, "rb") as file, files.reaching(self._http):
+            return ImportReport(read_answer(self._http.post(content=file, **files.upload(file, options))))
+
+    def export_workspace(self, path: files.FilePath) -> None:
+        """Write all that the workspace holds to one SQLite file."""
+        with files.reaching(self._http), self._http.stream(**files.DOWNLOAD) as response:
+            if not files.is_export(response):
+                response.read()
+                read_answer(response)
+            with files.written_whole(path) as file:
+                file.writelines(response.iter_bytes())
+
     def close(self) -> None:
         self._http.close()
 
@@ -134,6 +149,22 @@ class AsyncAgentMemoryClient(AsyncAgentMemory):
         while _is_pending(erasure := await self.get_erasure(erasure_id), deadline):
             await asyncio.sleep(POLL_SECONDS)
         return erasure
+
+    async def import_file(self, path: files.FilePath, **options: Any) -> ImportReport:
+        with open(path, "rb") as file, files.reaching(self._http):
+            return ImportReport(
+                read_answer(await self._http.post(content=files.chunks(file), **files.upload(file, options)))
+            )
+
+    async def export_workspace(self, path: files.FilePath) -> None:
+        with files.reaching(self._http):
+            async with self._http.stream(**files.DOWNLOAD) as response:
+                if not files.is_export(response):
+                    await response.aread()
+                    read_answer(response)
+                with files.written_whole(path) as file:
+                    async for chunk in response.aiter_bytes():
+                        file.write(chunk)
 
     async def close(self) -> None:
         await self._http.aclose()

@@ -16,18 +16,18 @@ class Record:
         self._data = data
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or camel(name) not in self._data:
+        if name.startswith("_") or name not in self:
             raise AttributeError(f"{type(self).__name__} has no field {name!r}")
         return self[name]
 
     def __getitem__(self, name: str) -> Any:
-        value, shape = self._data[camel(name)], _nested(type(self)).get(camel(name))  # type: ignore[arg-type]
+        value, shape = self._data[name if name in self._data else camel(name)], _nested(type(self)).get(camel(name))  # type: ignore[arg-type]
         if shape is None or value is None:
             return value
         return [shape(item) for item in value] if isinstance(value, list) else shape(value)
 
     def __contains__(self, name: str) -> bool:
-        return camel(name) in self._data
+        return name in self._data or camel(name) in self._data
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Record) and self._data == other._data

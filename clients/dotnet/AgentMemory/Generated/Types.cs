@@ -318,6 +318,29 @@ public sealed record Impact
     public int SessionEntries { get; init; } = default!;
 }
 
+public sealed record ImportReport
+{
+    public string Format { get; init; } = default!;
+    public bool DryRun { get; init; } = default!;
+    public int Total { get; init; } = default!;
+    public int Imported { get; init; } = default!;
+    public int Unchanged { get; init; } = default!;
+    public int Skipped { get; init; } = default!;
+    public int Quarantined { get; init; } = default!;
+    public IReadOnlyList<Rejection> Rejected { get; init; } = default!;
+    public IReadOnlyList<Redaction> Redactions { get; init; } = default!;
+    public IReadOnlyList<string> Warnings { get; init; } = default!;
+    public string? Error { get; init; } = default!;
+    public bool Done { get; init; } = default!;
+    public int Drawers { get; init; } = default!;
+    public int Closets { get; init; } = default!;
+    [JsonPropertyName("kg_facts")]
+    public int KgFacts { get; init; } = default!;
+    public int Tunnels { get; init; } = default!;
+    [JsonPropertyName("elapsed_ms")]
+    public int ElapsedMs { get; init; } = default!;
+}
+
 public sealed record Item
 {
     public string Id { get; init; } = default!;
@@ -599,6 +622,21 @@ public sealed record Received
     public string? Agent { get; init; } = default!;
     public string? RunId { get; init; } = default!;
     public DateTimeOffset At { get; init; } = default!;
+}
+
+public sealed record Redaction
+{
+    public string Field { get; init; } = default!;
+    public string Category { get; init; } = default!;
+    public string Rule { get; init; } = default!;
+    public int Line { get; init; } = default!;
+}
+
+public sealed record Rejection
+{
+    public int Line { get; init; } = default!;
+    public string Code { get; init; } = default!;
+    public string Reason { get; init; } = default!;
 }
 
 public sealed record Released

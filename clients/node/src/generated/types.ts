@@ -314,6 +314,32 @@ export interface Impact {
   sessionEntries: number;
 }
 
+export interface ImportReport {
+  format: string;
+  dryRun: boolean;
+  total: number;
+  imported: number;
+  /** Stored already, as by an earlier run of this import. */
+  unchanged: number;
+  /** How many were rejected. */
+  skipped: number;
+  /** Of those imported, how many wait for review. */
+  quarantined: number;
+  /** The first 10,000. */
+  rejected: Array<Rejection>;
+  /** The first 10,000. */
+  redactions: Array<Redaction>;
+  warnings: Array<string>;
+  /** Set if some of the file could not be read. What was read is kept. */
+  error: string | null;
+  done: boolean;
+  drawers: number;
+  closets: number;
+  kg_facts: number;
+  tunnels: number;
+  elapsed_ms: number;
+}
+
 export interface Item {
   id: string;
   /** The part that was delivered. */
@@ -595,6 +621,20 @@ export interface Received {
   agent: string | null;
   runId: string | null;
   at: string;
+}
+
+export interface Redaction {
+  field: string;
+  category: "secrets" | "personal_data" | "instructions";
+  rule: string;
+  line: number;
+}
+
+export interface Rejection {
+  /** In a JSON document or a database, the record's number. */
+  line: number;
+  code: string;
+  reason: string;
 }
 
 export interface Released {

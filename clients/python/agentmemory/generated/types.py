@@ -288,6 +288,26 @@ class Impact(Record):
     session_entries: int
 
 
+class ImportReport(Record):
+    format: str
+    dry_run: bool
+    total: int
+    imported: int
+    unchanged: int
+    skipped: int
+    quarantined: int
+    rejected: list[Rejection]
+    redactions: list[Redaction]
+    warnings: list[str]
+    error: str | None
+    done: bool
+    drawers: int
+    closets: int
+    kg_facts: int
+    tunnels: int
+    elapsed_ms: int
+
+
 class Item(Record):
     id: str
     text: str
@@ -539,6 +559,19 @@ class Received(Record):
     agent: str | None
     run_id: str | None
     at: str
+
+
+class Redaction(Record):
+    field: str
+    category: Literal['secrets', 'personal_data', 'instructions']
+    rule: str
+    line: int
+
+
+class Rejection(Record):
+    line: int
+    code: str
+    reason: str
 
 
 class Released(Record):

@@ -3,6 +3,12 @@ using System.Text.Json;
 using AgentMemory;
 
 IAgentMemory memory = new AgentMemoryClient(apiKey: args[1], baseUrl: args[0]);
+async Task<object> Export(string path)
+{
+    using var file = File.Create(path);
+    await memory.ExportWorkspaceAsync(file);
+    return new { };
+}
 while (Console.ReadLine() is { } line)
 {
     var call = JsonDocument.Parse(line).RootElement;
@@ -19,6 +25,8 @@ while (Console.ReadLine() is { } line)
             "outcome" => await memory.OutcomeAsync(Options<OutcomeOptions>()),
             "forget" => await memory.DeleteAsync(Text("id"), Options<ForgetOptions>()),
             "get_erasure" => await memory.WaitForErasureAsync(Text("id")),
+            "import_file" => await memory.ImportFileAsync(File.OpenRead(Text("path")), Options<ImportOptions>()),
+            "export_workspace" => await Export(Text("path")),
             _ => new
             {
                 Items = await Paging.AllAsync(async cursor =>

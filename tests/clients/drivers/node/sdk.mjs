@@ -1,5 +1,7 @@
 // Reads one call a line, makes it with the SDK, and prints the answer.
 import assert from "node:assert";
+import { openAsBlob } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { createInterface } from "node:readline";
 import { AgentMemoryClient, AgentMemoryError } from "agentmemory";
@@ -13,6 +15,8 @@ const calls = {
   outcome: (options) => client.outcome(options),
   forget: ({ id, ...options }) => client.delete(id, options),
   get_erasure: ({ id }) => client.waitForErasure(id),
+  import_file: async ({ path, ...options }) => client.importFile(await openAsBlob(path), options),
+  export_workspace: async ({ path }) => (await writeFile(path, (await client.exportWorkspace()).stream()), {}),
   list_memories: async (options) => {
     const items = [];
     for await (const item of client.paginate((cursor) => client.listMemories({ ...options, limit: 1, cursor }))) items.push(item);

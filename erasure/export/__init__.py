@@ -1,0 +1,1 @@
+"""One SQLite file of all that a workspace holds."""

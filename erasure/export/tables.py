@@ -1,0 +1,74 @@
+"""What an export holds. Its columns come from the registry, so a new field is exported without a change here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.apps import apps
+from django.db.models import Field, Model
+
+from erasure.registry import TABLES
+
+FORMAT = "memoryhub-export"
+# Raise it when a table or column is renamed, removed or changes its meaning, and teach the importer the old form.
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    label: str
+    # The lookup from a row to its workspace's id; empty where rows belong to the whole tenant.
+    home: str = "workspace_id"
+    omitted: tuple[str, ...] = ()
+
+    @property
+    def model(self) -> Any:
+        return apps.get_model(self.label)
+
+    @property
+    def fields(self) -> dict[str, Field]:
+        """Serial ids mean nothing outside the install."""
+        model: type[Model] = self.model
+        own_id = ["id"] if model._meta.pk.get_internal_type() == "UUIDField" else []
+        by_column = {field.attname: field for field in model._meta.concrete_fields}
+        return {name: by_column[name] for name in own_id + TABLES[self.label].names() if name not in self.omitted}
+
+
+# A row comes before what it points at, so that what is written meanwhile leaves no reference without its name.
+EXPORTED = {
+    table.name: table
+    for table in (
+        Table("workspace", "tenants.Workspace", "id"),
+        Table("memories", "memories.Memory", omitted=("fingerprint",)),
+        Table("links", "memories.Link", "target__workspace_id"),
+        Table("credits", "memories.Credit", "memory__workspace_id"),
+        Table("reputations", "memories.Reputation", "memory__workspace_id"),
+        Table("deliveries", "memories.Delivery", "receipt__workspace_id"),
+        Table("outcomes", "memories.Outcome", ""),
+        Table("receipts", "memories.Receipt"),
+        Table("entry_sources", "consolidation.EntrySource", "memory__workspace_id"),
+        Table("consolidations", "consolidation.Consolidation", "run__workspace_id"),
+        Table("holds", "erasure.Hold"),
+        Table("quarantines", "erasure.Quarantine"),
+        Table("erasures", "erasure.Erasure", omitted=("idempotency_digest", "progress")),
+        Table("reasons", "tenants.Reason", ""),
+        Table("events", "tenants.Event"),
+        Table("runs", "memories.Run"),
+        Table("applications", "memories.Application"),
+        Table("people", "tenants.Subject", ""),
+        Table("agents", "tenants.Agent", ""),
+    )
+}
+
+# The tables with content or identifiers that an export leaves out, and why.
+LEFT_OUT = {
+    "tenants.Credential": "Credentials never leave.",
+    "memories.Passage": "The index is rebuilt from the text.",
+    "memories.Term": "The index is rebuilt from the text.",
+    "memories.Mention": "The index is rebuilt from the text.",
+}
+
+ENTRY_COLUMNS = (
+    *("id", "run_id", "agent_id", "subject_id", "application_id", "visibility", "status", "kind", "speaker", "text"),
+    *("occurred_at", "recorded_at"),
+)

@@ -1,0 +1,66 @@
+"""Import and export: the two routes whose bodies are files."""
+
+import tempfile
+from typing import IO
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from rest_framework.request import Request
+
+from erasure.export.writing import export_workspace
+from memoryhub.api.arguments import coerce, from_query
+from memoryhub.api.routes import ApiView
+from memoryhub.imports.importing import import_file, require_importer
+from memoryhub.imports.shapes import MOST_BYTES, ImportOptions, ImportReport
+from tenants import plans
+from tenants.problems import Invalid, TooLarge
+from tenants.schema import Nothing, parse
+
+SQLITE_TYPE = "application/vnd.sqlite3"
+CHUNK_BYTES = 1024 * 1024
+
+
+class ImportView(ApiView):
+    http_method_names = ["post"]
+
+    def post(self, request: Request) -> HttpResponse:
+        require_importer(self.actor)
+        options = parse(ImportOptions, coerce(ImportOptions, from_query(ImportOptions, request.GET)))
+        plans.charge(self.actor, 0)
+        # The file has no name, so nothing of it stays, even after a crash.
+        with tempfile.TemporaryFile() as file:
+            _receive(request._request, file)
+            # agentsmemory's client ends with a request that may hold nothing.
+            is_closing = options.recompute and not file.tell()
+            report = ImportReport(done=True) if is_closing else import_file(self.actor, file, options)
+        return HttpResponse(report.model_dump_json() + "\n", content_type="application/json")
+
+
+class ExportView(ApiView):
+    http_method_names = ["get"]
+
+    def get(self, request: Request) -> FileResponse:
+        parse(Nothing, request.GET.dict())
+        return export_response(export_workspace(self.actor))
+
+
+def export_response(file: IO[bytes]) -> FileResponse:
+    response = FileResponse(file, as_attachment=True, filename="memoryhub-export.sqlite", content_type=SQLITE_TYPE)
+    response.block_size = CHUNK_BYTES
+    return response
+
+
+def _receive(request: HttpRequest, file: IO[bytes]) -> None:
+    too_large = TooLarge("An import may take at most 2 GB.", errors={"body": ["may take at most 2 GB"]})
+    if request.content_type == "multipart/form-data":
+        raise Invalid.field("body", "must be the file itself, not a form: `curl --data-binary @FILE`")
+    announced = request.headers.get("Content-Length", "")
+    if announced.isdecimal() and int(announced) > MOST_BYTES:
+        raise too_large
+    # Django reads nothing of a chunked body.
+    stream = request.META["wsgi.input"] if not announced and "Transfer-Encoding" in request.headers else request
+    while chunk := stream.read(CHUNK_BYTES):
+        if file.tell() + len(chunk) > MOST_BYTES:
+            raise too_large
+        file.write(chunk)
+    if announced.isdecimal() and file.tell() < int(announced):
+        raise Invalid.field("body", "was cut short, so nothing was imported")

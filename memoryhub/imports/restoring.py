@@ -1,0 +1,331 @@
+"""Imports one of our own exports, with its times, authors, links and trust. Ids stay, unless the install has them already."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from uuid import UUID, uuid4, uuid5
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import ValidationError
+
+from erasure.export.tables import EXPORTED
+from erasure.models import Claim
+from memories import guard
+from memories.events import record_change
+from memories.index import indexing
+from memories.models import Memory, Status, Tombstone, Visibility
+from memories.sessions import store as sessions
+from memories.sessions.passages import pack
+from memories.writing.replays import text_tombstones
+from memories.writing.superseding import CURATED, mirror_revisions
+from memoryhub.imports.exported import FIELDS, batches, check_version, typed
+from memoryhub.imports.shapes import ImportReport
+from memoryhub.imports.storing import Progress, metered
+from tenants.actor import Actor
+from tenants.context import tenant_context
+from tenants.databases import current_database
+from tenants.models import Scope
+from tenants.problems import Conflict, Invalid, Problem
+from tenants.schema import refuse_unstorable
+
+NAMES = {"agents": "name", "people": "user_id", "applications": "name", "runs": "name"}
+NAMED_BY = {"agent_id": "agents", "subject_id": "people", "application_id": "applications", "run_id": "runs"}
+# In the order in which they are restored, each with the columns that tell whether a row is there already.
+ATTACHED = {
+    "links": ("id",),
+    "receipts": ("id",),
+    "deliveries": ("receipt_id", "rank"),
+    "outcomes": ("reported_at", "signal", "receipt_id", "run_id", "agent_id"),
+    "credits": ("id",),
+    "reputations": ("memory_id",),
+    "entry_sources": ("memory_id", "entry_id"),
+    "consolidations": ("run_id",),
+}
+# Keys, members and requests belong to the install that wrote the file; a kept query may quote what is erased here.
+NOT_CARRIED = ("credential_id", "member_id", "erasure_id", "quarantine_id", "request")
+CANONICAL_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+ERASED = Conflict("This was erased, or rests on what was; an import does not bring it back.", code="erased")
+
+
+class Restore:
+    def __init__(self, actor: Actor, database: sqlite3.Connection, report: ImportReport, progress: Progress) -> None:
+        self.actor, self.database, self.report, self.progress = actor, database, report, progress
+        # The file's ids that are different here.
+        self.ids: dict[str, str] = {}
+        # By table, the file's rows of names; a name comes into being only with something that uses it.
+        self.names: dict[str, dict[str, dict[str, Any]]] = {}
+        self.refused: dict[str, Problem] = {}
+        self.keeps_ids = True
+
+    def run(self) -> None:
+        check_version(self.database)
+        self.report.format = "memoryhub"
+        for table in NAMES:
+            rows = (row for batch in batches(self.database, table) for _, row in batch)
+            self.names[table] = {str(row.get("id")): typed(table, row, {}) for row in rows}
+        for batch in batches(self.database, "memories"):
+            self._survey([row for _, row in batch])
+        self._refuse_derived()
+        if not self.report.dry_run:
+            with tenant_context(self.actor.tenant_id, lock=True):
+                self._name([{"agent_id": agent_id} for agent_id in self.names["agents"]])
+        for batch in batches(self.database, "memories"):
+            self._restore_memories(batch)
+            self.progress(self.report)
+        for batch in batches(self.database, "session_entries"):
+            self._restore_entries(batch)
+        for table in () if self.report.dry_run else ATTACHED:
+            for batch in batches(self.database, table):
+                self._attach(table, batch)
+        if any(row.get("released_at") is None for batch in batches(self.database, "holds") for _, row in batch):
+            self.report.warn("The export has legal holds in force, which are not imported. Place them again.")
+
+    def _twin(self, file_id: object) -> str:
+        return str(uuid5(self.actor.workspace_id, str(file_id)))
+
+    @contextmanager
+    def _undone(self) -> Iterator[None]:
+        with tenant_context(self.actor.tenant_id):
+            yield
+            transaction.set_rollback(True, using=current_database.get())
+
+    def _survey(self, rows: list[dict[str, Any]]) -> None:
+        """Choose each memory's id, and find those that must not come in."""
+        for row in rows:
+            try:
+                self._memory(row)
+            except Problem as problem:
+                self.refused[str(row.get("id"))] = problem
+        rows = [row for row in rows if str(row.get("id")) not in self.refused]
+        twins = {row["id"]: self._twin(row["id"]) for row in rows}
+        with self._undone():
+            self._refuse_erased(rows)
+            # Ids are unique across tenants, and only trying one shows whether another tenant has it.
+            tried = [Memory(id=file_id, workspace_id=self.actor.workspace_id) for file_id in twins]
+            Memory.objects.bulk_create(tried, ignore_conflicts=True)
+            ours = self._present([*twins, *twins.values()])
+        changed = {file_id: twin for file_id, twin in twins.items() if twin in ours or file_id not in ours}
+        self.ids |= changed
+        self.keeps_ids &= not changed
+
+    def _present(self, ids: list[Any]) -> set[str]:
+        found = Memory.objects.filter(id__any=ids, workspace_id=self.actor.workspace_id)
+        return set(map(str, found.values_list("id", flat=True)))
+
+    def _refuse_erased(self, rows: list[dict[str, Any]]) -> None:
+        marks = {}
+        for row in rows:
+            person = self.names["people"].get(row.get("subject_id", ""), {}).get("user_id")
+            marks[row["id"]] = (self._twin(row["id"]), text_tombstones(self.actor.workspace_id, person, row["text"]))
+        claimed = Claim.objects.filter(item_id__any=[*marks, *(twin for twin, _ in marks.values())])
+        tombstones = Tombstone.objects.filter(
+            digest__in=[digest for _, digests in marks.values() for digest in digests]
+        )
+        gone = {*map(str, claimed.values_list("item_id", flat=True)), *tombstones.values_list("digest", flat=True)}
+        # A person may have said an erased thing again.
+        here = self._present([*marks, *(twin for twin, _ in marks.values())]) if gone else set()
+        for file_id, (twin, digests) in marks.items():
+            if gone & {file_id, twin} or (gone.intersection(digests) and not here & {file_id, twin}):
+                self.refused[file_id] = ERASED
+
+    def _refuse_derived(self) -> None:
+        if not self.refused:
+            return
+        derived = defaultdict(list)
+        for batch in batches(self.database, "links"):
+            for _, link in batch:
+                if link.get("type") == "derived_from":
+                    derived[link.get("target_id")].append(str(link.get("source_id")))
+        frontier = list(self.refused)
+        while frontier:
+            cause = self.refused[source_id := frontier.pop()]
+            for memory_id in set(derived[source_id]) - self.refused.keys():
+                self.refused[memory_id] = (
+                    cause if cause.code == ERASED.code else Invalid("It was derived from a rejected memory.")
+                )
+                frontier.append(memory_id)
+
+    def _memory(self, row: dict[str, Any]) -> tuple[Memory, list[guard.Finding]]:
+        """Checked and screened, with the file's ids for names."""
+        values = self._values("memories", row)
+        memory = Memory(tenant_id=self.actor.tenant_id, **values)
+        if not memory.text.strip() or len(memory.text) > 100_000 or not CANONICAL_ID.fullmatch(str(row.get("id"))):
+            raise Invalid("A memory needs an id in lower case, and a text of 1 to 100,000 characters.")
+        if memory.status not in (Status.ACTIVE, Status.QUARANTINED):
+            raise Conflict(ERASED.detail, code=ERASED.code)
+        if abs(memory.utc_offset) >= 24 * 60:
+            raise Invalid.field("memories.utc_offset", "must be less than a day")
+        if memory.kind in CURATED or memory.visibility == Visibility.TENANT:
+            self.actor.require(Scope.CURATE)
+        self._check_names(row)
+        screened = guard.screen(
+            self.actor.policy, memory.text, tags=memory.tags, metadata=memory.metadata, source=memory.source
+        )
+        for name, value in {"text": screened.text, **screened.labels}.items():
+            setattr(memory, name, value)
+        if screened.redactions:
+            memory.details.pop("triple", None)
+        if screened.quarantine:
+            memory.status, memory.details["guard"] = Status.QUARANTINED, screened.quarantine
+        return memory, screened.redactions
+
+    def _check_names(self, row: dict[str, Any]) -> None:
+        for column, table in NAMED_BY.items():
+            if row.get(column) is not None and row[column] not in self.names[table]:
+                raise Invalid.field(column, f"is not in the table {table}")
+
+    def _values(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
+        values = typed(table, {name: value for name, value in row.items() if name not in NOT_CARRIED}, self.ids)
+        return values | ({"workspace_id": self.actor.workspace_id} if "workspace_id" in FIELDS[table] else {})
+
+    def _name(self, rows: list[dict[str, Any]], *, create: bool = True) -> None:
+        """Find or make the agents, people, applications and runs that these rows name. Needs the tenant's lock."""
+        for column, table in NAMED_BY.items():
+            model, field = EXPORTED[table].model, NAMES[table]
+            home = {"workspace_id": self.actor.workspace_id} if EXPORTED[table].home else {}
+            wanted = {row[column]: named for row in rows if (named := self.names[table].get(row.get(column, "")))}
+            if not wanted:
+                continue
+            missing = [model(**named | home | {"id": uuid4()}) for named in wanted.values() if create]
+            model.objects.bulk_create(missing, ignore_conflicts=True)
+            found = model.objects.filter(
+                **{f"{field}__in": [named.get(field, "") for named in wanted.values()]}, **home
+            )
+            by_name = dict(found.values_list(field, "id"))
+            self.ids |= {
+                key: str(by_name[name]) for key, named in wanted.items() if (name := named.get(field, "")) in by_name
+            }
+
+    def _restore_memories(self, batch: list[tuple[int, dict[str, Any]]]) -> None:
+        accepted = {row["id"]: (row, *self._memory(row)) for _, row in batch if str(row.get("id")) not in self.refused}
+        with tenant_context(self.actor.tenant_id):
+            present = self._present([memory.id for _, memory, _ in accepted.values()])
+        new = {file_id: each for file_id, each in accepted.items() if str(each[1].id) not in present}
+        with metered(self.actor, self.report, len(new)):
+            stored = (
+                set(new)
+                if self.report.dry_run or not new
+                else self._store({key: each[:2] for key, each in new.items()})
+            )
+            for line, row in batch:
+                self.report.total += 1
+                if problem := self.refused.get(str(row.get("id"))):
+                    self.report.reject(line, problem)
+                elif row["id"] in stored:
+                    stored.remove(row["id"])
+                    self.report.imported += 1
+                    self.report.quarantined += new[row["id"]][1].status == Status.QUARANTINED
+                    self.report.note_redactions(line, new[row["id"]][2])
+                else:
+                    self.report.unchanged += 1
+
+    def _store(self, new: dict[str, tuple[dict[str, Any], Memory]]) -> set[str]:
+        prepared = dict(zip(new, indexing.prepare([memory for _, memory in new.values()]), strict=True))
+        with tenant_context(self.actor.tenant_id, lock=True):
+            # An erasure, or another run of this import, may have come between.
+            self._refuse_erased([row for row, _ in new.values()])
+            present = self._present([memory.id for _, memory in new.values()])
+            new = {key: each for key, each in new.items() if key not in self.refused and str(each[1].id) not in present}
+            self._name([row for row, _ in new.values()])
+            for row, memory in new.values():
+                memory.credential_id, memory.member_id = self.actor.credential_id, self.actor.member_id
+                for column in NAMED_BY:
+                    setattr(memory, column, row.get(column) and UUID(self.ids[row[column]]))
+            memories = Memory.objects.bulk_create([memory for _, memory in new.values()])
+            indexing.store(memories, [prepared[file_id] for file_id in new])
+            for status, change in ((Status.ACTIVE, "created"), (Status.QUARANTINED, "quarantined")):
+                record_change(self.actor, change, [memory.id for memory in memories if memory.status == status])
+        return set(new)
+
+    def _restore_entries(self, batch: list[tuple[int, dict[str, Any]]]) -> None:
+        """Session entries keep what is left of their 48 hours."""
+        for line, row in batch:
+            self.report.total += 1
+            try:
+                self._restore_entry(row)
+            except ValidationError:
+                self.report.reject(line, Invalid("A row of session_entries has a value that its column cannot hold."))
+            except (Invalid, Conflict) as problem:
+                self.report.reject(line, problem)
+
+    def _restore_entry(self, row: dict[str, Any]) -> None:
+        refuse_unstorable(row)
+        self._check_names(row)
+        entry = sessions.Entry.model_validate(row | {"workspace_id": self.actor.workspace_id, "passages": []})
+        screened = guard.screen(self.actor.policy, entry.text)
+        if (
+            entry.status != Status.ACTIVE
+            or screened.quarantine
+            or not (entry.recorded_at.tzinfo and entry.text.strip())
+        ):
+            raise Invalid("A session entry that is set aside is not imported.")
+        same = sessions.find_entry(self.actor.tenant_id, entry.id)
+        if not self.keeps_ids or (same and same.workspace_id != self.actor.workspace_id):
+            self.ids[row["id"]] = self._twin(row["id"])
+        entry_id = UUID(self.ids.get(row["id"], row["id"]))
+        if entry.expires_at <= timezone.now() or sessions.find_entry(self.actor.tenant_id, entry_id):
+            self.report.unchanged += 1
+            return
+        said = Memory(text=screened.text, kind=entry.kind, speaker=entry.speaker, occurred_at=entry.occurred_at)
+        said.utc_offset = entry.utc_offset
+        prepared = [] if self.report.dry_run else indexing.prepare([said])
+        with metered(self.actor, self.report, 1), tenant_context(self.actor.tenant_id, lock=True):
+            self._refuse_erased([row])
+            if row["id"] in self.refused:
+                raise Conflict(ERASED.detail, code=ERASED.code)
+            if prepared:
+                self._name([row])
+                changed: dict[str, Any] = {
+                    column: row.get(column) and UUID(self.ids[row[column]]) for column in NAMED_BY
+                }
+                changed |= {"id": entry_id, "text": screened.text, "passages": pack(prepared[0])}
+                sessions.add_entry(self.actor.tenant_id, entry.model_copy(update=changed))
+            self.report.imported += 1
+
+    def _attach(self, table: str, batch: list[tuple[int, dict[str, Any]]]) -> None:
+        model, identity = EXPORTED[table].model, ATTACHED[table]
+        with tenant_context(self.actor.tenant_id, lock=True):
+            # History brings no name into being: the person may have been erased here.
+            self._name([row for _, row in batch], create=False)
+            rows = []
+            for line, row in batch:
+                if "id" in row and not self.keeps_ids:
+                    self.ids[row["id"]] = self._twin(row["id"])
+                try:
+                    rows.append(model(**self._values(table, row)))
+                except Invalid as problem:
+                    self.report.reject(line, problem)
+            rows = self._with_standing_references(table, rows)
+            known = model.objects.filter(**{f"{identity[0]}__in": {getattr(row, identity[0]) for row in rows}})
+            present = set(known.values_list(*identity))
+            rows = [row for row in rows if tuple(getattr(row, column) for column in identity) not in present]
+            model.objects.bulk_create(rows, ignore_conflicts=True)
+            if table == "links":
+                mirror_revisions([link.target_id for link in rows if link.type == "revises"])
+
+    def _with_standing_references(self, table: str, rows: list[Any]) -> list[Any]:
+        """Leaves out what points at something that is not here."""
+        for column, field in FIELDS[table].items():
+            if not field.is_relation or column == "workspace_id":
+                continue
+            targets: Any = field.related_model
+            found = targets.objects.filter(id__any={getattr(row, column) for row in rows} - {None})
+            if hasattr(targets, "workspace_id"):
+                found = found.filter(workspace_id=self.actor.workspace_id)
+            if targets is Memory:
+                found = found.exclude(status=Status.ERASED)
+            standing = {None, *found.values_list("id", flat=True)}
+            for row in rows:
+                if getattr(row, column) not in standing and _outlives(table, row, column):
+                    setattr(row, column, None)
+            rows = [row for row in rows if getattr(row, column) in standing]
+        return rows
+
+
+def _outlives(table: str, row: Any, column: str) -> bool:
+    """As after an erasure, a receipt outlives its person and run, and a `revises` link its source."""
+    return table == "receipts" or (table == "links" and column == "source_id" and row.type == "revises")

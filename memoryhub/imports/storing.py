@@ -1,0 +1,144 @@
+"""Stores records in batches. Each record's content is its idempotency key, so a second run finishes the first."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from memories.graph.facts import AddFact, fact_draft
+from memories.graph.tunnels import CreateTunnel, tunnel_draft
+from memories.models import SourceKind, Status
+from memories.visibility import AGENT_BOUND
+from memories.writing.remember import Written, write
+from memories.writing.replays import REPEATABLE, Earlier, Marks
+from memories.writing.request import Draft, Remember
+from memoryhub.imports.shapes import Closet, ImportOptions, ImportReport, Record
+from tenants import plans
+from tenants.actor import Actor
+from tenants.context import tenant_context
+from tenants.problems import Invalid, NotFound, Problem
+
+BATCH = 200
+BATCH_CHARACTERS = 200_000
+
+Progress = Callable[[ImportReport], None]
+
+
+@contextmanager
+def metered(actor: Actor, report: ImportReport, count: int) -> Iterator[None]:
+    """Each record that is imported in the block counts as one operation."""
+    count, before = 0 if report.dry_run else count, report.imported
+    # The key's rate counts requests, and this is all one.
+    plans.charge(replace(actor, credential_id=None), count)
+    try:
+        yield
+    finally:
+        plans.refund(actor, max(count - (report.imported - before), 0))
+
+
+class Store:
+    def __init__(self, actor: Actor, options: ImportOptions, report: ImportReport, progress: Progress) -> None:
+        self.actor, self.options, self.report, self.progress = actor, options, report, progress
+        self._waiting: list[tuple[Record, Draft]] = []
+        self._characters = 0
+        self._occurrences: Counter[bytes] = Counter()
+        # A dry run keeps nothing, so it remembers what it would have stored.
+        self._rehearsed: set[str | None] = set()
+        self._rehearsed_topics: set[tuple[str | None, str | None]] = set()
+
+    def add(self, record: Record) -> None:
+        self.report.total += 1
+        item = record.item
+        if isinstance(item, CreateTunnel):
+            self.flush()
+        try:
+            if isinstance(item, Problem):
+                raise item
+            if isinstance(item, Closet):
+                self.report.closets += 1
+            elif draft := self._draft(item):
+                self._waiting.append((record, draft))
+                self._characters += len(draft.request.text)
+        except Problem as problem:
+            self.report.reject(record.line, problem)
+        if len(self._waiting) >= BATCH or self._characters >= BATCH_CHARACTERS:
+            self.flush()
+
+    def _draft(self, item: Remember | AddFact | CreateTunnel) -> Draft | None:
+        if isinstance(item, CreateTunnel):
+            return self._tunnel(item)
+        draft = Draft(item) if isinstance(item, Remember) else fact_draft(self.actor.policy, item)
+        request = draft.request
+        is_bound = request.visibility in AGENT_BOUND
+        if is_bound and not self.actor.agent_id:
+            raise Invalid.field(
+                "visibility", f"`{request.visibility}` needs an agent: import with a key, or with --agent"
+            )
+        overrides = dict(draft.overrides)
+        if "source_kind" in request.model_fields_set:
+            overrides["source_kind"] = request.source_kind
+        if self.options.source and not request.source:
+            overrides["source"] = self.options.source
+        # As an import, whatever it calls itself, it cannot bring erased text back.
+        marked = {"source_kind": SourceKind.IMPORT, "idempotency_key": request.idempotency_key or self._key(request)}
+        return Draft(request.model_copy(update=marked), overrides, is_impersonal=not is_bound)
+
+    def _tunnel(self, request: CreateTunnel) -> Draft | None:
+        try:
+            return replace(tunnel_draft(self.actor, request), is_impersonal=True)
+        except NotFound:
+            ends = {
+                (request.source_application, request.source_topic),
+                (request.target_application, request.target_topic),
+            }
+            if not ends <= self._rehearsed_topics:
+                raise
+        self.report.imported += 1
+        self.report.tunnels += 1
+        return None
+
+    def _key(self, request: Remember) -> str:
+        digest = hashlib.sha256(request.model_dump_json(exclude_defaults=True).encode()).digest()[:16]
+        # The same message twice is two events, and a key may return to an earlier value.
+        if request.kind in REPEATABLE or request.key:
+            self._occurrences[digest] += 1
+        return f"import:{digest.hex()}:{self._occurrences.get(digest, 1)}"
+
+    def flush(self) -> None:
+        waiting, self._waiting, self._characters = self._waiting, [], 0
+        if not waiting:
+            return
+        with tenant_context(self.actor.tenant_id):
+            marks = [Marks.of(self.actor, draft, stored_text=draft.request.text) for _, draft in waiting]
+            earlier = Earlier(marks)
+        new = []
+        for (record, draft), mark in zip(waiting, marks, strict=True):
+            if earlier.was_written(mark) or (draft.request.idempotency_key or "") in self._rehearsed:
+                self._count(record, created=False)
+            else:
+                new.append((record, draft))
+        with metered(self.actor, self.report, len(new)):
+            drafts = [draft for _, draft in new]
+            results = write(self.actor, drafts, skip_refused=True, dry_run=self.options.dry_run) if new else []
+            for (record, draft), result in zip(new, results, strict=True):
+                self._note(record, draft.request, result)
+        self.progress(self.report)
+
+    def _note(self, record: Record, request: Remember, result: Written | Problem) -> None:
+        if isinstance(result, Problem):
+            self.report.reject(record.line, result)
+            return
+        self._count(record, created=result.created)
+        self.report.note_redactions(record.line, result.redactions)
+        self.report.quarantined += result.created and result.memory.status == Status.QUARANTINED
+        if self.options.dry_run:
+            self._rehearsed.add(request.idempotency_key)
+            self._rehearsed_topics.add((request.application, request.topic))
+
+    def _count(self, record: Record, *, created: bool) -> None:
+        self.report.imported += created
+        self.report.unchanged += not created
+        self.report.drawers += isinstance(record.item, Remember)
+        self.report.kg_facts += isinstance(record.item, AddFact)
+        self.report.tunnels += isinstance(record.item, CreateTunnel)
