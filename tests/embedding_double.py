@@ -2,14 +2,14 @@
 
 import json
 import re
-import threading
 import zlib
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from math import inf
 
 import numpy as np
+
+from tests.support import QuietHandler, serving
 
 
 @dataclass
@@ -37,9 +37,9 @@ class EmbeddingDouble:
 def embedding_double(dimensions):
     double = EmbeddingDouble(dimensions)
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            request = json.loads(self.read_body())
             double.answers_left -= 1
             body = json.dumps(double.answer(request)).encode() if double.answers_left >= 0 else b""
             self.send_response(200 if body else 503)
@@ -47,16 +47,9 @@ def embedding_double(dimensions):
             self.end_headers()
             self.wfile.write(body)
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        double.url = f"http://127.0.0.1:{server.server_port}/v1"
-        try:
-            yield double
-        finally:
-            server.shutdown()
+    with serving(Handler) as url:
+        double.url = f"{url}/v1"
+        yield double
 
 
 def use_endpoint(settings, double):

@@ -1,9 +1,11 @@
 import json
 import socket
+import threading
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from django.db import connections
 from django.test import Client
@@ -166,3 +168,22 @@ def running_service(supervisor, **environment):
     finally:
         for program in started:
             supervisor.stop(program.name)
+
+
+class QuietHandler(BaseHTTPRequestHandler):
+    def read_body(self):
+        return self.rfile.read(int(self.headers["Content-Length"]))
+
+    def log_message(self, *arguments):
+        pass
+
+
+@contextmanager
+def serving(handler):
+    """The address of an HTTP double on loopback."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()

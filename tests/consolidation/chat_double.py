@@ -1,11 +1,11 @@
 """A local OpenAI-compatible chat endpoint that gives scripted replies."""
 
 import json
-import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import QuietHandler, serving
 
 
 @dataclass
@@ -28,9 +28,9 @@ def chat_double(*replies):
     """The last reply is repeated."""
     double = ChatDouble(replies=list(replies))
 
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            request = json.loads(self.read_body())
             double.requests.append(request | {"path": self.path, "authorization": self.headers["Authorization"]})
             reply = double.replies.pop(0) if len(double.replies) > 1 else double.replies[0]
             time.sleep(reply.delay)
@@ -43,13 +43,6 @@ def chat_double(*replies):
                 self.end_headers()
                 self.wfile.write(body)
 
-        def log_message(self, *arguments):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        double.url = f"http://127.0.0.1:{server.server_port}/v1"
-        try:
-            yield double
-        finally:
-            server.shutdown()
+    with serving(Handler) as url:
+        double.url = f"{url}/v1"
+        yield double

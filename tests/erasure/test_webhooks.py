@@ -1,8 +1,7 @@
 import base64
 import hmac
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -10,22 +9,20 @@ from django.utils import timezone
 from erasure.models import Webhook
 from erasure.webhooks.addresses import is_allowed
 from erasure.webhooks.delivery import find_owed_deliveries
-from tests.support import succeeded
+from tests.support import QuietHandler, serving, succeeded
 
 
 @pytest.fixture
 def receiver():
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(QuietHandler):
         def do_POST(self):
-            server.received.append((self.headers, self.rfile.read(int(self.headers["Content-Length"]))))
+            server.received.append((self.headers, self.read_body()))
             self.send_response(server.answer)
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.received, server.answer, server.url = [], 204, f"http://127.0.0.1:{server.server_port}/hook"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    with serving(Handler) as url:
+        server = SimpleNamespace(received=[], answer=204, url=f"{url}/hook")
         yield server
-        server.shutdown()
 
 
 def deliver(team):
