@@ -29,6 +29,9 @@ _STATEMENT = re.compile(
     rf"[-*\s]*(?P<subject>{_THING}|{_NAME}) (?:now |still |also |currently )?"
     rf"(?P<predicate>{'|'.join(sorted(_PREDICATES, key=len, reverse=True))}) (?:the )?(?P<object>{_NAME}(?: \d[\d.]*\b)?)(?![\w'’])"
 )
+_PREAMBLE = re.compile(
+    r"^(?:(?:please )?(?:remember|note) that|(?:actually|also|fyi|note|correction)[,:]) ", re.IGNORECASE
+)
 _UNSURE = re.compile(
     r"\?|n['’]t\b|\b(?:not|never|no longer|if|unless|until|or|might|may|could|should|would|will|must|to)\b"
 )
@@ -40,6 +43,7 @@ _ROLES = ASSISTANT_SPEAKERS | TOOL_SPEAKERS | USER_SPEAKERS
 def triple_details(statement: str, speaker: str = "") -> dict[str, Any]:
     """The `details` that put a memory of this text into the graph; empty if it states no such fact."""
     statement = " ".join(statement.split()) if len(statement) <= LONGEST_STATEMENT else ""
+    statement = _PREAMBLE.sub("", statement)
     if speaker and speaker.casefold() not in _ROLES:
         statement = re.sub(r"^I(?= )", lambda _: speaker[0].upper() + speaker[1:], statement).replace(" am ", " is ", 1)
     found = _STATEMENT.match(statement)

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from pydantic import Field
 
 from memories.graph.triples import ALIAS_OF, Aliases, Within, facts_in, naming, reachable
+from memories.index.dates import CALENDAR_WORDS
 from memories.models import Memory, Mention
 from memories.reading.status import ApplicationCount, taxonomy
 from memories.timeline import in_force
@@ -141,7 +142,7 @@ def _hallways(memories: QuerySet[Memory], aliases: Aliases, keys: set[str] | Non
     named: dict[UUID, set[str]] = defaultdict(set)
     mentions = Mention.objects.filter(memory__any=[row[0] for row in rows]).order_by("id")
     for memory_id, name in mentions.values_list("memory_id", "name"):
-        if len(named[memory_id]) < MOST_NAMES_IN_A_MEMORY:
+        if len(named[memory_id]) < MOST_NAMES_IN_A_MEMORY and name.lower().removesuffix("s") not in CALENDAR_WORDS:
             names.setdefault(key := aliases.key(name), aliases.name(name))
             named[memory_id].add(key)
     found: dict[tuple[str | None, str, str], Hallway] = {}

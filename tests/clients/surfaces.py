@@ -42,9 +42,8 @@ def rest(url, key):
 def _sdk(client, wait=lambda answer: answer):
     def call(name, **arguments):
         try:
-            return wait(
-                getattr(client, name)(**{to_snake(field): value for field, value in arguments.items()})
-            ).to_dict()
+            answer = wait(getattr(client, name)(**{to_snake(field): value for field, value in arguments.items()}))
+            return answer and answer.to_dict()
         except AgentMemoryError as error:
             return error.problem
 
