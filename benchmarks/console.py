@@ -16,6 +16,7 @@ from django.test import Client
 
 from benchmarks.service import HOST, servers, start_web, vacuum
 from benchmarks.speed import Notes
+from erasure.requests import EraseInConsole, erase_in_console
 from memories.evaluation.corpus import read_corpus
 from memories.events import record_change
 from memories.models import Memory, Receipt
@@ -70,6 +71,8 @@ def main() -> None:
         with httpx.Client(base_url=f"http://{HOST}:{start_web(supervisor)}", cookies=cookies, timeout=120) as browser:
             times = {}
             pages = [address for address in crawl(browser.get, each=1) if not address.endswith(DOWNLOADS)]
+            # The demo's policy makes this wait for approval, so its page previews the erasure of every memory.
+            pages.append(f"/admin/erasures/{erase_in_console(actor, EraseInConsole(reach='workspace')).id}/?everything")
             for address in [*pages, *(f"/admin/{each}" for each in ASKED)]:
                 waits = []
                 for _ in range(REPEATS):

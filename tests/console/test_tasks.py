@@ -144,6 +144,20 @@ def test_erasing_everything_takes_the_name_and_the_workspace_that_was_shown(team
     assert api.listed() == []
 
 
+@pytest.mark.parametrize(("reach", "total"), [("workspace", 2), ("tenant", 3)])
+def test_the_review_of_erasing_everything_counts_what_then_goes(team, owner, reach, total):
+    team.set_policy(erasure_needs_approval=True)
+    shared = team.client(scopes=["write", "curate"]).remember("Tea at four", visibility="tenant")
+    team.client(workspace="other").remember("Biscuits follow the tea", dependsOn=[shared])
+    team.client(workspace="other").remember("Coffee at nine")
+    page = owner.post(
+        "/admin/settings/erase/", {"reach": reach, "name": team.name if reach == "tenant" else "main"}
+    ).url
+    assert f"{total} memories and all session entries" in owner.get(page).text
+    signed_in(team.tenant_id).post(f"{page}approve/")
+    assert owner.get(page).context["erasure"].total == total
+
+
 def test_an_operator_changes_the_policy_but_not_its_privacy_settings(team, owner):
     form = {
         field.name: field.value()

@@ -5,6 +5,7 @@ from tenants import moving
 from tenants.databases import admin_connection
 from tenants.models import Tenant
 from tenants.roles import databases_in_use
+from tests.console.support import crawl, signed_in
 from tests.support import ALL_SCOPES, Api, in_parallel, succeeded
 from tests.traces import traces_of
 
@@ -73,3 +74,15 @@ def test_source_stays_when_the_copy_differs(team, api, monkeypatch):
     with pytest.raises(CommandError, match="differs from its source"):
         move(team, DATABASE)
     assert (api.listed(), memories_in("default", team), memories_in(DATABASE, team)) == ([memory], 1, 0)
+
+
+def test_the_console_follows_a_tenant_to_its_own_database(team):
+    api, owner = team.client(), signed_in(team.tenant_id)
+    memory = api.remember("Invoices go out on the 3rd", userId="kim", runId="r")
+    move(team, DATABASE)
+    try:
+        assert {answer.status_code for answer in crawl(owner.get, each=1).values()} == {200}
+        owner.post(f"/admin/memories/{memory}/correct/", {"text": "Invoices go out on the 5th", "since": "now"})
+        assert "on the 5th" in api.search("invoices", userId="kim")["context"]
+    finally:
+        move(team, "default")

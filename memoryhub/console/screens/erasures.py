@@ -5,14 +5,14 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from erasure.models import Erasure
+from erasure.models import Erasure, Reach
 from erasure.plan import make_plan, plan_of
 from erasure.requests import Erase, EraseInConsole, Reject, approve_erasure, erase, erase_in_console, reject_erasure
 from erasure.targets import Target
 from erasure.tracking import get_certificate, visible_erasures
 from memoryhub.console.attention import OPEN_ERASURES
 from memoryhub.console.fields import CascadeForm, any_of, reason_field
-from memoryhub.console.impact import BLOCKED, impact_tree
+from memoryhub.console.impact import BLOCKED, impact_tree, whole_impact
 from memoryhub.console.lookups import memories_among, usernames
 from memoryhub.console.pages import PAGE_SIZE, Action, Page, download, route
 from tenants.models import Agent, Job, Scope
@@ -53,6 +53,8 @@ class AboutErasure(Page):
         self.erasure = self.one(visible_erasures(self.actor).select_related("workspace"))
 
     def impact(self) -> dict[str, Any]:
+        if self.erasure.reach in (Reach.WORKSPACE, Reach.TENANT):
+            return whole_impact(self.actor, None if self.erasure.all_workspaces else self.erasure.workspace_id)
         return impact_tree(self.actor, plan_of(self.actor, self.erasure))
 
 

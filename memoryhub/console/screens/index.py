@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Aggregate, Count, FloatField, Q, QuerySet
+from django.db.models import Aggregate, Count, FloatField, Q, QuerySet, Value
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
@@ -74,28 +74,31 @@ class Overview(Page):
         start = timezone.localtime().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS - 1)
         days = [start.date() + timedelta(day) for day in range(DAYS)]
 
-        def daily(rows: QuerySet[Any], at: str, value: Any, bad: Any = None) -> dict[date, tuple[float, float]]:
+        def daily(rows: QuerySet[Any], at: str, second: Any) -> dict[date, tuple[float, float]]:
+            """By day: how many rows, and one more aggregate from the same scan."""
             grouped = rows.filter(**{f"{at}__gte": start}).values_list(TruncDate(at))
-            found = {
-                day: (values[0], sum(values[1:]))
-                for day, *values in grouped.annotate(value=value, **({"bad": bad} if bad else {}))
-            }
+            found = {day: (count, more) for day, count, more in grouped.annotate(count=Count("*"), more=second)}
             return {day: found.get(day, (0, 0)) for day in days}
 
         workspace_id = self.actor.workspace_id
         reported = Outcome.objects.filter(Q(receipt__workspace_id=workspace_id) | Q(run__workspace_id=workspace_id))
-        writes, recalls = daily(memories, "recorded_at", Count("*")), daily(receipts, "created_at", Count("*"))
-        outcomes = daily(reported, "reported_at", Count("*"), Count("id", filter=Q(succeeded=False)))
+        writes, timed = daily(memories, "recorded_at", Value(0)), daily(receipts, "created_at", Median("milliseconds"))
+        outcomes = daily(reported, "reported_at", Count("id", filter=Q(succeeded=False)))
         reports, failures = map(sum, zip(*outcomes.values(), strict=True))
-        median = receipts.filter(created_at__gte=start).aggregate(median=Median("milliseconds"))["median"]
+        latest = next((median for count, median in reversed(timed.values()) if count), None)
         return [
             Chart("Writes", f"{sum(count for count, _ in writes.values()):,}", f"in {DAYS} days", writes),
-            Chart("Recalls", f"{sum(count for count, _ in recalls.values()):,}", f"in {DAYS} days", recalls),
+            Chart(
+                "Recalls",
+                f"{sum(count for count, _ in timed.values()):,}",
+                f"in {DAYS} days",
+                {day: (count, 0) for day, (count, _) in timed.items()},
+            ),
             Chart(
                 "Recall latency",
-                f"{median:,.0f} ms" if median else "–",
-                "median",
-                daily(receipts, "created_at", Median("milliseconds")),
+                f"{latest:,.0f} ms" if latest else "–",
+                "latest daily median",
+                {day: (median, 0) for day, (_, median) in timed.items()},
             ),
             Chart(
                 "Outcomes", f"{1 - failures / reports:.0%}" if reports else "–", f"of {reports:,} succeeded", outcomes
