@@ -60,6 +60,11 @@ def visible_memories(actor: Actor, about: UUID | About = About.ANYONE) -> QueryS
     return Memory.objects.filter(visible(actor, about))
 
 
+def unmasked(actor: Actor) -> Q:
+    """For summaries, such as the graph, in which the console cannot mask a private memory."""
+    return ~Q(visibility=Visibility.PRIVATE) if actor.member_id else Q()
+
+
 def admits(rule: Q, row: Any) -> bool:
     """Apply the rule to an object that is not in the database, such as a session entry."""
     results = (admits(child, row) if isinstance(child, Q) else _holds(row, *child) for child in rule.children)  # type: ignore[misc]

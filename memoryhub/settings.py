@@ -80,6 +80,7 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 ROOT_URLCONF = "memoryhub.urls"
+FILE_UPLOAD_HANDLERS = ["memoryhub.console.uploads.UnnamedFileHandler"]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
 USE_TZ = True
 TIME_ZONE = "UTC"

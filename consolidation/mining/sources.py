@@ -22,7 +22,7 @@ from memories.index import indexing
 from memories.lineage import pointing_at
 from memories.models import Kind, Link, Memory, Run, SourceKind, Status, Visibility
 from memories.timeline import living
-from memories.visibility import AGENT_BOUND, About, audience, visible_memories
+from memories.visibility import AGENT_BOUND, About, audience, unmasked, visible_memories
 from memories.writing.remember import Written, write
 from memories.writing.request import Draft, Remember
 from memories.writing.superseding import supersede
@@ -117,7 +117,9 @@ def list_sources(actor: Actor, request: Paged) -> Page[SourceView]:
 
 
 def mined_passages(actor: Actor, about: About = About.EVERYONE) -> QuerySet[Memory]:
-    return visible_memories(actor, about).filter(living(), workspace_id=actor.workspace_id, details__has_key="mined")
+    return visible_memories(actor, about).filter(
+        unmasked(actor), living(), workspace_id=actor.workspace_id, details__has_key="mined"
+    )
 
 
 def _read(request: Mine) -> tuple[Format, list[Piece]]:

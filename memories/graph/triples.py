@@ -11,7 +11,7 @@ from pydantic import Field
 from memories.index.terms import fold
 from memories.models import Memory, Status, Visibility
 from memories.timeline import in_force
-from memories.visibility import About, about_person, visible_memories
+from memories.visibility import About, about_person, unmasked, visible_memories
 from tenants.actor import Actor
 from tenants.schema import Input, Name
 
@@ -42,7 +42,7 @@ def reachable(actor: Actor, within: Within) -> QuerySet[Memory]:
     """What a search with the same arguments could recall, at any time."""
     about = about_person(actor, within.user_id, About.EVERYONE if within.all_users else About.NO_ONE)
     home = Q(workspace_id=actor.workspace_id) | Q(visibility=Visibility.TENANT)
-    rows = visible_memories(actor, about).filter(home, status=Status.ACTIVE)
+    rows = visible_memories(actor, about).filter(home, unmasked(actor), status=Status.ACTIVE)
     return rows.filter(Q(application=None) | Q(application__name=within.application)) if within.application else rows
 
 

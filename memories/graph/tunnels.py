@@ -15,7 +15,7 @@ from memories.lineage import standing_links
 from memories.models import Kind, Link, Memory, Visibility
 from memories.reading.status import taxonomy
 from memories.timeline import living
-from memories.visibility import RESTRICTED, About, visible_memories
+from memories.visibility import RESTRICTED, About, unmasked, visible_memories
 from memories.writing.derived import confine
 from memories.writing.remember import write_one
 from memories.writing.request import Draft, Remember
@@ -107,7 +107,9 @@ def _anchor(actor: Actor, end: str, application: str, topic: str, memory_id: UUI
 @operation("GET /v1/graph/tunnels", scope=Scope.READ)
 def list_tunnels(actor: Actor, request: ListTunnels) -> Page[Tunnel]:
     """The authored tunnels, then the topics that several applications share."""
-    memories = visible_memories(actor, About.EVERYONE).filter(living(), workspace_id=actor.workspace_id)
+    memories = visible_memories(actor, About.EVERYONE).filter(
+        living(), unmasked(actor), workspace_id=actor.workspace_id
+    )
     tunnels = _authored(list(memories.filter(kind=Kind.REFERENCE, method=METHOD).order_by("recorded_at")))
     seen = set(
         visible_memories(actor)

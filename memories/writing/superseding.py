@@ -50,10 +50,9 @@ def version_of(memory: Memory) -> int:
 def next_version(old: Memory | None, base_version: int | None) -> int:
     current = version_of(old) if old else 0
     if base_version not in (None, current):
-        message = f"is not the current version, which is {current}; read it again, and redo the edit"
-        raise Conflict(
-            f"baseVersion: {message}.", code="stale_edit", errors={"baseVersion": [message]}, currentVersion=current
-        )
+        taken = "This name is taken" if base_version == 0 else f"You edited version {base_version}"
+        message = f"{taken}, and the current version is {current}. Read it, and make your edit again."
+        raise Conflict(message, code="stale_edit", errors={"baseVersion": [message]}, currentVersion=current)
     return current + 1
 
 

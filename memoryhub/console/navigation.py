@@ -20,6 +20,13 @@ SECTIONS: dict[str, list[Entry]] = {
         Entry("runs", "Runs", "forum"),
         Entry("people", "People", "group"),
     ],
+    "Knowledge": [
+        Entry("blocks", "Blocks", "push_pin"),
+        Entry("skills", "Skills", "school"),
+        Entry("diaries", "Diaries", "menu_book"),
+        Entry("graph", "Graph", "hub"),
+        Entry("sources", "Sources", "description"),
+    ],
     "Review": [
         Entry("erasures", "Erasures", "ink_eraser"),
         Entry("holds", "Legal holds", "gavel"),
@@ -28,6 +35,7 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
     "Operate": [
         Entry("jobs", "Jobs", "manufacturing"),
+        Entry("transfer", "Import and export", "swap_vert"),
         Entry("audit", "Audit", "history"),
     ],
     "Access": [

@@ -18,6 +18,7 @@ from memories.sessions.operations import AddEntry, add_entry
 from memories.writing.remember import remember, write
 from memories.writing.request import Draft, Remember
 from memoryhub.demo import script
+from memoryhub.demo.knowledge import curate
 from memoryhub.dispatch import perform
 from tenants import audit
 from tenants.actor import Actor
@@ -50,6 +51,7 @@ def fill_demo(tenant: str = TENANT) -> Actor:
     erase(agents["privacy-portal"], Erase(user_id="lena.huber", idempotency_key="demo"))
     while run_next(system.tenant_id):
         pass
+    curate(system, agents)
     for name, text, fields in script.TODAY:
         perform(remember, agents[name], Remember(text=text, **fields))
     _give_a_wrong_answer(agents["support"])

@@ -46,7 +46,7 @@ def page_of(address):
 
 
 def test_every_page_is_reached_and_answers(pages, samples):
-    assert set(ROUTES) - set(samples) == {"switch"}
+    assert set(ROUTES) - set(samples) == {"switch", "export_workspace"}
     assert {address: answer.status_code for address, answer in pages.items() if answer.status_code != 200} == {}
 
 

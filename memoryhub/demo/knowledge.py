@@ -1,0 +1,55 @@
+"""The demo's blocks, skills, diaries, graph and documents."""
+
+from datetime import timedelta
+
+from django.utils import timezone
+
+from consolidation.mining.sources import Mine, mine
+from memories.graph.facts import AddFact, MergeEntities, add_fact, merge_entities
+from memories.graph.tunnels import CreateTunnel, create_tunnel
+from memories.knowledge.blocks import PutBlock, put_block
+from memories.knowledge.diary import WriteDiary, write_diary
+from memories.knowledge.skills import PutSkill, put_skill
+from tenants.actor import Actor
+from tenants.provisioning import ChangePolicy, change_policy
+
+RETURN_STEPS = (
+    "1. Find the order, and check that it arrived within 30 days.\n2. {}\n3. Say when the refund will arrive."
+)
+DOCUMENTS = {
+    (
+        "docs/systems.md",
+        "storefront",
+        "systems",
+    ): "# Systems\n\nStorefront uses PostgreSQL. Storefront depends on Checkout.\n\n"
+    "Checkout integrates with Paylane. Checkout calls Stockroom before it confirms an order.",
+    ("docs/suppliers.md", "storefront", "suppliers"): "# Suppliers\n\nFjellby supplies Larkspur with tents.\n\n"
+    "Fjellby is based in Bergen. Its orders go through Stockroom and arrive in ten days.",
+    ("docs/paying-suppliers.md", "payments", "suppliers"): "We pay Fjellby in kroner through Paylane, within 30 days.",
+}
+DIARY = [
+    ("release", "Tuesday's deploy went well. The smoke tests took twice as long as usual."),
+    ("support", "Three customers asked about the Alpine 2 today. We need a date from the supplier."),
+    ("release", "The slow smoke tests were waiting for the search index. I moved its rebuild to the night."),
+]
+
+
+def curate(system: Actor, agents: dict[str, Actor]) -> None:
+    put_block(system, PutBlock(name="voice", text="Be brief and warm. Never promise a date that you have not checked."))
+    for step in ("Ask the customer to post it.", "Email a free return label."):
+        description = "When a customer wants to send something back."
+        put_skill(system, PutSkill(name="handle-a-return", description=description, text=RETURN_STEPS.format(step)))
+    # Two weeks are too short for a procedure to succeed often.
+    change_policy(system, ChangePolicy(settings={"skill_after_successes": 1}))
+    for number, (agent, text) in enumerate(DIARY):
+        write_diary(agents[agent], WriteDiary(text=text, idempotency_key=f"demo-diary-{number}"))
+    for (source, application, topic), text in DOCUMENTS.items():
+        mine(agents["research"], Mine(source=source, text=text, application=application, topic=topic))
+    ends = {"source_application": "storefront", "source_topic": "systems", "target_application": "payments"}
+    create_tunnel(agents["billing"], CreateTunnel(**ends, target_topic="suppliers", label="Both rely on Paylane"))  # type: ignore[arg-type]
+    switched = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(90)
+    for carrier, start, end in (("Postway", switched - timedelta(400), switched), ("Nordfrakt", switched, None)):
+        fact = AddFact(subject="Larkspur", predicate="ships with", object=carrier, valid_from=start, valid_to=end)
+        add_fact(agents["billing"], fact)
+    add_fact(agents["release"], AddFact(subject="Larkspur", predicate="runs", object="Storefront"))
+    merge_entities(agents["release"], MergeEntities(alias="Postgres", entity="PostgreSQL"))

@@ -1,0 +1,45 @@
+import sqlite3
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from tenants.models import Role
+from tests.console.support import signed_in
+from tests.support import ALL_SCOPES, succeeded
+
+
+def test_of_two_people_editing_a_block_the_second_is_told(api, owner):
+    owner.post("/admin/blocks/new/", {"name": "voice", "text": "Be brief"})
+    address = f"/admin/blocks/{succeeded(api.get('/v1/blocks/voice'))['id']}/edit/"
+    assert [owner.post(address, {"text": text}).status_code for text in ("Be kind", "Be quick")] == [302, 409]
+    assert succeeded(api.get("/v1/blocks/voice"))["text"] == "Be kind"
+
+
+def test_skill_is_edited_compared_and_rolled_back(api, owner):
+    first = owner.post("/admin/skills/new/", {"name": "ship", "text": "Tag"}).url
+    assert "<ins>+Push</ins>" in owner.post(f"{first}edit/", {"text": "Push"}, follow=True).text
+    owner.post(f"{first}roll-back/")
+    assert succeeded(api.get("/v1/skills/ship"))["text"] == "Tag"
+
+
+def test_graph_is_edited_and_shows_nothing_private(team, api, owner):
+    secret = {"subject": "Acme", "predicate": "buys", "object": "Norvik", "visibility": "private"}
+    succeeded(team.client("ada", scopes=ALL_SCOPES).post("/v1/graph/facts", **secret))
+    owner.post("/admin/sources/new/", {"file": SimpleUploadedFile("a.md", b"Acme uses Redis.")})
+    page = owner.post("/admin/graph/merge/", {"alias": "Acme", "entity": "Acme Ltd"}, follow=True).text
+    assert ("Redis" in page, "Norvik" in page) == (True, False)
+    (fact,) = succeeded(api.get("/v1/graph/facts", predicate="uses"))["items"]
+    owner.post(f"/admin/graph/facts/{fact['id']}/end/")
+    assert succeeded(api.get("/v1/graph/facts", predicate="uses"))["items"] == []
+
+
+def test_upload_has_a_dry_run_and_an_auditor_exports_all_but_the_private(team, api, owner):
+    for options, stored in (({"dry_run": "on"}, 0), ({}, 1)):
+        file = SimpleUploadedFile("notes.csv", b"text,kind\nTea at four,fact\nCake,gossip")
+        assert "kind: Input should be" in owner.post("/admin/transfer/import/", {"file": file, **options}).text
+        assert len(api.listed()) == stored
+    api.remember("My own", visibility="private")
+    for member, count in ((owner, 2), (signed_in(team.tenant_id, Role.AUDITOR), 1)):
+        database = sqlite3.connect(":memory:")
+        database.deserialize(b"".join(member.get("/admin/transfer/export/").streaming_content))
+        assert database.execute("SELECT count(*) FROM memories").fetchone() == (count,)
+        assert (member.user.username,) in database.execute("SELECT username FROM members").fetchall()
