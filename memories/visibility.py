@@ -61,8 +61,8 @@ def visible_memories(actor: Actor, about: UUID | About = About.ANYONE) -> QueryS
 
 
 def unmasked(actor: Actor) -> Q:
-    """For summaries, such as the graph, in which the console cannot mask a private memory."""
-    return ~Q(visibility=Visibility.PRIVATE) if actor.member_id else Q()
+    """For summaries, such as the graph, in which the console cannot mask a restricted memory."""
+    return ~Q(visibility__in=RESTRICTED) if actor.member_id else Q()
 
 
 def admits(rule: Q, row: Any) -> bool:

@@ -74,9 +74,9 @@ def mine(actor: Actor, request: Mine) -> Mined:
         actor.require(Scope.CURATE)
     if request.visibility in AGENT_BOUND and not actor.agent_id:
         raise Invalid.field("visibility", f"`{request.visibility}` needs an agent")
-    format, pieces = _read(request)
+    format, pieces, unread = _read(request)
     source = guard.screen(actor.policy, "", source=request.source).labels["source"]
-    mined = Mined(source=source, format=format)
+    mined = Mined(source=source, format=format, refused=unread[:BATCH])
     with tenant_context(actor.tenant_id):
         stored = defaultdict(list)
         for passage in _passages(actor, request, source).order_by("-recorded_at"):
@@ -122,7 +122,7 @@ def mined_passages(actor: Actor, about: About = About.EVERYONE) -> QuerySet[Memo
     )
 
 
-def _read(request: Mine) -> tuple[Format, list[Piece]]:
+def _read(request: Mine) -> tuple[Format, list[Piece], list[str]]:
     if (request.text is None) == (request.content is None):
         raise Invalid.field("text", "give either text or content")
     try:
@@ -130,12 +130,14 @@ def _read(request: Mine) -> tuple[Format, list[Piece]]:
     except ValueError:
         raise Invalid.field("content", "is not base64") from None
     format: Format
+    unread: list[str] = []
     if request.format == "pdf" or content.startswith(b"%PDF-"):
         format, pieces = "pdf", list(documents.pdf_pieces(content))
     else:
         text = documents.text_of(content) if content else re.sub(r"\r\n?", "\n", request.text or "").lstrip("\ufeff")
         format = request.format or documents.format_of(request.source, text)
-        if request.format in (None, "transcript") and (pieces := turns(text, is_known=bool(request.format))):
+        is_known = bool(request.format) or request.source.endswith(".jsonl")
+        if request.format in (None, "transcript") and (pieces := turns(text, unread, is_known=is_known)):
             format = "transcript"
         else:
             pieces = list(documents.html_pieces(text) if format == "html" else documents.paragraphs(text, format))
@@ -143,7 +145,7 @@ def _read(request: Mine) -> tuple[Format, list[Piece]]:
         raise Invalid.field("text", f"has more than {MOST_PASSAGES:,} passages; mine it in parts")
     if format != "transcript":
         pieces = list({piece.text: piece for piece in reversed(pieces)}.values())[::-1]
-    return format, pieces
+    return format, pieces, unread if format == "transcript" else []
 
 
 def _passages(actor: Actor, request: Mine, source: str) -> QuerySet[Memory]:

@@ -17,10 +17,13 @@ _INJECTED = re.compile(r"<(memoryhub-context|system-reminder)>.*?(?:</\1>|\Z)", 
 _ASIDES = ("isMeta", "isSidechain", "isCompactSummary")
 
 
-def turns(text: str, *, is_known: bool) -> list[Piece]:
-    """Empty if it is no transcript. Unless it is known to be one, plain text must open with a role such as `User:`."""
-    if text.lstrip().startswith(("{", "[")):
-        return [piece for place, record in _records(text) for piece in _message(place, record)]
+def turns(text: str, unread: list[str], *, is_known: bool) -> list[Piece]:
+    """Empty if it is no transcript. Unless it is known to be one, plain text must open with a role such as `User:`.
+
+    Lines of JSON that cannot be read are named in `unread`.
+    """
+    if text.lstrip().startswith(("{", "[")) or (is_known and re.search(r'^\{"', text[:1_000], re.MULTILINE)):
+        return [piece for place, record in _records(text, unread) for piece in _message(place, record)]
     if not (is_known or _ROLE_FIRST.match(text)):
         return []
     before, *parts = _TURN.split(text)
@@ -31,14 +34,15 @@ def turns(text: str, *, is_known: bool) -> list[Piece]:
     return pieces
 
 
-def _records(text: str) -> Iterator[tuple[dict[str, int], Any]]:
+def _records(text: str, unread: list[str]) -> Iterator[tuple[dict[str, int], Any]]:
     try:
         whole = json.loads(text)
     except (ValueError, RecursionError):
         for number, line in enumerate(text.split("\n"), 1):
-            # A transcript that is still being written may end in half a line.
-            with suppress(ValueError, RecursionError):
-                yield {"line": number}, json.loads(line)
+            try:
+                yield {"line": number}, json.loads(line.strip() or "null")
+            except (ValueError, RecursionError):
+                unread.append(f"line {number}: This is not valid JSON.")
         return
     messages = whole.get("messages", whole.get("chat_messages", [whole])) if isinstance(whole, dict) else whole
     for number, message in enumerate(messages if isinstance(messages, list) else (), 1):

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import IO, Any
@@ -14,16 +14,19 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from erasure.export.tables import ENTRY_COLUMNS, EXPORTED, FORMAT, VERSION, Table
-from memories.models import Status, Visibility
+from memories.models import Status
 from memories.sessions.store import tenant_entries
+from memories.visibility import RESTRICTED
 from tenants import audit
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Event, Membership, Scope, Tenant
 
+CHUNK = 500
 SQLITE_TYPES = {"FloatField": "REAL", "BooleanField": "INTEGER"}
 # What points at a memory that was left out, or written meanwhile, goes too; so does a name that nothing here uses.
 TIDY = """
+    DELETE FROM memories WHERE status = 'erased';
     DELETE FROM links WHERE target_id NOT IN (SELECT id FROM memories);
     UPDATE links SET source_id = NULL WHERE type = 'revises' AND source_id NOT IN (SELECT id FROM memories);
     DELETE FROM links WHERE source_id IS NOT NULL AND source_id NOT IN (SELECT id FROM memories);
@@ -53,6 +56,9 @@ def export_workspace(actor: Actor) -> IO[bytes]:
         # Without a journal, SQLite never looks for the file by name again.
         database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA secure_delete = ON")
         _fill(database, actor, is_complete)
+        if not is_complete:
+            # Some may have been narrowed while the export ran.
+            database.executemany("DELETE FROM memories WHERE visibility = ?", [(str(each),) for each in RESTRICTED])
         database.executescript(TIDY)
         (count,) = database.execute("SELECT count(*) FROM memories").fetchone()
         audit.record(actor, "workspace.exported", actor.workspace_id, memories=count, complete=is_complete)
@@ -72,14 +78,14 @@ def _fill(database: sqlite3.Connection, actor: Actor, is_complete: bool) -> None
         # An entry's time keeps its zone, as a memory's `utc_offset` does.
         [entry.occurred_at.isoformat() if name == "occurred_at" else getattr(entry, name) for name in ENTRY_COLUMNS]
         for entry in tenant_entries(actor.tenant_id, workspace_id=actor.workspace_id)
-        if entry.status != Status.ERASED and (is_complete or entry.visibility != Visibility.PRIVATE)
+        if entry.status != Status.ERASED and (is_complete or entry.visibility not in RESTRICTED)
     ]
     _write(database, "session_entries", dict.fromkeys(ENTRY_COLUMNS, "TEXT"), entries)
     for table in EXPORTED.values():
         columns = {name: _type_of(field.get_internal_type()) for name, field in table.fields.items()}
-        # A query may quote what is private.
+        # A query may quote what is restricted.
         blanked = "request" if table.name == "receipts" and not is_complete else None
-        rows = _rows(actor, table, is_complete).values_list(*columns).iterator(chunk_size=500)
+        rows = _in_chunks(_rows(actor, table, is_complete), list(columns))
         if blanked:
             rows = (
                 [None if name == blanked else value for name, value in zip(columns, row, strict=True)] for row in rows
@@ -100,12 +106,21 @@ def _rows(actor: Actor, table: Table, is_complete: bool) -> QuerySet[Any]:
     rows: QuerySet[Any] = table.model.objects.filter(**{table.home: home} if table.home else {})
     if table.name == "memories":
         rows = rows.exclude(status=Status.ERASED).order_by("recorded_at", "id")
-        return rows if is_complete else rows.exclude(visibility=Visibility.PRIVATE)
+        return rows if is_complete else rows.exclude(visibility__in=RESTRICTED)
     if table.name == "outcomes":
         return rows.filter(Q(receipt__workspace_id=home) | Q(run__workspace_id=home))
     if table.name == "reasons":
         return rows.filter(event_id__in=Event.objects.filter(workspace_id=home).values("id"))
     return rows
+
+
+def _in_chunks(rows: QuerySet[Any], columns: list[str]) -> Iterator[Sequence[Any]]:
+    """Server-side cursors are off, for PgBouncer's sake, so one query would hold every text in memory."""
+    ids = list(rows.values_list("pk", flat=True))
+    for start in range(0, len(ids), CHUNK):
+        wanted = ids[start : start + CHUNK]
+        found = {pk: row for pk, *row in rows.model.objects.filter(pk__in=wanted).values_list("pk", *columns)}
+        yield from (found[pk] for pk in wanted if pk in found)
 
 
 def _type_of(django_type: str) -> str:

@@ -65,7 +65,7 @@ def versions_of(
     head = max(heads, key=lambda memory: memory.workspace_id == actor.workspace_id, default=None)
     if head is None:
         raise NotFound(f"There is no {kind} of this name.")
-    return named.filter(workspace_id=head.workspace_id, subject_id=head.subject_id)
+    return named.filter(Q(subject_id=head.subject_id), workspace_id=head.workspace_id)
 
 
 def pick(versions: QuerySet[Memory], version: int | None) -> Memory:

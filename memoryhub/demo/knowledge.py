@@ -46,7 +46,7 @@ def curate(system: Actor, agents: dict[str, Actor]) -> None:
     for (source, application, topic), text in DOCUMENTS.items():
         mine(agents["research"], Mine(source=source, text=text, application=application, topic=topic))
     ends = {"source_application": "storefront", "source_topic": "systems", "target_application": "payments"}
-    create_tunnel(agents["billing"], CreateTunnel(**ends, target_topic="suppliers", label="Both rely on Paylane"))  # type: ignore[arg-type]
+    create_tunnel(agents["billing"], CreateTunnel(**ends, target_topic="suppliers", label="Both rely on Paylane"))
     switched = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(90)
     for carrier, start, end in (("Postway", switched - timedelta(400), switched), ("Nordfrakt", switched, None)):
         fact = AddFact(subject="Larkspur", predicate="ships with", object=carrier, valid_from=start, valid_to=end)

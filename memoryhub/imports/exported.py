@@ -8,14 +8,33 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Field
+from pydantic import BaseModel, TypeAdapter
 
 from erasure.export.tables import EXPORTED, FORMAT, VERSION
+from memories.learning.trust import Tally
 from memoryhub.imports.databases import tables_in
 from memoryhub.imports.storing import BATCH
 from tenants.problems import Invalid
 from tenants.schema import read_time, refuse_unstorable
 
 FIELDS = {name: table.fields for name, table in EXPORTED.items()}
+
+
+class Triple(BaseModel):
+    subject: str
+    predicate: str
+    object: str
+    subject_key: str
+    object_key: str
+
+
+class Details(BaseModel):
+    version: int = 1
+    triple: Triple = Triple(subject="", predicate="", object="", subject_key="", object_key="")
+
+
+# JSON that the service later reads without checking it.
+STRUCTURES: dict[str, TypeAdapter[Any]] = {"details": TypeAdapter(Details), "tallies": TypeAdapter(list[Tally])}
 
 
 def check_version(database: sqlite3.Connection) -> None:
@@ -65,6 +84,8 @@ def _value(field: Field, value: Any, ids: Mapping[str, str]) -> Any:
     value = _with_ids(value, ids) if kind not in ("CharField", "TextField") else value
     if kind == "ArrayField":
         value = [field.base_field.to_python(item) for item in value]  # type: ignore[attr-defined]
+    if field.name in STRUCTURES:
+        STRUCTURES[field.name].validate_json(json.dumps(value), strict=True)
     value = field.to_python(value)
     field.run_validators(value)
     if field.choices and value not in dict(field.flatchoices):

@@ -17,6 +17,8 @@ MOST_TITLE_ROWS = 50
 DELIMITERS = ",;\t|"
 LISTS = ("results", "memories", "items")
 _WRAPPER = re.compile(rf'\{{(?:\s*"\w+"\s*:\s*(?:"[^"]*"|[\w.]+)\s*,)*\s*"({"|".join(LISTS)}|relations)"\s*:\s*\[')
+# White space, DOS's end-of-file mark, or the fence around what was copied from a chat.
+_NOTHING = re.compile(r"(?:```\w*)?[\s\x1a]*")
 
 Row = tuple[int, dict[str, Any] | Problem]
 
@@ -56,9 +58,9 @@ def _as_object(value: object) -> dict[str, Any] | Problem:
 
 def _json_lines(text: IO[str]) -> Iterator[Row]:
     for number, line in enumerate(_lines(text), 1):
-        if line := line.strip().strip("\x1a"):
+        if not _NOTHING.fullmatch(line):
             try:
-                yield number, _as_object(json.loads(line, strict=False))
+                yield number, _as_object(json.loads(line.strip().strip("\x1a"), strict=False))
             except (ValueError, RecursionError) as error:
                 cause = (
                     f"{error.msg} at column {error.colno}"
@@ -130,7 +132,7 @@ def _table(text: IO[str]) -> Iterator[Row]:
                 Invalid(f"A quote is out of place in lines {number} to {index + reader.line_num + 1} ({error})."),
             )
             continue
-        if not "".join(cells).strip(" \t\n\xa0\x1a") or [cell.strip() for cell in cells] == header:
+        if _NOTHING.fullmatch("".join(cells)) or [cell.strip() for cell in cells] == header:
             continue
         if any(cell.strip() and not name for name, cell in zip(chain(header, [""] * len(cells)), cells, strict=False)):
             yield number, Invalid(f"A cell has no column name. Put text that holds {delimiter!r} in double quotes.")

@@ -31,7 +31,7 @@ class Times:
             first, second = int(found[1]), int(found[3])
             if min(first, second) <= 12 < max(first, second) <= 31:
                 self._shown.add("dmy" if first > 12 else "mdy")
-            elif first != second and max(first, second) <= 12:
+            elif first != second and max(first, second) <= 12 and found[2] != ".":
                 self._doubt = self._doubt or (line, found[0])
 
     def settle(self) -> None:
@@ -80,7 +80,10 @@ class Times:
         return first
 
     def _year_first(self, found: re.Match[str]) -> str:
-        is_day_first = self._order == "dmy" if self._order else int(found[1]) > 12
+        # Those who write dates with dots put the day first.
+        is_day_first = (
+            self._order == "dmy" if self._order else int(found[1]) > 12 or (found[2] == "." and int(found[3]) <= 12)
+        )
         day, month = (found[1], found[3]) if is_day_first else (found[3], found[1])
         year = parser.parserinfo().convertyear(int(found[4]))
         return datetime(year, int(month), int(day), tzinfo=UTC).date().isoformat()

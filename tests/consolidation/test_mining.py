@@ -108,6 +108,13 @@ def test_transcript_becomes_turns(api, chat):
     ]
 
 
+def test_broken_line_of_a_transcript_is_reported(api):
+    mined = succeeded(
+        api.post("/v1/sources", source="chat.jsonl", text='{"role": "user", "content": "Hi"}\n{"role": "as')
+    )
+    assert (mined["added"], mined["refused"]) == (1, ["line 2: This is not valid JSON."])
+
+
 def test_folder_respects_gitignore_and_retires_removed_files(team, api, tmp_path):
     files = {
         ".gitignore": "*.log\nbuild/",

@@ -8,8 +8,9 @@ from django.http import HttpResponse
 
 from memories.knowledge.blocks import PutBlock, put_block
 from memories.knowledge.versions import curated
-from memories.models import Kind, Memory, Visibility
+from memories.models import Kind, Memory
 from memories.timeline import living
+from memories.visibility import unmasked
 from memories.writing.remember import remember
 from memories.writing.request import Remember
 from memoryhub.console.fields import StatementField, name_field
@@ -19,8 +20,8 @@ from tenants.models import Scope
 
 
 def editable(actor: Actor, kind: Kind) -> QuerySet[Memory]:
-    """What is private stays under Memories, where it is masked."""
-    return curated(actor, kind).filter(workspace_id=actor.workspace_id).exclude(visibility=Visibility.PRIVATE)
+    """What is restricted stays under Memories, where it is masked."""
+    return curated(actor, kind).filter(workspace_id=actor.workspace_id).filter(unmasked(actor))
 
 
 @route("blocks/", "blocks")

@@ -23,18 +23,18 @@ MOST_NODES = 30
 class GraphFilters(forms.Form):
     entity = name_field("Such as a product or a supplier")
     person = name_field("Everyone")
-    hops = forms.TypedChoiceField(choices=[("", "2"), (1, "1"), (3, "3")], coerce=int, empty_value=2, required=False)
+    hops = forms.ChoiceField(choices=[("", "2"), ("1", "1"), ("3", "3")], required=False)
 
 
 @route("graph/", "graph")
 class Graph(Page):
     title, section, template, filter_class = "Graph", "graph", "console/graph.html", GraphFilters
-    lead = "Choose an entity to see what surrounds it. Private memories are left out."
+    lead = "Choose an entity to see what surrounds it. Restricted memories are left out."
 
     def context(self) -> dict[str, Any]:
         entity, person = self.wanted.get("entity") or None, self.wanted.get("person") or None
         within: dict[str, Any] = {"entity": entity, "user_id": person, "all_users": not person}
-        walk = traverse(self.actor, Traverse(hops=self.wanted.get("hops", 2), limit=MOST_NODES, **within))
+        walk = traverse(self.actor, Traverse(hops=int(self.wanted.get("hops") or 2), limit=MOST_NODES, **within))
         timeline = facts.get_timeline(self.actor, facts.Timeline(limit=100, **within))
         return {"entity": entity, "walk": walk, "timeline": timeline, "canvas": layout, **_drawing(walk)}
 

@@ -102,12 +102,13 @@ def test_old_export_brings_nothing_erased_back(team, api):
     assert b"kim" not in api.export()
 
 
-def test_export_has_no_credential_and_an_auditors_has_nothing_private(team, api):
+def test_export_has_no_credential_and_an_auditors_has_nothing_restricted(team, api):
     fill(team)
     auditor = replace(team.system, member_id=1, scopes=ROLE_SCOPES[Role.AUDITOR])
     with export_workspace(auditor) as file:
         partial = file.read()
     assert (b"scratch" in api.export(), b"scratch" in partial, b"Tallinn" in partial) == (True, False, True)
+    assert b"vegetarian" not in partial
     assert api.key[-24:].encode() not in api.export()
 
 

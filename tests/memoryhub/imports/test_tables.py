@@ -30,6 +30,7 @@ def counts(answer):
         CLEAN.encode("utf-8-sig"),
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         CLEAN.encode("cp1252"),
+        f"```csv\n{CLEAN}```".replace("2025-04-02", "02.04.2025"),
         "Notes, 2025\n\n" + CLEAN.replace(",", ";").replace("é;", "é,") + ";;;\n",
         CLEAN.replace("text,userId,occurredAt", "TEXT, User ID ,occurred_at"),
         CLEAN.replace("2025-03-25", "25/03/2025").replace("2025-04-02", "02/04/2025"),
@@ -38,7 +39,7 @@ def counts(answer):
         "\n".join(map(json.dumps, ROWS)).encode("utf-16-le"),
         json.dumps({"items": ROWS}, indent=2),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_file_as_people_save_it_reads_like_a_clean_one(api, content):
     assert counts(api.upload(content)) == (2, 0, [])
