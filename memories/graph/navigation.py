@@ -23,6 +23,8 @@ from tenants.schema import Name, Nothing, Output, Time
 MOST_MEMORIES = 5_000
 MOST_NAMES_IN_A_MEMORY = 24
 EDGES_FOR_EACH_NODE = 4
+# Capitalised often enough for the entity index to take them for names.
+NOT_ENTITIES = {*CALENDAR_WORDS, "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"}
 
 
 class ListHallways(Within):
@@ -142,7 +144,7 @@ def _hallways(memories: QuerySet[Memory], aliases: Aliases, keys: set[str] | Non
     named: dict[UUID, set[str]] = defaultdict(set)
     mentions = Mention.objects.filter(memory__any=[row[0] for row in rows]).order_by("id")
     for memory_id, name in mentions.values_list("memory_id", "name"):
-        if len(named[memory_id]) < MOST_NAMES_IN_A_MEMORY and name.lower().removesuffix("s") not in CALENDAR_WORDS:
+        if len(named[memory_id]) < MOST_NAMES_IN_A_MEMORY and name.lower().removesuffix("s") not in NOT_ENTITIES:
             names.setdefault(key := aliases.key(name), aliases.name(name))
             named[memory_id].add(key)
     found: dict[tuple[str | None, str, str], Hallway] = {}
