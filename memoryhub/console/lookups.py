@@ -10,9 +10,9 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from memories.models import Memory, Visibility
+from memories.models import Memory
 from memories.sessions.store import find_entries
-from memories.visibility import NAMED_RELATIONS, visible_memories
+from memories.visibility import NAMED_RELATIONS, RESTRICTED, visible_memories
 from tenants.actor import Actor
 from tenants.problems import Unavailable
 
@@ -27,7 +27,7 @@ def is_id(text: str) -> bool:
 
 def holding_words(words: str) -> Q:
     """Or having this id. Private text is not searched: that it matches would tell what it says."""
-    return Q(id=words) if is_id(words) else Q(text__icontains=words) & ~Q(visibility=Visibility.PRIVATE)
+    return Q(id=words) if is_id(words) else Q(text__icontains=words) & ~Q(visibility__in=RESTRICTED)
 
 
 def memories_among(actor: Actor, ids: Iterable[UUID], most: int = 200) -> list[Memory]:

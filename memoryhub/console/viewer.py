@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from django.http import HttpRequest
 
-from memories.models import Visibility
+from memories.visibility import RESTRICTED
 from tenants.actor import member_actor
 from tenants.context import tenant_context
 from tenants.models import Membership, Scope, Workspace
@@ -55,7 +55,7 @@ class Viewer:
 
     def masks(self, item: Any) -> bool:
         """Of a memory or a session entry. Revealing a person or a run covers all that belongs to it."""
-        if item.visibility != Visibility.PRIVATE:
+        if item.visibility not in RESTRICTED:
             return False
         is_revealed = any(str(each) in self.revealed for each in (item.id, item.subject_id, item.run_id))
         return not (is_revealed and Scope.REVEAL in self.actor.scopes)

@@ -23,8 +23,12 @@ def listed(client, **filters):
     return [str(memory.id) for memory in client.get("/admin/memories/", filters).context["rows"]]
 
 
-def test_revealing_takes_a_reason_is_audited_lapses_and_is_erased_with_the_person(team, api, owner, monkeypatch):
-    memory = api.remember(f"Has {PRIVATE}", userId="kim", visibility="private")
+@pytest.mark.parametrize("visibility", ["private", "agent", "user"])
+def test_revealing_takes_a_reason_is_audited_lapses_and_is_erased_with_the_person(
+    team, api, owner, monkeypatch, visibility
+):
+    memory = api.remember(f"Has {PRIVATE}", userId="kim", visibility=visibility)
+    assert PRIVATE not in owner.get(f"/admin/memories/{memory}/").text
     page, reveal = f"/admin/memories/{memory}/", f"/admin/reveal/{memory}/"
     assert owner.post(reveal, {"reason": " "}).status_code == 400
     assert owner.post(f"/admin/memories/rescope/?id={memory}", {"visibility": "workspace"}).status_code == 409

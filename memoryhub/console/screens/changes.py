@@ -11,6 +11,7 @@ from erasure.quarantine import QuarantineWrites, ReleaseMemories, quarantine_in_
 from erasure.requests import EraseInConsole, Forget, erase_in_console, forget
 from erasure.targets import Target
 from memories.models import SourceKind, Visibility
+from memories.visibility import RESTRICTED
 from memories.writing.editing import UpdateMemory, update_memory
 from memories.writing.remember import remember
 from memories.writing.request import Remember, WritableKind
@@ -136,7 +137,7 @@ class Rescope(OnSelection):
         return {"visibility": self.memories[0].visibility}
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
-        if data["visibility"] != Visibility.PRIVATE and any(map(self.viewer.masks, self.memories)):
+        if data["visibility"] not in RESTRICTED and any(map(self.viewer.masks, self.memories)):
             raise Conflict("Widening a private memory unmasks it. Reveal it first, with a reason.")
         with tenant_context(self.actor.tenant_id, lock=True):
             for memory_id in self.ids:

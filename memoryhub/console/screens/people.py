@@ -12,9 +12,9 @@ from erasure.models import Erasure, Hold, Reach
 from erasure.plan import make_plan
 from erasure.requests import EraseInConsole, erase_in_console
 from erasure.targets import Target
-from memories.models import Kind, Status, Visibility
+from memories.models import Kind, Status
 from memories.sessions.store import tenant_entries
-from memories.visibility import visible_memories
+from memories.visibility import RESTRICTED, visible_memories
 from memoryhub.console.attention import OPEN_ERASURES
 from memoryhub.console.fields import CascadeForm, name_field, reason_field
 from memoryhub.console.impact import BLOCKED, impact_tree
@@ -68,7 +68,7 @@ class PersonPage(AboutPerson):
                 "workspace"
             ),
             "kinds": memories.values_list("kind").annotate(count=Count("id")).order_by("-count"),
-            "is_masked": any(map(self.viewer.masks, memories.filter(visibility=Visibility.PRIVATE)[:SHOWN])),
+            "is_masked": any(map(self.viewer.masks, memories.filter(visibility__in=RESTRICTED)[:SHOWN])),
             "entries": entries,
             "receipts": receipts.order_by("-created_at")[:SHOWN],
             "recalls": receipts.count(),
