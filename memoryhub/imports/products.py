@@ -58,7 +58,7 @@ def from_mem0(row: Row, times: Times, people: set[object]) -> Iterator[Item]:
         tags=[f"{label}:{row[name]}" for label, name in (("agent", "agent_id"), ("role", "role")) if row.get(name)],
         metadata=row.get("metadata"),
         occurredAt=times.read("created_at", row.get("created_at") or row.get("updated_at")),
-        expiresAt=times.read_inclusive_end("expiration_date", row.get("expiration_date")),
+        expiresAt=times.read_last_second("expiration_date", row.get("expiration_date")),
     )
     people.add(memory.user_id)
     yield memory

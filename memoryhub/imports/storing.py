@@ -86,7 +86,9 @@ class Store:
 
     def _tunnel(self, request: CreateTunnel) -> Draft | None:
         try:
-            return replace(tunnel_draft(self.actor, request), is_impersonal=True)
+            draft = tunnel_draft(self.actor, request)
+            marked = draft.request.model_copy(update={"idempotency_key": self._key(draft.request)})
+            return replace(draft, request=marked, is_impersonal=True)
         except NotFound:
             ends = {
                 (request.source_application, request.source_topic),

@@ -64,6 +64,10 @@ class Times:
         step = timedelta(seconds=1) if ":" in str(value) else timedelta(days=1)
         return (datetime.fromisoformat(end) + step).isoformat() if end < "9998" else None
 
+    def read_last_second(self, field: str, value: object) -> str | None:
+        end = self.read_inclusive_end(field, value)
+        return end and (datetime.fromisoformat(end) - timedelta(seconds=1)).isoformat()
+
     def _parse(self, text: str) -> datetime:
         if _SPREADSHEET_DAY.fullmatch(text):
             return _SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))

@@ -23,11 +23,13 @@ def test_mem0_keeps_people_and_dates_and_a_later_update_supersedes(api):
         "created_at": "2024-07-01T10:00:00-07:00",
         "metadata": {"a": 1},
     }
+    first["expiration_date"] = "2099-12-31"
     others = [{"memory": f"Note {n}", "created_at": None} for n in range(19)]
     report = succeeded(api.upload(json.dumps({"results": [first, *others]})))
     assert (report["format"], report["imported"], "exactly 20" in report["warnings"][0]) == ("mem0", 20, True)
     succeeded(api.upload(json.dumps([first | {"memory": "Likes coffee"}])))
     (memory,) = memories(api, userId="kim")
+    assert memory["expiresAt"] == "2099-12-31T23:59:59Z"
     assert (memory["text"], memory["occurredAt"], memory["metadata"]) == (
         "Likes coffee",
         "2024-07-01T17:00:00Z",
@@ -68,6 +70,8 @@ def test_agentsmemory_stream_gets_the_reply_that_its_client_reads(api):
         assert report["imported"] == imported
     assert api.tool("am_diary_read", agent_name="planner")["entries"][0]["topic"] == "mood"
     assert api.tool("am_kg_query", entity="A", as_of="2025-09-15")["count"] == 1
+    api.tool("am_delete_tunnel", tunnel_id=api.tool("am_list_tunnels")["tunnels"][0]["id"])
+    assert succeeded(api.upload(stream))["tunnels"] == 0
     assert succeeded(api.upload("", recompute=1))["done"]
 
 
