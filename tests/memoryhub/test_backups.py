@@ -1,5 +1,10 @@
 import json
+from pathlib import Path
 
+import pytest
+
+from memoryhub.backups.restoring import restore
+from tenants.problems import Invalid
 from tests.installs import new_install
 from tests.support import eventually
 
@@ -37,3 +42,30 @@ def test_restore_brings_everything_back_except_what_was_erased_since(tmp_path):
             doomed,
             added,
         ]
+
+
+@pytest.mark.parametrize(
+    "backup", sorted(Path(__file__).parents[1].glob("fixtures/backup-*.zip")), ids=lambda path: path.name
+)
+def test_database_of_each_release_still_opens_whole(backup):
+    with new_install() as install:
+        install.run("restore", backup)
+        install.up()
+        install.key = install.run(
+            "key", "create", "--tenant=fixture", "--workspace=main", "--agent=ada"
+        ).stdout.split()[0]
+        asked = {"query": "where is Quillfen based"}
+        assert "Tallinn 🚀" in install.call("POST", "/v1/search", **asked)["context"]
+        assert "Tartu" in install.call("POST", "/v1/search", **asked, validAt="2024-06-01")["context"]
+        assert install.call("POST", "/v1/search", query="my scratch branch")["items"][0]["text"].endswith("tmp-7")
+        assert install.call("GET", "/v1/runs/trip")["episodeId"]
+        assert install.call("GET", "/v1/skills/release")["version"] == 2
+        assert install.call("GET", "/v1/graph/tunnels")["items"]
+
+
+@pytest.mark.parametrize("content", [b"", b"PK\x03\x04 and then nothing", b"{}"])
+def test_file_that_is_no_backup_is_refused_before_anything_changes(api, tmp_path, content):
+    (file := tmp_path / "backup.zip").write_bytes(content)
+    with pytest.raises(Invalid, match="not a MemoryHub backup"):
+        restore(file, ledgers=[], replace=True, say=print)
+    assert api.get("/v1/status").status_code == 200
