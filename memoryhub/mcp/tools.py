@@ -50,7 +50,11 @@ def tool_of(operation: Operation[Any, Any], name: str = "") -> Tool:
     def call(actor: Actor, arguments: dict[str, Any]) -> dict[str, Any]:
         actor.require(operation.scope)
         request = parse(operation.input, coerce(operation.input, arguments))
-        return perform(operation, actor, request).model_dump(mode="json")
+        answer = perform(operation, actor, request).model_dump(mode="json")
+        if name == "recall":
+            # A model reads all of this, and the items' empty fields would take as many tokens as the context.
+            answer["items"] = [{k: v for k, v in item.items() if v not in (None, [], {})} for item in answer["items"]]
+        return answer
 
     hints = mcp.ToolAnnotations(
         read_only_hint=operation.read_only, destructive_hint=operation.destructive, open_world_hint=False

@@ -48,3 +48,9 @@ def test_errors_tell_a_model_what_to_change(api):
 
 def test_pages_of_other_origins_are_refused(api):
     assert rpc(api, "tools/list", headers={"Origin": "https://elsewhere.example"}).status_code == 403
+
+
+def test_recall_spends_no_tokens_on_empty_fields(api):
+    api.remember("Invoices go out on the 3rd", topic="billing")
+    (item,) = call(api, "recall", query="invoices")["structuredContent"]["items"]
+    assert (item["topic"], item["stale"], "userId" in item, "tags" in item) == ("billing", False, False, False)
