@@ -1,5 +1,6 @@
 """What every screen is built on: a `Page` shows something, and an `Action` asks for a form and calls an operation."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -112,7 +113,7 @@ class Page(View):
         return {"rows": page, "cursor": cursor}
 
 
-class Action(Page):
+class Action(Page, ABC):
     template = "console/action.html"
     form_class: type[forms.Form] = forms.Form
     button = "Save"
@@ -125,9 +126,9 @@ class Action(Page):
         """It runs in the tenant context."""
         return self.form_class(**options)
 
+    @abstractmethod
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         """Call the operation. It runs outside any transaction, and a refusal is shown above the form."""
-        raise NotImplementedError
 
     def get(self, request: HttpRequest) -> HttpResponse:
         with tenant_context(self.actor.tenant_id):

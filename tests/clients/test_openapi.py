@@ -1,5 +1,7 @@
+import json
 import re
 import sys
+from http.client import HTTPConnection
 
 import httpx
 
@@ -26,3 +28,11 @@ def test_schemathesis_finds_no_server_error_and_no_answer_that_breaks_the_docume
 def test_interactive_docs_need_no_other_host(service):
     assets = re.findall(r'(?:src|href)="([^"]+)"', httpx.get(f"{service}/docs/").text)
     assert {httpx.get(service + asset).status_code for asset in assets if not asset.startswith("data:")} == {200}
+
+
+def test_refusals_reach_the_sender_and_keep_its_connection_usable(service, api):
+    connection = HTTPConnection(service.removeprefix("http://"), timeout=60)
+    for key, size, status in (("nope", 200_000, 401), (api.key, 17 * 2**20, 413), (api.key, 10, 400)):
+        connection.request("POST", "/v1/memories", b" " * size, {"Authorization": f"Bearer {key}"})
+        answer = connection.getresponse()
+        assert (answer.status, json.load(answer)["status"]) == (status, status)

@@ -77,8 +77,8 @@ def test_a_long_list_is_paged_without_gaps(api, owner):
 
 
 def test_the_inspector_sees_as_the_agent_says_why_and_leaves_no_trace(team, api, owner):
-    api.remember("The vault code is kept in the safe", visibility="agent")
-    asked = {"q": "Where is the vault code?", "missing": "vault"}
+    memory = api.remember("The vault code is kept in the safe", visibility="agent")
+    asked = {"q": "Where is the vault code?", "missing": memory}
     assert len(owner.get("/admin/inspector/", asked | {"agent": team.actor("ada").agent_id}).context["delivered"]) == 1
     as_bob = owner.get("/admin/inspector/", asked | {"agent": team.actor("bob").agent_id})
     assert (as_bob.context["delivered"], "This agent may not see it" in as_bob.text) == ([], True)

@@ -1,5 +1,8 @@
+import re
+
 import pytest
 
+from memories.guard.screening import Match, Processor
 from tests.support import succeeded
 
 # Joined here, so that no scanner takes this file for a leak.
@@ -32,3 +35,15 @@ def test_each_risk_gets_the_workspaces_action(team, api, setting, action):
     assert answer.status_code == (400 if action == "refuse" else 201)
     stored = [memory["text"] for memory in succeeded(api.get("/v1/memories"))["items"]]
     assert [risky in each for each in stored] == {"allow": [True], "redact": [False]}.get(action, [])
+
+
+badges = Processor(
+    "personal_data", lambda text: [Match("badge", *found.span()) for found in re.finditer(r"B-\d{6}", text)]
+)
+
+
+def test_operator_adds_a_processor_by_a_setting(team, api, settings):
+    settings.GUARD_PROCESSORS = [*settings.GUARD_PROCESSORS, f"{__name__}.badges"]
+    team.set_policy(guard_personal_data="redact")
+    answer = succeeded(api.post("/v1/memories", text="Her badge is B-123456"))
+    assert ("123456" in answer["text"], answer["redactions"][0]["rule"]) == (False, "badge")
