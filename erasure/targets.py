@@ -18,6 +18,7 @@ from tenants.problems import Invalid
 from tenants.schema import Input, Name, Source
 
 BY_ID = {Reach.MEMORY, Reach.SELECTION, Reach.RETENTION}
+EVERYTHING = {Reach.WORKSPACE, Reach.TENANT}
 # Reaches that name a row, and the column by which memories and entries point at it.
 COLUMNS: dict[str, str] = {Reach.PERSON: "subject_id", Reach.RUN: "run_id", Reach.APPLICATION: "application_id"}
 

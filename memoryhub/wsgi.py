@@ -15,7 +15,7 @@ from django.utils.module_loading import import_string
 
 from memories.index.embedders import EmbedderError, LocalEmbedder
 from memories.index.embedding import current_embedder
-from memoryhub.api.overload import shedding
+from memoryhub.api.overload import WORKING_BY_DEFAULT, shedding
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "memoryhub.settings")
 site = get_wsgi_application()
@@ -67,6 +67,8 @@ def warm_up() -> None:
 
 threading.Thread(target=warm_up, daemon=True).start()
 # Imported only now that Django is set up.
-application = import_string("memoryhub.observe.requests.observed")(draining(shedding(route, settings.WEB_THREADS or 4)))
+application = import_string("memoryhub.observe.requests.observed")(
+    draining(shedding(route, settings.WEB_THREADS or WORKING_BY_DEFAULT))
+)
 # All that is loaded by now stays, so the garbage collector need not look through it again during a request.
 gc.freeze()

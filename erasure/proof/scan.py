@@ -1,12 +1,11 @@
 """Looks for what a purge should have removed. It works from the schema and the stores, not from the purge's steps."""
 
-from typing import Any
-
 from erasure.models import Reach
 from erasure.purge.names import bound_keys, unused_names
 from erasure.purge.redis_files import stale_files
 from erasure.purge.survey import Claimed
 from erasure.registry import columns_pointing_at_memories
+from memories.index.sql import array
 from memories.models import Memory
 from memories.sessions.store import find_entries
 from tenants.context import tenant_cursor
@@ -15,12 +14,12 @@ from tenants.context import tenant_cursor
 def scan(claimed: Claimed) -> dict[str, int]:
     """How much is left in each place that was searched."""
     erasure = claimed.erasure
-    ids = _array(claimed.memory_ids + claimed.entry_ids)
+    ids = array(claimed.memory_ids + claimed.entry_ids)
     found: dict[str, int] = {}
     for place, table, column in columns_pointing_at_memories():
         found[place] = found.get(place, 0) + _count(f"{table} WHERE {column} = ANY(%s::uuid[])", ids)
     found["memories"] += Memory.objects.filter(claimed.target.memories()).count()
-    found["terms"] = _count("memories_term WHERE passage_id = ANY(%s::bigint[])", _array(erasure.progress["passages"]))
+    found["terms"] = _count("memories_term WHERE passage_id = ANY(%s::bigint[])", array(erasure.progress["passages"]))
     found["kept queries"] = claimed.own_receipts().filter(request__isnull=False).count() + _count(
         "memories_receipt WHERE request IS NOT NULL AND id IN "
         "(SELECT receipt_id FROM memories_delivery WHERE memory_id = ANY(%s::uuid[]))",
@@ -36,10 +35,6 @@ def scan(claimed: Claimed) -> dict[str, int]:
     if erasure.reach == Reach.PERSON:
         found["names"] += claimed.own_receipts().filter(subject__in=erasure.target_ids).count()
     return found
-
-
-def _array(values: list[Any]) -> str:
-    return "{" + ",".join(map(str, values)) + "}"
 
 
 def _count(rows: str, *params: str) -> int:

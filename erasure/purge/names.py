@@ -10,11 +10,10 @@ from django.utils import timezone
 from erasure.models import Erasure, Reach
 from erasure.purge.survey import Claimed
 from erasure.rows import delete_with_attachments
+from erasure.targets import EVERYTHING
 from memories.models import Application, Memory, Receipt, Run
 from memories.sessions.store import tenant_entries
 from tenants.models import Credential, Subject
-
-EVERYTHING = (Reach.WORKSPACE, Reach.TENANT)
 
 
 def purge_names(claimed: Claimed) -> Counter[str]:

@@ -11,6 +11,7 @@ from erasure.purge.names import purge_names
 from erasure.purge.redis_files import note_removal, rewrite_redis_files
 from erasure.purge.survey import Claimed
 from erasure.rows import delete_attachments, delete_rows, delete_with_attachments
+from erasure.targets import EVERYTHING
 from memories.index.indexing import unindex
 from memories.models import Delivery, IdempotencyRecord, Link, Memory, Receipt
 from memories.models.index import Mention, Passage
@@ -49,7 +50,7 @@ def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
         Receipt.objects.filter(which, request__isnull=False).update(request=None)
         for which in (Q(id__in=delivering), Q(id__any=own))
     )
-    if claimed.erasure.reach in (Reach.WORKSPACE, Reach.TENANT):
+    if claimed.erasure.reach in EVERYTHING:
         return {"keptQueries": queries, **delete_with_attachments(Receipt, own)}
     Receipt.objects.filter(id__any={*own, *delivering.values_list("receipt_id", flat=True)}).update(task="")
     return {"keptQueries": queries}

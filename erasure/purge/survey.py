@@ -60,7 +60,7 @@ class Claimed:
             return Receipt.objects.none()
         rule = rules[target.reach]
         if target.reach == Reach.PERSON and target.name:
-            rule |= Q(request__userId=target.name) | Q(request__query__iregex=as_word(target.name))
+            rule |= Q(request__userId=target.name) | Q(request__query__iregex=_as_word(re.escape(target.name)))
         return Receipt.objects.filter(target.home(), rule, created_at__lte=self.erasure.progress["surveyedAt"])
 
 
@@ -100,15 +100,15 @@ def survey(erasure: Erasure, now: str) -> Claimed:
 def mentioning(user_id: str) -> QuerySet[Memory]:
     """Memories that name the person without being about them. "ana.ruiz@example.com" is also sought as "Ana Ruiz"."""
     name = r"[\s._-]+".join(map(re.escape, re.split(r"[\s._-]+", user_id.partition("@")[0] or user_id)))
-    pattern = rf"(?<![[:alnum:]])({name})(?![[:alnum:]])"
+    pattern = _as_word(name)
     labelled = Memory.objects.alias(tag_text=Cast("tags", TextField()), metadata_text=Cast("metadata", TextField()))
     places = ("text", "speaker", "topic", "key", "source", "tag_text", "metadata_text")
     named = Q(*((f"{place}__iregex", pattern) for place in places), _connector=Q.OR)
     return labelled.filter(named).exclude(status=Status.ERASED).exclude(subject__user_id=user_id)
 
 
-def as_word(text: str) -> str:
-    return rf"(?<![[:alnum:]]){re.escape(text)}(?![[:alnum:]])"
+def _as_word(pattern: str) -> str:
+    return rf"(?<![[:alnum:]])({pattern})(?![[:alnum:]])"
 
 
 def _note(erasure: Erasure, name: str, found: set[int] | set[str]) -> None:

@@ -8,6 +8,7 @@ from wsgiref.types import WSGIApplication
 
 from tenants.problems import Unavailable
 
+WORKING_BY_DEFAULT = 4
 WAITING_FOR_EACH_WORKING = 10
 # Threads beyond those that work or wait; they answer the refusals.
 SPARE_THREADS = 8

@@ -10,13 +10,11 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from memoryhub.api.overload import threads_needed
+from memoryhub.api.overload import WORKING_BY_DEFAULT, threads_needed
 from memoryhub.embedded.supervisor import Program
 
-WEB_THREADS = 4
 
-
-def web(host: str, port: int, *, processes: int, threads: int = WEB_THREADS) -> Program:
+def web(host: str, port: int, *, processes: int, threads: int = WORKING_BY_DEFAULT) -> Program:
     arguments = [
         f"--host={host}",
         f"--port={port}",

@@ -5,10 +5,10 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from erasure.models import Erasure, Reach
+from erasure.models import Erasure
 from erasure.plan import make_plan, plan_of
 from erasure.requests import Erase, EraseInConsole, Reject, approve_erasure, erase, erase_in_console, reject_erasure
-from erasure.targets import Target
+from erasure.targets import EVERYTHING, Target
 from erasure.tracking import get_certificate, visible_erasures
 from memoryhub.console.attention import OPEN_ERASURES
 from memoryhub.console.fields import CascadeForm, any_of, reason_field
@@ -53,7 +53,7 @@ class AboutErasure(Page):
         self.erasure = self.one(visible_erasures(self.actor).select_related("workspace"))
 
     def impact(self) -> dict[str, Any]:
-        if self.erasure.reach in (Reach.WORKSPACE, Reach.TENANT):
+        if self.erasure.reach in EVERYTHING:
             return whole_impact(self.actor, None if self.erasure.all_workspaces else self.erasure.workspace_id)
         return impact_tree(self.actor, plan_of(self.actor, self.erasure))
 

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from memoryhub.api.overload import WORKING_BY_DEFAULT
 from memoryhub.embedded import programs
 from memoryhub.management.base import ProductCommand
 from tenants.roles import require_confined_role
@@ -16,7 +17,7 @@ class Command(ProductCommand):
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--processes", type=int, default=min(os.cpu_count() or 1, 4))
         parser.add_argument(
-            "--threads", type=int, default=programs.WEB_THREADS, help="requests that each process works on at once"
+            "--threads", type=int, default=WORKING_BY_DEFAULT, help="requests that each process works on at once"
         )
 
     def handle(self, *args: Any, host: str, port: int, processes: int, threads: int, **options: Any) -> None:
