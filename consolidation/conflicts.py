@@ -4,19 +4,27 @@ from typing import Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
-from django.utils import timezone
 from pydantic import Field
 
-from consolidation.jobs import request_profile
-from consolidation.sources import Audience, derive, save
+from consolidation.sources import derive, save
+from consolidation.updates import part
 from memories import guard
 from memories.index import indexing
+from memories.index.traits import speaks_of_self
 from memories.lineage import standing_links
-from memories.models import Link, Memory, Status, Visibility
+from memories.models import FACT_KINDS, Link, Memory, Status, Visibility
 from memories.shapes import MemoryView
+from memories.statements.changes import MERGED, supersede
 from memories.timeline import in_force, living
-from memories.visibility import NAMED_RELATIONS, About, about_person, require_changeable, visible_memories
-from memories.writing.superseding import supersede
+from memories.visibility import (
+    NAMED_RELATIONS,
+    About,
+    Audience,
+    about_person,
+    access_memory,
+    require_changeable,
+    visible_memories,
+)
 from tenants import audit
 from tenants.actor import Actor
 from tenants.context import tenant_context
@@ -25,6 +33,8 @@ from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
 from tenants.problems import Invalid, NotFound
 from tenants.schema import Input, Name, Output, Text, Time
+
+RESOLUTION = "resolution"
 
 
 class ListConflicts(Paged):
@@ -36,6 +46,10 @@ class ConflictView(Output):
     found_at: Time
     earlier: MemoryView
     later: MemoryView
+
+
+class RaiseConflict(Input):
+    memory_ids: list[UUID] = Field(min_length=2, max_length=2, description="Two facts that cannot both be true.")
 
 
 class ResolveConflict(Input):
@@ -65,14 +79,33 @@ def list_conflicts(actor: Actor, request: ListConflicts) -> Page[ConflictView]:
     if request.user_id:
         links = links.filter(source__subject__user_id=request.user_id)
     page, next_cursor = paginate(links, request, by="created_at")
-    items = [
-        ConflictView(
-            id=link.id, found_at=link.created_at, earlier=MemoryView.of(link.target), later=MemoryView.of(link.source)
-        )
-        for link in page
-        if link.source
-    ]
-    return Page[ConflictView](items=items, next_cursor=next_cursor)
+    return Page[ConflictView](items=[_view(link, link.source) for link in page if link.source], next_cursor=next_cursor)
+
+
+def _view(link: Link, later: Memory) -> ConflictView:
+    sides = {"earlier": MemoryView.of(link.target), "later": MemoryView.of(later)}
+    return ConflictView(id=link.id, found_at=link.created_at, **sides)
+
+
+@operation("POST /v1/conflicts", scope=Scope.WRITE, statuses=(201,))
+def raise_conflict(actor: Actor, request: RaiseConflict) -> ConflictView:
+    """Say that two facts contradict each other. Both are then recalled as disputed, until someone decides."""
+    sides = [access_memory(actor, memory_id) for memory_id in request.memory_ids]
+    earlier, later = sorted(sides, key=lambda side: (side.occurred_at, side.recorded_at))
+    for side in sides:
+        require_changeable(actor, side)
+    if earlier == later or any(side.kind not in FACT_KINDS or side.state not in ("active", "stale") for side in sides):
+        raise Invalid.field("memoryIds", "must be two different facts that are in force, not messages or summaries")
+    if (earlier.workspace_id, earlier.subject_id) != (later.workspace_id, later.subject_id):
+        raise Invalid.field("memoryIds", "must be about the same person, or both about no one, in one workspace")
+    if len({Audience.of(side).keeper_id for side in sides} - {None}) > 1:
+        raise Invalid.field("memoryIds", "are each kept by another agent, so no agent sees both")
+    link, is_new = standing_links(Link.Type.CONTRADICTS).get_or_create(
+        type=Link.Type.CONTRADICTS, source=later, target=earlier
+    )
+    if is_new:
+        audit.record(actor, "conflict.opened", link.id)
+    return _view(link, later)
 
 
 @operation("POST /v1/conflicts/{id}/resolve", scope=Scope.WRITE, atomic=False)
@@ -92,13 +125,10 @@ def resolve_conflict(actor: Actor, request: ResolveConflict) -> Resolved:
         if not kept:
             raise Invalid.field("keepId", "is neither side of this conflict")
         superseded = [side for side in sides if side not in kept]
+        part(actor, link)
         for old in superseded:
             _check_replacement(actor, old, kept[0])
-            supersede(actor, old, kept[0], effective_at=max(old.valid_from, kept[0].valid_from))
-        link.revoked_at = timezone.now()
-        link.save(update_fields=["revoked_at"])
-        if superseded and link.target.subject_id:
-            request_profile(link.target.workspace_id, link.target.subject_id)
+            supersede(actor, old, kept[0], effective_at=max(old.valid_from, kept[0].valid_from), method=RESOLUTION)
         audit.record(actor, "conflict.resolved", link.id, resolution=request.resolution)
     return Resolved(kept_ids=[memory.id for memory in kept], superseded_ids=[memory.id for memory in superseded])
 
@@ -119,7 +149,10 @@ def _merged(actor: Actor, request: ResolveConflict) -> Memory:
     with tenant_context(actor.tenant_id):
         _, sides = _access(actor, request.id)
     author = {"credential_id": actor.credential_id, "member_id": actor.member_id, "workspace_id": sides[1].workspace_id}
-    return derive(actor, sides, text=screened.text, kind=sides[1].kind, method="merged", **author)
+    said_by = (
+        {"speaker": sides[1].speaker, "source_kind": sides[1].source_kind} if speaks_of_self(screened.text) else {}
+    )
+    return derive(actor, sides, text=screened.text, kind=sides[1].kind, method=MERGED, **author, **said_by)
 
 
 def _check_replacement(actor: Actor, old: Memory, new: Memory) -> None:

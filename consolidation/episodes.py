@@ -22,8 +22,8 @@ from consolidation.sources import (
 )
 from memories.index import indexing
 from memories.models import Kind, Memory, Run, Status
+from memories.statements.changes import supersede
 from memories.writing.derived import erased_before
-from memories.writing.superseding import supersede
 from tenants.actor import Actor
 from tenants.context import tenant_context
 

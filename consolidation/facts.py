@@ -15,11 +15,12 @@ from consolidation.distil.triples import triple_details
 from consolidation.distil.validity import end_of_validity
 from consolidation.models import Consolidation
 from consolidation.relations import KnownFacts, record_relations
-from consolidation.sources import Audience, Said, add_sources, derive, rechecked, save
+from consolidation.sources import Said, add_sources, derive, rechecked, save
 from memories.events import record_change
 from memories.index import indexing
 from memories.learning.lifecycle import revive
 from memories.models import Delivery, Memory, Run, SourceKind
+from memories.visibility import Audience
 from memories.writing.derived import erased_before
 from tenants.actor import Actor
 

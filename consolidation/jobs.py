@@ -10,10 +10,10 @@ from django.utils import timezone
 from consolidation import upkeep
 from consolidation.models import Consolidation
 from consolidation.pipeline import consolidate_run
-from consolidation.profiles import refresh_profile
 from consolidation.sources import SourcesChanged
 from memories.learning.outcomes import AFTER_OUTCOME
 from memories.models import Run
+from memories.profiles import Topic, refresh_profile
 from tenants.actor import Actor, system_actor
 from tenants.context import tenant_context
 from tenants.jobs.kinds import JobError, Queue, chore, job
@@ -28,8 +28,12 @@ def request_consolidation(run_id: UUID) -> None:
     consolidation.enqueue(run_id)
 
 
-def request_profile(workspace_id: UUID, subject_id: UUID) -> None:
-    profile.enqueue(f"{workspace_id}:{subject_id}", workspace=str(workspace_id), subject=str(subject_id))
+def request_profile(workspace_id: UUID, topic: Topic) -> None:
+    whose = {"subject": str(topic.subject_id)} if topic.subject_id else {"application": str(topic.application_id)}
+    if any(topic):
+        profile.enqueue(
+            f"{workspace_id}:{topic.subject_id or topic.application_id}", workspace=str(workspace_id), **whose
+        )
 
 
 def _revise_for_late_outcome(run: Run) -> None:
@@ -54,7 +58,8 @@ def consolidation(job: Job) -> None:
 @job(Queue.CONSOLIDATION)
 def profile(job: Job) -> None:
     if actor := _actor_in(job, job.payload["workspace"]):
-        _until_settled(lambda: refresh_profile(actor, UUID(job.payload["subject"])))
+        ids = (job.payload.get(name) for name in ("subject", "application"))
+        refresh_profile(actor, Topic(*(UUID(each) if each else None for each in ids)))
 
 
 @job(Queue.CONSOLIDATION)
@@ -64,8 +69,8 @@ def fact_check(job: Job) -> None:
         with tenant_context(job.tenant_id, lock=True):
             upkeep.retire_unsupported_facts(actor)
             facts = upkeep.check_next_facts(actor)
-            for subject_id in {fact.subject_id for fact in facts if fact.subject_id}:
-                request_profile(actor.workspace_id, subject_id)
+            for topic in set(map(Topic.of, facts)):
+                request_profile(actor.workspace_id, topic)
             if len(facts) == upkeep.FACTS_PER_BATCH:
                 fact_check.enqueue(job.key)
 
@@ -97,8 +102,8 @@ def consolidate_what_is_due(tenant_id: UUID) -> None:
             run_ids = list(idle.order_by("last_active_at").values_list("id", flat=True)[:IDLE_RUNS_AT_ONCE])
             if upkeep.unchecked_facts(actor).exists() or upkeep.unsupported_facts(actor).exists():
                 fact_check.enqueue(actor.workspace_id)
-            for subject_id in upkeep.people_with_outdated_profiles(actor):
-                request_profile(actor.workspace_id, subject_id)
+            for topic in upkeep.outdated_profiles(actor):
+                request_profile(actor.workspace_id, topic)
         for run_id in run_ids:
             with tenant_context(tenant_id, lock=True):
                 if Run.objects.filter(id=run_id).exists():

@@ -20,6 +20,13 @@ class Consolidation(TenantModel):
     practised_episode_id = models.UUIDField(null=True, help_text="The episode that procedures last learned from.")
     fact_ids = ArrayField(models.UUIDField(), default=list, help_text="Facts that the run made or strengthened.")
     fallbacks = ArrayField(models.CharField(max_length=64), default=list, help_text="How the chat model failed.")
+    turn_ids = ArrayField(models.UUIDField(), default=list, db_default=[], help_text="Turns sent as a conversation.")
+    turn_digests = ArrayField(
+        models.CharField(max_length=32),
+        default=list,
+        db_default=[],
+        help_text="Their keyed hashes, to know them again.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run"], name="one_consolidation")]
@@ -44,7 +51,7 @@ class EntrySource(TenantModel):
 
 
 class Bookmark(TenantModel):
-    """How far a workspace's facts that belong to no run have been checked for conflicts."""
+    """How far a workspace's facts have been read and compared."""
 
     workspace = TenantForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     checked_through = models.DateTimeField()

@@ -15,10 +15,12 @@ from consolidation.episodes import current_episode, keep_episode, keep_observati
 from consolidation.facts import keep_facts
 from consolidation.models import Consolidation
 from consolidation.procedures import practise
-from consolidation.profiles import refresh_profile
-from consolidation.sources import Audience, Said, as_sources, by_audience, read_run
+from consolidation.sources import Said, as_sources, by_audience, read_run
+from consolidation.turns import keep_turns
 from memories.learning.outcomes import run_signals
 from memories.models import Memory, Run, Status
+from memories.profiles import Topic, refresh_profile
+from memories.visibility import Audience
 from tenants import audit
 from tenants.actor import Actor
 from tenants.context import tenant_context
@@ -26,6 +28,8 @@ from tenants.context import tenant_context
 
 def consolidate_run(actor: Actor, run: Run) -> None:
     """Raises `SourcesChanged` where it must start again."""
+    if actor.policy.keep_turns:
+        keep_turns(actor, run)
     with tenant_context(actor.tenant_id):
         progress = Consolidation.objects.get(run=run)
         said, previous, signals = read_run(actor, run), current_episode(run).first(), run_signals(run.id)
@@ -57,8 +61,8 @@ def consolidate_run(actor: Actor, run: Run) -> None:
         )
     if episode and verdict(signals) != "unknown" and episode.id != progress.practised_episode_id:
         practise(actor, run, episode)
-    for subject_id in {each.subject_id for each in said if each.subject_id}:
-        refresh_profile(actor, subject_id)
+    for topic in set(map(Topic.of, said)):
+        refresh_profile(actor, topic)
 
     with tenant_context(actor.tenant_id, lock=True):
         causes = list(dict.fromkeys(fallbacks)) if unread else progress.fallbacks

@@ -14,7 +14,6 @@ from consolidation.distil.procedure import (
 from consolidation.models import Consolidation
 from consolidation.neighbours import sharing_words
 from consolidation.sources import (
-    Audience,
     SourcesChanged,
     add_sources,
     derive,
@@ -29,7 +28,8 @@ from memories.index.embedders import EmbedderError
 from memories.index.embedding import current_embedder
 from memories.learning import credits
 from memories.models import Credit, Kind, Link, Memory, Run
-from memories.writing.superseding import supersede
+from memories.statements.changes import supersede
+from memories.visibility import Audience
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.jobs.kinds import JobError

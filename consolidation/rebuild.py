@@ -6,9 +6,9 @@ from uuid import UUID
 
 from consolidation.jobs import request_consolidation, request_profile
 from consolidation.models import Consolidation, EntrySource
-from consolidation.sources import FACT_KINDS
 from memories.lineage import standing_links
-from memories.models import Kind, Link, Memory
+from memories.models import FACT_KINDS, Kind, Link, Memory
+from memories.profiles import Topic
 
 
 def derived_from_entries(entry_ids: Collection[UUID]) -> set[UUID]:
@@ -38,10 +38,12 @@ def rebuild(erased_memory_ids: Collection[UUID], erased_entry_ids: Collection[UU
     }
     run_ids = {run_id for own in remaining.values() for run_id in own.values()}
     progress_of = {progress.run_id: progress for progress in Consolidation.objects.filter(run__any=run_ids - {None})}
-    fallen = derived.filter(id__any=remaining.keys()).values_list("id", "kind", "workspace_id", "subject_id")
-    for memory_id, kind, workspace_id, subject_id in fallen:
-        if kind == Kind.PROFILE and subject_id and remaining[memory_id]:
-            request_profile(workspace_id, subject_id)
+    fallen = derived.filter(id__any=remaining.keys()).values_list(
+        "id", "kind", "workspace_id", "subject_id", "application_id"
+    )
+    for memory_id, kind, workspace_id, subject_id, application_id in fallen:
+        if kind == Kind.PROFILE and remaining[memory_id]:
+            request_profile(workspace_id, Topic(subject_id, application_id))
         for run_id in progress_of.keys() & remaining[memory_id].values():
             _forget_progress(progress_of[run_id], kind, remaining[memory_id].keys())
     for run_id, progress in progress_of.items():

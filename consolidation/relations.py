@@ -10,9 +10,10 @@ from consolidation.distil.claims import read_claim
 from consolidation.distil.conflicts import Relation, relate
 from consolidation.distil.language import LONGEST_SENTENCE, overlap
 from consolidation.neighbours import sharing_words
-from consolidation.sources import FACT_KINDS, Audience, standing
-from memories.models import Link, Memory, Visibility
-from memories.writing.superseding import supersede
+from consolidation.sources import standing
+from memories.models import FACT_KINDS, Link, Memory, Visibility
+from memories.statements.changes import supersede
+from memories.visibility import Audience
 from tenants import audit
 from tenants.actor import Actor
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -11,50 +11,37 @@ from django.db.models import QuerySet
 from consolidation.distil.material import Source
 from consolidation.models import EntrySource
 from memories.index import indexing
-from memories.models import Kind, Link, Memory, Run, Status, Visibility
+from memories.models import FACT_KINDS, Kind, Link, Memory, Run, SourceKind, Status, Visibility
 from memories.recall.echoes import without_recalled_context
 from memories.sessions import store
 from memories.sessions.store import Entry
 from memories.timeline import living
-from memories.visibility import AGENT_BOUND, is_as_wide, narrowest
+from memories.visibility import Audience
 from memories.writing.derived import confine, store_derived, unchanged
 from tenants.actor import Actor
 from tenants.context import tenant_context
 
 Said = Memory | Entry
 
-FACT_KINDS = (Kind.FACT, Kind.DECISION, Kind.CORRECTION, Kind.VIOLATION, Kind.PATTERN, Kind.REFERENCE, Kind.PREFERENCE)
-
 
 class SourcesChanged(Exception):
     """Something was erased, set aside, narrowed or written since it was read. Nothing of this step was stored."""
-
-
-class Audience(NamedTuple):
-    visibility: str
-    # The one agent who sees it, if only one does.
-    keeper_id: UUID | None
-    subject_id: UUID | None
-
-    @classmethod
-    def of(cls, said: Said) -> "Audience":
-        keeper_id = said.agent_id if said.visibility in AGENT_BOUND else None
-        return cls(narrowest([said.visibility, Visibility.WORKSPACE]), keeper_id, said.subject_id)
-
-    def sees(self, other: "Audience") -> bool:
-        """Whether all in this audience are in the other too."""
-        same_people = other.keeper_id in (None, self.keeper_id) and other.subject_id in (None, self.subject_id)
-        return same_people and is_as_wide(other.visibility, self.visibility)
 
 
 def standing(actor: Actor) -> QuerySet[Memory]:
     return Memory.objects.filter(living(), workspace_id=actor.workspace_id, status=Status.ACTIVE)
 
 
+def kept_entry_ids(run: Run) -> set[UUID]:
+    """The run's session entries that have become durable turns."""
+    return set(EntrySource.objects.filter(run_id=run.id, memory__kind=Kind.MESSAGE).values_list("entry_id", flat=True))
+
+
 def read_run(actor: Actor, run: Run) -> list[Said]:
+    """A kept turn stands in for its entry."""
     memories = standing(actor).filter(run=run, method=Memory.VERBATIM, kind__in=[*FACT_KINDS, Kind.MESSAGE])
-    entries = [entry for entry in store.run_entries(actor.tenant_id, run.id) if entry.status == Status.ACTIVE]
-    said: list[Said] = [*memories, *entries]
+    kept, entries = kept_entry_ids(run), store.run_entries(actor.tenant_id, run.id)
+    said: list[Said] = [*memories, *(each for each in entries if each.status == Status.ACTIVE and each.id not in kept)]
     return sorted(said, key=lambda each: (each.occurred_at, each.recorded_at))
 
 
@@ -65,12 +52,17 @@ def as_sources(said: Iterable[Said]) -> list[Source]:
             str(each.id),
             without_recalled_context(each.text),
             each.occurred_locally if isinstance(each, Memory) else each.occurred_at,
-            each.speaker,
+            each.speaker or _role_of(each),
             each.kind,
         )
         for each in said
     )
     return [source for source in sources if source.text.strip()]
+
+
+def _role_of(said: Said) -> str:
+    is_told = isinstance(said, Memory) and said.source_kind in (SourceKind.USER, SourceKind.TOOL)
+    return str(said.source_kind) if isinstance(said, Memory) and is_told else ""
 
 
 def by_audience(said: Sequence[Said]) -> Iterator[list[Said]]:
@@ -106,6 +98,9 @@ def derive(actor: Actor, sources: Sequence[Said], **fields: Any) -> Memory:
     }
     memory = Memory(**inherited | fields)
     confine(memory, sources)
+    if memory.kind in FACT_KINDS and all(isinstance(source, Memory) for source in sources):
+        # It has no limits of its own, so it follows its sources when they are widened too.
+        memory.details = memory.details | {"own": {"visibility": Visibility.WORKSPACE.value, "expires_at": None}}
     return memory
 
 
@@ -113,10 +108,10 @@ def derive(actor: Actor, sources: Sequence[Said], **fields: Any) -> Memory:
 def rechecked(actor: Actor, sources: Sequence[Said]) -> Iterator[None]:
     """Take the tenant's lock, provided that the sources still stand as they were read. So a racing erasure wins."""
     memories = list({source.id: source for source in sources if isinstance(source, Memory)}.values())
-    entry_ids = {source.id for source in sources if isinstance(source, Entry)}
+    texts = {source.id: source.text for source in sources if isinstance(source, Entry)}
     with tenant_context(actor.tenant_id, lock=True):
-        entries = store.find_entries(actor.tenant_id, entry_ids)
-        if not unchanged(memories) or {entry.id for entry in entries if entry.status == Status.ACTIVE} != entry_ids:
+        entries = store.find_entries(actor.tenant_id, texts) if texts else []
+        if not unchanged(memories) or {each.id: each.text for each in entries if each.status == Status.ACTIVE} != texts:
             raise SourcesChanged
         yield
 

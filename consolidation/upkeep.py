@@ -1,17 +1,17 @@
 """Consolidation that no run asks for: facts written outside any run, and derived memories whose sources moved on."""
 
 from datetime import timedelta
-from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from consolidation.models import Bookmark, EntrySource
 from consolidation.relations import KnownFacts, record_relations
-from consolidation.sources import FACT_KINDS, standing
+from consolidation.sources import standing
 from memories.lineage import standing_links
-from memories.models import Kind, Link, Memory
-from memories.writing.superseding import supersede
+from memories.models import FACT_KINDS, Kind, Link, Memory
+from memories.profiles import Topic
+from memories.statements.changes import supersede
 from tenants.actor import Actor
 
 FACTS_PER_BATCH = 40
@@ -60,5 +60,5 @@ def retire_unsupported_facts(actor: Actor) -> None:
         supersede(actor, fact, None)
 
 
-def people_with_outdated_profiles(actor: Actor) -> list[UUID]:
-    return list(_on_superseded_sources(actor).filter(kind=Kind.PROFILE).values_list("subject_id", flat=True))
+def outdated_profiles(actor: Actor) -> set[Topic]:
+    return set(map(Topic.of, _on_superseded_sources(actor).filter(kind=Kind.PROFILE)))

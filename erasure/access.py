@@ -85,13 +85,16 @@ def _gather(actor: Actor, user_id: str, subject: Subject | None) -> PersonExport
     keys = Credential.objects.filter(
         Q(workspace_ids__contains=[workspace_id]) if workspace_id else Q(), subject__user_id=user_id
     )
+    held = list(memories.select_related(*NAMED_RELATIONS).order_by("occurred_at"))
     return PersonExport(
         user_id=user_id,
         exported_at=timezone.now(),
-        memories=[
-            MemoryView.of(memory) for memory in memories.select_related(*NAMED_RELATIONS).order_by("occurred_at")
+        memories=[MemoryView.of(memory, text=memory.full_text or memory.text) for memory in held],
+        session_entries=[
+            HeldEntry.from_row(entry, text=entry.full_text or entry.text)
+            for entry in entries
+            if entry.status != Status.ERASED
         ],
-        session_entries=[HeldEntry.from_row(entry) for entry in entries if entry.status != Status.ERASED],
         recalls=[
             HeldRecall.from_row(
                 receipt,

@@ -4,14 +4,19 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
+from consolidation.conflicts import RESOLUTION
+from consolidation.models import EntrySource
 from consolidation.rebuild import derived_from_entries
 from erasure.models import Claim, Erasure, Hold, Reach
 from erasure.targets import Target
 from memories.lineage import descendants, pointing_at, standing_links
 from memories.models import Kind, Link, Memory, Status
 from memories.sessions.store import Entry
+from memories.statements.changes import AS_TWIN
+from memories.statements.erasing import Excision, plan_excision
+from memories.statements.twins import twins_of
 from memories.visibility import may_change, visible_memories
 from tenants.actor import Actor
 from tenants.problems import Unavailable
@@ -29,6 +34,8 @@ class Plan:
     # Dependents that block it, and those that stay behind to be flagged.
     blockers: list[UUID] = field(default_factory=list)
     orphans: set[UUID] = field(default_factory=set)
+    # The words that go from turns, session entries and summaries which otherwise stay.
+    excision: Excision = field(default_factory=Excision)
     holds: list[Hold] = field(default_factory=list)
 
     @property
@@ -43,11 +50,17 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, claimed: Collectio
     taken = _unerased(wanted)
     plan.entry_ids = {entry.id for entry in plan.entries} | target.distilled_entry_ids()
     derived = derived_from_entries([*plan.entry_ids, *claimed]) | descendants(claimed)
+    by_statement = target.reach in (Reach.MEMORY, Reach.SELECTION)
+    # All that goes only because its source does. Another source may have said the same, and keeps its words.
+    with_source: set[UUID] = set()
     while True:
+        if by_statement:
+            taken |= _twins(actor, taken - derived)
         plan.direct |= taken
-        earlier = _earlier_versions(actor, taken) if target.reach in (Reach.MEMORY, Reach.SELECTION) else set()
+        earlier = _earlier_versions(actor, taken) if by_statement else set()
         plan.earlier_versions |= earlier
         derived |= descendants(taken | earlier | derived)
+        with_source |= derived
         plan.derived |= _unerased(Q(id__any=derived)) if derived else set()
         dependents = pointing_at(taken | earlier | derived, Link.Type.DEPENDS_ON) - plan.memory_ids
         seen = list(visible_memories(actor).filter(id__any=dependents).order_by("recorded_at")) if dependents else []
@@ -60,7 +73,14 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, claimed: Collectio
     plan.earlier_versions -= plan.direct
     plan.derived -= plan.direct | plan.earlier_versions
     plan.orphans -= plan.memory_ids
-    plan.holds = holds_over(plan.memory_ids, plan.entries, target)
+    _add_entries_of_kept_turns(plan, claimed)
+    if by_statement:
+        named = {*target.ids, *({*plan.direct, *plan.earlier_versions, *claimed} - with_source)}
+        named.update(_kept_turns(entry_id__any=target.ids).values_list("memory_id", flat=True))
+        going_whole = plan.memory_ids | plan.entry_ids
+        plan.excision = plan_excision(actor, Memory.objects.filter(id__any=named), going_whole=going_whole)
+    touched = plan.memory_ids | {memory.id for memory in plan.excision.memories}
+    plan.holds = holds_over(touched, plan.entries + plan.excision.entries, target)
     return plan
 
 
@@ -100,10 +120,28 @@ def _entries(target: Target) -> list[Entry]:
         return []
 
 
+def _twins(actor: Actor, memory_ids: set[UUID]) -> set[UUID]:
+    found = twins_of(actor, list(Memory.objects.filter(id__any=memory_ids)))
+    return {twin.id for twins in found.values() for twin in twins}
+
+
+def _kept_turns(**which: Collection[UUID]) -> QuerySet[EntrySource]:
+    return EntrySource.objects.filter(memory__kind=Kind.MESSAGE, **which)
+
+
+def _add_entries_of_kept_turns(plan: Plan, claimed: Collection[UUID]) -> None:
+    """A kept turn and its session entry are one thing, and go together."""
+    kept = _kept_turns(memory__any={*plan.memory_ids, *claimed})
+    entry_ids = set(kept.values_list("entry_id", flat=True)) - {entry.id for entry in plan.entries}
+    if entry_ids:
+        plan.entry_ids |= entry_ids
+        plan.entries += _entries(Target(Reach.MEMORY, None, ids=list(entry_ids)))
+
+
 def _earlier_versions(actor: Actor, memory_ids: set[UUID]) -> set[UUID]:
-    """What a correction corrected is another memory, not an earlier version: it stays, and stays superseded."""
+    """What a correction corrected, or consolidation found replaced, is another memory: it stays, and stays superseded."""
     versions = standing_links(Link.Type.REVISES).filter(
-        ~Q(source__kind=Kind.CORRECTION) | Q(target__kind=Kind.CORRECTION)
+        ~Q(source__kind=Kind.CORRECTION) | Q(target__kind=Kind.CORRECTION), method__in=["", AS_TWIN, RESOLUTION]
     )
     found: set[UUID] = set()
     frontier = memory_ids

@@ -1,7 +1,6 @@
 """Undoing a poisoning: find who received a memory, and set aside what its writer wrote, reversibly."""
 
 from collections.abc import Collection
-from datetime import datetime
 from uuid import UUID
 
 from django.db.models import F, Q
@@ -13,10 +12,11 @@ from erasure.models import Quarantine
 from erasure.targets import only_one
 from memories.events import record_change
 from memories.lineage import descendants, later_versions, standing_links
-from memories.models import Delivery, Link, Memory, Run, Status
+from memories.models import Delivery, Kind, Link, Memory, Run, Status
 from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
+from memories.statements.changes import AS_TWIN, WITH_SOURCE, revoke, status_changed, supersede
+from memories.statements.twins import tie, twins_of
 from memories.visibility import access_memory, visible_memories
-from memories.writing.superseding import mirror_revisions, supersede
 from tenants import audit
 from tenants.actor import Actor
 from tenants.models import Agent, Scope
@@ -54,6 +54,7 @@ class Quarantined(Output):
     id: UUID | None = Field(description="Null on a dry run.")
     memories: int = Field(description="With what was derived from them.")
     session_entries: int
+    reinstated: list[UUID] = Field([], description="What they had superseded, which is recalled again.")
 
 
 class ReleaseMemories(Input):
@@ -117,8 +118,18 @@ def release_quarantine_in_console(actor: Actor, request: ById) -> Released:
 
 @operation(scope=Scope.FORGET)
 def release_memories(actor: Actor, request: ReleaseMemories) -> Released:
-    """Let quarantined memories into recall after review."""
-    return _release(actor, Q(id__any=request.memory_ids))
+    """Let quarantined memories into recall after review, with what was set aside only because they were."""
+    ids = set(request.memory_ids)
+    # Where a writer was quarantined, a fact may have come from their session entries too.
+    by_choice = Quarantine.objects.filter(credential_id=None, agent_id=None, run_id=None).values("id")
+    links = Link.objects.filter(type__in=[Link.Type.DERIVED_FROM, Link.Type.REPEATS], revoked_at=None)
+    while True:
+        followers = links.filter(target__any=ids, source__quarantine_id__in=by_choice).exclude(source__any=ids)
+        others = links.filter(source__in=followers.values("source_id")).exclude(target__any=ids)
+        free = followers.exclude(source__in=others.exclude(target__status=Status.ACTIVE).values("source_id"))
+        if not (more := set(free.values_list("source_id", flat=True))):
+            return _release(actor, Q(id__any=ids))
+        ids |= more
 
 
 def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
@@ -140,22 +151,38 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
         written = written.filter(workspace_id=actor.workspace_id)
     entries = [entry for entry in tenant_entries(actor.tenant_id) if _wrote(step, writer, entry)] if writer else []
     ids = set(written.filter(**window).values_list("id", flat=True))
+    # That one writer is not trusted says nothing against another who wrote the same.
+    twins = {} if writer else twins_of(actor, list(written.filter(**window)))
     if writer:
         distilled = EntrySource.objects.filter(**writer, **window, memory__workspace_id=actor.workspace_id)
         ids.update(distilled.values_list("memory_id", flat=True))
-    active = Memory.objects.filter(id__any=ids | descendants(ids), status=Status.ACTIVE)
+    else:
+        ids |= {twin.id for own in twins.values() for twin in own}
+    # A profile is about more than one writer's words, so it only loses their lines.
+    named = Q(id__any=request.memory_ids) | ~Q(kind=Kind.PROFILE)
+    active = Memory.objects.filter(named, id__any=ids | descendants(ids), status=Status.ACTIVE)
     ids = set(active.values_list("id", flat=True))
+    undone = _revisions_to_undo(ids)
+    reinstated = visible_memories(actor).filter(id__any={link.target_id for link in undone} - ids)
+    answer = Quarantined(
+        id=None,
+        memories=len(ids),
+        session_entries=len(entries),
+        reinstated=list(reinstated.values_list("id", flat=True)),
+    )
     if request.dry_run:
-        return Quarantined(id=None, memories=len(ids), session_entries=len(entries))
+        return answer
     step.total, step.entry_ids = len(ids), [entry.id for entry in entries]
     step.save()
+    tie(twins)
     active.update(status=Status.QUARANTINED, quarantine_id=step.id)
     record_change(actor, "quarantined", ids)
-    _bring_back_superseded(actor, ids, step.created_at)
+    revoke(actor, undone, at=step.created_at)
+    status_changed(actor, ids)
     audit.record(actor, "quarantine.placed", step.id, memories=len(ids))
     if entries:
         set_status(actor.tenant_id, entries, Status.QUARANTINED)
-    return Quarantined(id=step.id, memories=len(ids), session_entries=len(entries))
+    return answer.model_copy(update={"id": step.id})
 
 
 def _id_of(row: Agent | Run | None, field: str) -> UUID:
@@ -172,18 +199,13 @@ def _wrote(step: Quarantine, writer: dict[str, UUID], entry: Entry) -> bool:
     return in_window and by_writer and entry.workspace_id == step.workspace_id and entry.status == Status.ACTIVE
 
 
-def _bring_back_superseded(actor: Actor, memory_ids: Collection[UUID], at: datetime) -> None:
+def _revisions_to_undo(memory_ids: Collection[UUID]) -> list[Link]:
     """Where a sound memory has since replaced the poisoned one, that stays the current version."""
-    links = [
-        link
-        for link in standing_links(Link.Type.REVISES).filter(source__any=memory_ids)
-        if link.source_id
-        and not Memory.objects.filter(id__any=later_versions(link.source_id), status=Status.ACTIVE).exists()
+    sound = Memory.objects.filter(status=Status.ACTIVE).exclude(id__any=memory_ids)
+    links = standing_links(Link.Type.REVISES).filter(source__any=memory_ids)
+    return [
+        link for link in links if link.source_id and not sound.filter(id__any=later_versions(link.source_id)).exists()
     ]
-    Link.objects.filter(id__any=[link.id for link in links]).update(revoked_at=at)
-    restored = {link.target_id for link in links}
-    mirror_revisions(restored)
-    record_change(actor, "updated", restored.difference(memory_ids), fields=["superseded_from"])
 
 
 def _release_step(actor: Actor, request: ById) -> Released:
@@ -211,15 +233,19 @@ def _release(actor: Actor, which: Q) -> Released:
     memories.update(status=Status.ACTIVE, quarantine_id=None)
     record_change(actor, "released", list(set_aside_at))
     revoked = Link.objects.filter(type=Link.Type.REVISES, source__any=list(set_aside_at), revoked_at__isnull=False)
-    for link in revoked.select_related("source", "target").order_by("created_at"):
+    # Superseding again reaches the twins and the derived facts by itself.
+    for link in (
+        revoked.exclude(method__in=[AS_TWIN, WITH_SOURCE]).select_related("source", "target").order_by("created_at")
+    ):
         if link.source and link.revoked_at == set_aside_at[link.source.id]:
             _supersede_again(actor, link.source, link)
+    status_changed(actor, list(set_aside_at))
     return Released(memories=len(rows))
 
 
 def _supersede_again(actor: Actor, released: Memory, link: Link) -> None:
     """If something else has replaced the old memory meanwhile, that is the later word, and it wins."""
     if not link.target.superseded_from:
-        supersede(actor, link.target, released, effective_at=link.effective_at)
+        supersede(actor, link.target, released, effective_at=link.effective_at, method=link.method)
     elif not released.superseded_from:
         supersede(actor, released, Memory.objects.filter(id__any=later_versions(link.target_id)[-1:]).first())

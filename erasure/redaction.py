@@ -10,6 +10,10 @@ from erasure.plan import Plan
 from memories.events import record_change
 from memories.models import IdempotencyRecord, Memory, Status
 from memories.sessions.store import set_status
+from memories.statements.changes import status_changed, updated_by
+from memories.statements.cuts import Cause
+from memories.statements.erasing import excise, sentence_tombstones
+from memories.statements.withholding import recut
 from memories.writing.derived import derivation_tombstones
 from memories.writing.replays import replay_tombstone, text_tombstones
 from tenants.actor import Actor
@@ -18,6 +22,8 @@ from tenants.problems import Unavailable
 
 BLANK = {
     "text": "",
+    "full_text": "",
+    "cuts": [],
     "topic": "",
     "speaker": "",
     "key": "",
@@ -34,15 +40,30 @@ BLANKED_AT_ONCE = 1_000
 def withhold(actor: Actor, erasure: Erasure, plan: Plan) -> None:
     """Under a legal hold, the data only leaves recall."""
     _take(actor, erasure, plan, Status.WITHHELD)
+    status_changed(actor, [statement.memory.id for statement in plan.excision.statements])
 
 
 def redact(actor: Actor, erasure: Erasure, plan: Plan) -> None:
     _take(actor, erasure, plan, Status.ERASED)
-    if len(plan.memory_ids) <= BLANKED_AT_ONCE:
+    excision = plan.excision
+    if excision.statements:
+        add_tombstones(erasure, sentence_tombstones(excision))
+        cut = {*erasure.progress.get("excised", []), *map(str, excision.spans)}
+        erasure.progress |= {"excised": sorted(cut)}
+        erasure.progress |= {"inSession": True} if any(each.run_ids for each in excision.statements) else {}
+    if len(plan.memory_ids) <= BLANKED_AT_ONCE and not excision.lacks_entries:
         blank(erasure, plan.memory_ids)
     orphans = Memory.objects.filter(id__any=plan.orphans)
     if plan.orphans and orphans.update(flagged_at=timezone.now()):
         record_change(actor, "updated", plan.orphans, fields=["flagged_at"])
+    try:
+        excise(actor, excision)
+    except Unavailable:
+        raise Unavailable(
+            "Redis failed while this was being erased, so nothing was. Try again.", retry_after=5
+        ) from None
+    # What an erased statement had marked as replaced is current again.
+    recut(actor, updated_by(each.memory for each in excision.statements), Cause.OUTDATED)
 
 
 def blank(erasure: Erasure, memory_ids: set[UUID]) -> None:
@@ -50,9 +71,10 @@ def blank(erasure: Erasure, memory_ids: set[UUID]) -> None:
     memories = Memory.objects.filter(id__any=memory_ids).exclude(text="")
     named = set(erasure.target_ids)
     digests = []
-    for row in memories.values_list("id", "workspace_id", "subject__user_id", "kind", "method", "text", named=True):
+    columns = ("id", "workspace_id", "subject__user_id", "kind", "method", "text", "full_text")
+    for row in memories.values_list(*columns, named=True):
         if row.method == Memory.VERBATIM:
-            digests.append(text_tombstones(row.workspace_id, row.subject__user_id, row.text)[0])
+            digests.append(text_tombstones(row.workspace_id, row.subject__user_id, row.full_text or row.text)[0])
         elif row.id in named:
             # What went only with its source may be derived again from other sources.
             digests.append(derivation_tombstones(row)[0])  # type: ignore[arg-type]
@@ -62,11 +84,14 @@ def blank(erasure: Erasure, memory_ids: set[UUID]) -> None:
 
 
 def add_tombstones(erasure: Erasure, digests: list[str]) -> None:
+    """A text that was said again and is erased again counts from this erasure."""
     with tenant_cursor() as cursor:
         cursor.execute(
             "INSERT INTO memories_tombstone (digest, erasure_id, created_at) "
-            "SELECT unnest(string_to_array(%s, ',')), %s, now() ON CONFLICT DO NOTHING",
-            [",".join(digests), erasure.id],
+            "SELECT unnest(string_to_array(%s, ',')), %s, clock_timestamp() ON CONFLICT (tenant_id, digest) DO UPDATE "
+            "SET erasure_id = excluded.erasure_id, created_at = excluded.created_at "
+            "WHERE memories_tombstone.erasure_id <> excluded.erasure_id",
+            [",".join(set(digests)), erasure.id],
         )
 
 

@@ -48,13 +48,13 @@ TABLES = {
     "memories.Application": Fields(identifiers="name", neutral="workspace_id created_at"),
     "memories.Run": Fields(identifiers="name", neutral="workspace_id created_at last_active_at"),
     "memories.Memory": Fields(
-        content="text topic tags metadata details",
+        content="text full_text topic tags metadata details",
         identifiers="speaker key source",
         neutral="workspace_id agent_id subject_id application_id run_id visibility status kind occurred_at utc_offset "
         "valid_from valid_to expires_at recorded_at superseded_from stale_at flagged_at trust support source_kind "
-        "method model credential_id member_id erasure_id quarantine_id fingerprint",
+        "method model credential_id member_id erasure_id quarantine_id fingerprint cuts",
     ),
-    "memories.Link": Fields(neutral="type source_id target_id created_at effective_at revoked_at"),
+    "memories.Link": Fields(neutral="type source_id target_id created_at effective_at revoked_at method"),
     "memories.EmbeddingModel": Fields(neutral="number spec dimensions revision"),
     "memories.Passage": Fields(
         content="likeness traits terms entities periods sketch vector",
@@ -66,14 +66,15 @@ TABLES = {
         content="request task",
         neutral="workspace_id agent_id credential_id subject_id run_id created_at tokens milliseconds",
     ),
-    "memories.Delivery": Fields(neutral="receipt_id memory_id rank score start end"),
+    "memories.Delivery": Fields(neutral="receipt_id memory_id rank score start end duplicates"),
     "memories.Outcome": Fields(neutral="receipt_id run_id agent_id signal succeeded reported_at"),
     "memories.Credit": Fields(neutral="memory_id receipt_id run_id agent_id signal verdict amount trust created_at"),
     "memories.Reputation": Fields(neutral="memory_id tallies"),
     "memories.IdempotencyRecord": Fields(neutral="digest fingerprint memory_id"),
     "memories.Tombstone": Fields(neutral="digest erasure_id created_at"),
     "consolidation.Consolidation": Fields(
-        neutral="run_id requested_at done_through read_ids told_ids is_observed practised_episode_id fact_ids fallbacks"
+        neutral="run_id requested_at done_through read_ids told_ids is_observed practised_episode_id fact_ids fallbacks "
+        "turn_ids turn_digests"
     ),
     "consolidation.EntrySource": Fields(
         neutral="memory_id entry_id run_id agent_id credential_id application_id recorded_at"

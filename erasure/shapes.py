@@ -24,6 +24,7 @@ class Impact(Output):
     earlier_versions: int
     derived: int
     session_entries: int
+    excised: int = Field(0, description="Turns, entries and summaries that stay, and lose the words which they repeat.")
 
     @classmethod
     def of(cls, plan: Plan) -> "Impact":
@@ -32,6 +33,7 @@ class Impact(Output):
             earlier_versions=len(plan.earlier_versions),
             derived=len(plan.derived),
             session_entries=len(plan.entries),
+            excised=len(plan.excision.spans),
         )
 
 

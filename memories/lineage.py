@@ -1,11 +1,13 @@
 """Walks the links between memories."""
 
+from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from memories.models import Link
+from memories.models import Link, Memory, Status
+from memories.visibility import Audience
 
 
 def standing_links(type: Link.Type) -> QuerySet[Link]:
@@ -32,3 +34,16 @@ def later_versions(memory_id: UUID) -> list[UUID]:
     while later := pointing_at(chain[-1:], Link.Type.REVISES).difference(chain):
         chain.append(later.pop())
     return chain[1:]
+
+
+def updates_of(memories: Collection[Memory]) -> dict[UUID, list[UUID]]:
+    """For those that are marked as replaced: the lasting statements that mark them, and that all their readers see."""
+    audiences = {memory.id: Audience.of(memory) for memory in memories}
+    marks = standing_links(Link.Type.UPDATES).filter(
+        target__any=audiences.keys(), source__status=Status.ACTIVE, source__valid_to=None, source__expires_at=None
+    )
+    found = defaultdict(list)
+    for mark in marks.select_related("source") if audiences else ():
+        if mark.source and audiences[mark.target_id].sees(Audience.of(mark.source)):
+            found[mark.target_id].append(mark.source.id)
+    return dict(found)

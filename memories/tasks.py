@@ -2,3 +2,4 @@
 
 from memories.index import vectors  # noqa: F401
 from memories.learning import lifecycle  # noqa: F401
+from memories.statements import withholding  # noqa: F401

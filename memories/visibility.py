@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
@@ -119,3 +119,35 @@ def narrowest(visibilities: Iterable[str]) -> Visibility:
 
 def is_as_wide(new: str, old: str) -> bool:
     return narrowest([new, old]) == old
+
+
+class Seen(Protocol):
+    """Anything with an audience: a memory or a session entry."""
+
+    @property
+    def agent_id(self) -> UUID | None: ...
+    @property
+    def subject_id(self) -> UUID | None: ...
+    @property
+    def visibility(self) -> str: ...
+
+
+class Audience(NamedTuple):
+    """Who sees something within its workspace. It compares two memories; `audience` is the rule for a reader."""
+
+    visibility: str
+    # The one agent who sees it, if only one does.
+    keeper_id: UUID | None
+    subject_id: UUID | None
+
+    @classmethod
+    def of(cls, seen: Seen) -> "Audience":
+        keeper_id = seen.agent_id if seen.visibility in AGENT_BOUND else None
+        return cls(narrowest([seen.visibility, Visibility.WORKSPACE]), keeper_id, seen.subject_id)
+
+    def sees(self, other: "Audience") -> bool:
+        """Whether all in this audience are in the other too."""
+        same_agent = other.visibility not in AGENT_BOUND or other.keeper_id == self.keeper_id
+        return (
+            same_agent and other.subject_id in (None, self.subject_id) and is_as_wide(other.visibility, self.visibility)
+        )

@@ -65,5 +65,12 @@ def system_actor(workspace: Workspace) -> Actor:
     )
 
 
+def as_service(actor: Actor) -> Actor:
+    """The service itself in the actor's workspace, for upkeep that a request only sets off."""
+    return Actor(
+        tenant_id=actor.tenant_id, workspace_id=actor.workspace_id, policy=actor.policy, scopes=frozenset(Scope)
+    )
+
+
 def member_actor(membership: Membership, workspace: Workspace) -> Actor:
     return replace(system_actor(workspace), member_id=membership.user_id, scopes=ROLE_SCOPES[membership.role])

@@ -1,7 +1,8 @@
 """Meters a tenant's operations against its plan, and limits each key's rate."""
 
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from uuid import UUID
@@ -73,6 +74,21 @@ def charge(actor: Actor, count: int) -> None:
     limits = limits_of(actor.tenant_id)
     if actor.credential_id and (rate := min(filter(None, (actor.key_rate, limits.key_rate)), default=0)):
         _limit_rate(actor, rate)
+    _count(actor, limits, count)
+
+
+@contextmanager
+def counted(actor: Actor, count: int) -> Iterator[None]:
+    """Count more operations for a request that is already admitted, unless the work fails."""
+    _count(actor, limits_of(actor.tenant_id), count)
+    try:
+        yield
+    except Exception:
+        refund(actor, count)
+        raise
+
+
+def _count(actor: Actor, limits: Limits, count: int) -> None:
     if not count:
         return
     start, end = _this_month()

@@ -12,6 +12,8 @@ class Policy(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     idle_minutes: int = Field(30, ge=1, le=2_000, description="Consolidate a run after this many idle minutes.")
+    # Workspaces are made with it on. One from before it existed keeps entries for 48 hours, until an operator chooses.
+    keep_turns: bool = Field(False, description="Keep a run's turns when it is consolidated, tool output aside.")
     stale_after_days: int = Field(
         180, ge=0, le=3_650, description="A fact unrecalled for this long is stale; 0: never."
     )

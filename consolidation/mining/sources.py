@@ -5,6 +5,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
+from uuid import UUID
 
 from django.db.models import Count, Max, Q, QuerySet
 from pydantic import Field
@@ -14,18 +16,19 @@ from consolidation.jobs import request_consolidation
 from consolidation.mining import documents
 from consolidation.mining.documents import Format, Piece
 from consolidation.mining.transcripts import turns
-from consolidation.sources import FACT_KINDS, SourcesChanged, derive, rechecked, save
+from consolidation.sources import SourcesChanged, derive, rechecked, save
 from memories import guard
 from memories.events import record_change
 from memories.graph.facts import Placed
 from memories.index import indexing
-from memories.lineage import pointing_at
-from memories.models import Kind, Link, Memory, Run, SourceKind, Status, Visibility
+from memories.models import Kind, Memory, Run, SourceKind, Status, Visibility
+from memories.statements.changes import supersede
+from memories.statements.cuts import CutText
+from memories.statements.erasing import without_erased
 from memories.timeline import living
-from memories.visibility import AGENT_BOUND, About, audience, unmasked, visible_memories
+from memories.visibility import AGENT_BOUND, About, about_person, audience, unmasked, visible_memories
 from memories.writing.remember import Written, write
 from memories.writing.request import Draft, Remember
-from memories.writing.superseding import supersede
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Scope
@@ -78,9 +81,11 @@ def mine(actor: Actor, request: Mine) -> Mined:
     source = guard.screen(actor.policy, "", source=request.source).labels["source"]
     mined = Mined(source=source, format=format, refused=unread[:BATCH])
     with tenant_context(actor.tenant_id):
+        if format == "transcript":
+            pieces = _without_erased(actor, request, pieces)
         stored = defaultdict(list)
         for passage in _passages(actor, request, source).order_by("-recorded_at"):
-            stored[passage.speaker, passage.text].append(passage)
+            stored[passage.speaker, passage.full_text or passage.text].append(passage)
     new, kept = [], []
     for piece in pieces:
         if same := stored.get((piece.speaker, piece.text)) or stored.get((piece.speaker, _stored_text(actor, piece))):
@@ -166,6 +171,14 @@ def _passages(actor: Actor, request: Mine, source: str) -> QuerySet[Memory]:
     return passages.exclude(details__has_key="retired")
 
 
+def _without_erased(actor: Actor, request: Mine, turns: list[Piece]) -> list[Piece]:
+    """A sentence that was erased from a turn does not come back with the file."""
+    about = about_person(actor, request.user_id)
+    given = [(CutText(turn.text, []), about if isinstance(about, UUID) else None, None) for turn in turns]
+    texts = without_erased(given, actor.workspace_id)
+    return [replace(turn, text=text.whole) for turn, text in zip(turns, texts, strict=True)]
+
+
 def _stored_text(actor: Actor, piece: Piece) -> str:
     try:
         return guard.screen(actor.policy, piece.text).text
@@ -219,10 +232,6 @@ def _retire(actor: Actor, passages: Sequence[Memory]) -> int:
             passage.details |= {"retired": True}
             supersede(actor, passage, None)
         Memory.objects.bulk_update(retired, ["details"], batch_size=BATCH)
-        derived = pointing_at([passage.id for passage in retired], Link.Type.DERIVED_FROM)
-        for fact in standing.filter(id__any=derived, kind__in=FACT_KINDS):
-            if not fact.links_out.filter(type=Link.Type.DERIVED_FROM, target__superseded_from=None).exists():
-                supersede(actor, fact, None)
     return len(retired)
 
 

@@ -13,7 +13,6 @@ from tenants.schema import UNSTORABLE, read_time
 LONGEST_TURN = 100_000
 _TURN = re.compile(r"^([^\W\d][\w .-]{0,39}): ", re.MULTILINE)
 _ROLE_FIRST = re.compile(r"\s*(?:user|human|assistant|customer): ", re.IGNORECASE)
-_INJECTED = re.compile(r"<(memoryhub-context|system-reminder)>.*?(?:</\1>|\Z)", re.DOTALL)
 _ASIDES = ("isMeta", "isSidechain", "isCompactSummary")
 
 
@@ -67,7 +66,7 @@ def _pieces(words: str, place: dict[str, int], speaker: str, stamp: object = Non
     said_at = None
     with suppress(ValueError):
         said_at = read_time(stamp)
-    words = without_recalled_context(UNSTORABLE.sub("", _INJECTED.sub("", words)))
+    words = without_recalled_context(UNSTORABLE.sub("", words))
     for start in range(0, len(words), LONGEST_TURN):
         if part := words[start : start + LONGEST_TURN].strip():
             yield Piece(part, place, UNSTORABLE.sub("", speaker).strip()[:256], said_at)

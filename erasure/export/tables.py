@@ -70,5 +70,5 @@ LEFT_OUT = {
 
 ENTRY_COLUMNS = (
     *("id", "run_id", "agent_id", "subject_id", "application_id", "visibility", "status", "kind", "speaker", "text"),
-    *("occurred_at", "recorded_at"),
+    *("occurred_at", "recorded_at", "full_text", "cuts"),
 )

@@ -59,6 +59,9 @@ def export_workspace(actor: Actor) -> IO[bytes]:
         if not is_complete:
             # Some may have been narrowed while the export ran.
             database.executemany("DELETE FROM memories WHERE visibility = ?", [(str(each),) for each in RESTRICTED])
+            # The words that were cut out of a text are those of restricted memories too.
+            for table in ("memories", "session_entries"):
+                database.execute(f"UPDATE {table} SET full_text = '', cuts = '[]' WHERE full_text <> ''")
         database.executescript(TIDY)
         (count,) = database.execute("SELECT count(*) FROM memories").fetchone()
         audit.record(actor, "workspace.exported", actor.workspace_id, memories=count, complete=is_complete)

@@ -6,8 +6,9 @@ from erasure.purge.redis_files import stale_files
 from erasure.purge.survey import Claimed
 from erasure.registry import columns_pointing_at_memories
 from memories.index.sql import array
-from memories.models import Memory
-from memories.sessions.store import find_entries
+from memories.models import Memory, Tombstone
+from memories.sessions.store import Entry, find_entries
+from memories.statements.erasing import holds_erased_words
 from tenants.context import tenant_cursor
 
 
@@ -25,11 +26,16 @@ def scan(claimed: Claimed) -> dict[str, int]:
         "(SELECT receipt_id FROM memories_delivery WHERE memory_id = ANY(%s::uuid[]))",
         ids,
     )
-    if claimed.entry_ids or claimed.is_bulk:
+    if claimed.touches_redis:
         entries = find_entries(erasure.tenant_id, claimed.entry_ids) + claimed.target.entries()
         found["session entries"] = len({entry.id for entry in entries})
         if not erasure.progress.get("redis", {}).get("refused"):
             found["redis files"] = len(stale_files(erasure))
+    if excised := erasure.progress.get("excised"):
+        tombstones = set(Tombstone.objects.filter(erasure_id=erasure.id).values_list("digest", flat=True))
+        copies: list[Memory | Entry] = [*Memory.objects.filter(id__any=excised)]
+        copies += find_entries(erasure.tenant_id, excised) if claimed.touches_redis else []
+        found["repeats"] = sum(holds_erased_words(copy, tombstones) for copy in copies)
     if claimed.is_bulk:
         found["names"] = sum(map(len, unused_names(claimed).values())) + bound_keys(claimed).count()
     if erasure.reach == Reach.PERSON:

@@ -34,7 +34,7 @@ class Step:
 
 
 def _session_entries(claimed: Claimed, _: list[UUID]) -> Counts:
-    if not (claimed.entry_ids or claimed.is_bulk):
+    if not claimed.touches_redis:
         return {}
     entries = find_entries(claimed.erasure.tenant_id, claimed.entry_ids)
     remove_entries(claimed.erasure.tenant_id, entries)
@@ -44,7 +44,7 @@ def _session_entries(claimed: Claimed, _: list[UUID]) -> Counts:
 
 
 def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
-    delivering = Delivery.objects.filter(memory_id__any=claimed.memory_ids + claimed.entry_ids).values("receipt_id")
+    delivering = Delivery.objects.filter(memory_id__any=claimed.delivered_ids).values("receipt_id")
     own = list(claimed.own_receipts().values_list("id", flat=True))
     queries = sum(
         Receipt.objects.filter(which, request__isnull=False).update(request=None)
@@ -57,7 +57,7 @@ def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
 
 
 def _reasons(claimed: Claimed, _: list[UUID]) -> Counts:
-    about = [*claimed.memory_ids, *claimed.entry_ids, *claimed.erasure.target_ids]
+    about = [*claimed.delivered_ids, *claimed.erasure.target_ids]
     about += Delivery.objects.filter(memory_id__any=about).values_list("receipt_id", flat=True).distinct()
     about += [*claimed.own_receipts().values_list("id", flat=True), *claimed.erasure.progress.get("runs", [])]
     reasons = (

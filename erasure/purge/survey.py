@@ -17,6 +17,7 @@ from memories.models import Delivery, Memory, Receipt, Status
 from memories.models.index import Passage
 from memories.sessions.store import find_entries
 from tenants.actor import system_actor
+from tenants.jobs.kinds import JobError
 
 MOST_MENTIONS = 1_000
 
@@ -46,6 +47,15 @@ class Claimed:
     def is_bulk(self) -> bool:
         return self.erasure.reach not in BY_ID
 
+    @property
+    def touches_redis(self) -> bool:
+        return bool(self.entry_ids or self.is_bulk or self.erasure.progress.get("inSession"))
+
+    @property
+    def delivered_ids(self) -> list[UUID]:
+        """All that a recall may have delivered the erased words in."""
+        return [*self.memory_ids, *self.entry_ids, *map(UUID, self.erasure.progress.get("excised", []))]
+
     def own_receipts(self) -> QuerySet[Receipt]:
         """The recalls that were made for the erased person, run, application, workspace or tenant."""
         target = self.target
@@ -68,7 +78,10 @@ def survey(erasure: Erasure, now: str) -> Claimed:
     """Call it under the tenant's lock. It is safe to run again: what it has noted, it keeps."""
     actor = system_actor(erasure.workspace)
     # Entries that Redis could not show when the erasure was asked for, and whatever was derived since.
-    redact(actor, erasure, plan_of(actor, erasure))
+    plan = plan_of(actor, erasure)
+    if plan.excision.lacks_entries:
+        raise JobError("Redis cannot be reached, and may still hold some of the data.")
+    redact(actor, erasure, plan)
     claimed = Claimed.by(erasure)
     erasure.progress["surveyedAt"] = now
     memories = Memory.objects.filter(id__any=claimed.memory_ids)
@@ -83,9 +96,7 @@ def survey(erasure: Erasure, now: str) -> Claimed:
             if column != "application_id":
                 touched.update(claimed.own_receipts().values_list(column, flat=True).distinct())
             _note(erasure, name, {str(row_id) for row_id in touched if row_id})
-    received = Delivery.objects.filter(
-        memory_id__any=claimed.memory_ids + claimed.entry_ids, receipt__agent__isnull=False
-    )
+    received = Delivery.objects.filter(memory_id__any=claimed.delivered_ids, receipt__agent__isnull=False)
     erasure.recipient_ids = sorted(
         {*erasure.recipient_ids, *received.values_list("receipt__agent_id", flat=True).distinct()}
     )

@@ -13,11 +13,11 @@ from memories import guard
 from memories.graph.triples import ALIAS_OF, Aliases, Within, facts_in, key_of, naming, predicate_of, reachable, triple
 from memories.lineage import standing_links
 from memories.models import Link, Memory, Visibility
+from memories.statements.changes import supersede
 from memories.timeline import in_force, living
 from memories.visibility import may_change, require_changeable, visible_memories
 from memories.writing.remember import write_one
 from memories.writing.request import Draft, Remember
-from memories.writing.superseding import supersede
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Scope

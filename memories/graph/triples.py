@@ -47,7 +47,8 @@ def reachable(actor: Actor, within: Within) -> QuerySet[Memory]:
 
 
 def facts_in(memories: QuerySet[Memory]) -> QuerySet[Memory]:
-    return memories.filter(details__has_key="triple")
+    """Not those with words cut out of them, which their triple may hold."""
+    return memories.filter(details__has_key="triple", full_text="")
 
 
 def naming(keys: set[str], direction: str = "both") -> Q:

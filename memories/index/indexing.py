@@ -14,7 +14,7 @@ from memories.index.embedding import current_embedder, model_number, unless_rest
 from memories.index.sql import array, fetch
 from memories.index.terms import TERMS_VERSION, hashes, words
 from memories.index.vectors import embed_later, note_changed_vectors, note_model, vector_columns
-from memories.models import Memory
+from memories.models import Memory, Passage
 from memories.models.index import NO_ONE
 
 logger = logging.getLogger(__name__)
@@ -56,9 +56,13 @@ class Prepared:
         return None if self.spec is None or vector is None else model_number(self.spec, len(vector))
 
 
+def unembedded(memory: Memory) -> Prepared:
+    return Prepared(analysis.read_passages(memory))
+
+
 def prepare(memories: Sequence[Memory], embedder: Embedder | None = None) -> list[Prepared]:
     """Split, tokenise and embed. Call it outside any transaction. If the embedder is down, the vectors come later."""
-    prepared = [Prepared(analysis.read_passages(memory)) for memory in memories]
+    prepared = [unembedded(memory) for memory in memories]
     passages = [passage for one in prepared for passage in one.passages]
     if not passages:
         return prepared
@@ -76,9 +80,9 @@ def prepare(memories: Sequence[Memory], embedder: Embedder | None = None) -> lis
     return prepared
 
 
-def store(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> None:
-    """Index saved memories, inside the transaction that saved them."""
-    turns = _number_turns(memories)
+def store(memories: Sequence[Memory], prepared: Sequence[Prepared], turns: Sequence[int] = ()) -> None:
+    """Index saved memories, inside the transaction that saved them. Unless `turns` places them, turns come last."""
+    turns = turns or _number_turns(memories)
     rows: list[tuple[dict[str, Any], dict[int, int]]] = []
     for memory, one, turn in zip(memories, prepared, turns, strict=True):
         shared = memory_columns(memory, one) | {"turn": turn}
@@ -93,6 +97,15 @@ def store(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> None:
         note_model(spec, dimensions)
     if any(one.spec is None for one in prepared):
         embed_later.enqueue()
+
+
+def reindex(memories: Sequence[Memory]) -> None:
+    """Index memories whose text has changed. They are found by their words at once, and a worker embeds them."""
+    if memories:
+        ids = [memory.id for memory in memories]
+        turns = dict(Passage.objects.filter(memory__any=ids).values_list("memory_id", "turn"))
+        unindex(ids)
+        store(memories, list(map(unembedded, memories)), [turns.get(memory_id, 0) for memory_id in ids])
 
 
 def unindex(memory_ids: Iterable[UUID]) -> dict[str, int]:

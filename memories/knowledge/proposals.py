@@ -49,7 +49,7 @@ def proposed(actor: Actor) -> QuerySet[Memory]:
     return (
         curated(actor, Kind.PROCEDURE)
         .filter(living(), ~Exists(approved), workspace_id=actor.workspace_id, visibility=Visibility.WORKSPACE)
-        .filter(subject=None, support__gte=actor.policy.skill_after_successes, trust__gte=LEAST_TRUST)
+        .filter(subject=None, full_text="", support__gte=actor.policy.skill_after_successes, trust__gte=LEAST_TRUST)
         .exclude(details__has_key="declined")
     )
 

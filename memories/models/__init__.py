@@ -1,11 +1,13 @@
 from memories.models.index import EmbeddingModel, Mention, Passage, Term
 from memories.models.learning import Credit, Outcome, Reputation
-from memories.models.memory import Kind, Link, Memory, SourceKind, Status, Visibility
+from memories.models.memory import FACT_KINDS, SUMMARY_KINDS, Kind, Link, Memory, SourceKind, Status, Visibility
 from memories.models.places import Application, Run
 from memories.models.receipts import Delivery, Receipt
 from memories.models.replays import IdempotencyRecord, Tombstone
 
 __all__ = [
+    "FACT_KINDS",
+    "SUMMARY_KINDS",
     "Application",
     "Credit",
     "Delivery",

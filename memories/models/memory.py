@@ -30,6 +30,12 @@ class Kind(models.TextChoices):
     OBSERVATION = "observation"
 
 
+# Each of these is one statement that someone chose, or consolidation found, worth keeping.
+FACT_KINDS = (Kind.FACT, Kind.DECISION, Kind.CORRECTION, Kind.VIOLATION, Kind.PATTERN, Kind.REFERENCE, Kind.PREFERENCE)
+# Each of these repeats several statements, one to a line.
+SUMMARY_KINDS = (Kind.EPISODE, Kind.PROCEDURE, Kind.PROFILE, Kind.OBSERVATION)
+
+
 class Visibility(models.TextChoices):
     PRIVATE = "private"
     AGENT = "agent"
@@ -58,7 +64,7 @@ class Status(models.TextChoices):
 
 
 class Memory(TenantRecord):
-    """Everything remembered, whatever its kind. Text and asserted validity never change; a newer memory supersedes."""
+    """Everything remembered, whatever its kind. It is never reworded; a newer memory supersedes it."""
 
     VERBATIM = "verbatim"
 
@@ -100,7 +106,14 @@ class Memory(TenantRecord):
     tags = ArrayField(models.CharField(max_length=256), default=list, blank=True)
     metadata = models.JSONField(default=dict, blank=True)
     details = models.JSONField(default=dict, blank=True, help_text="Structure that the service keeps for some kinds.")
-    text = models.TextField()
+    text = models.TextField(help_text="What its whole audience may read: all of it, unless it has `cuts`.")
+    full_text = models.TextField(blank=True, default="", db_default="", help_text="Kept only while it has `cuts`.")
+    cuts = models.JSONField(
+        default=list,
+        db_default=models.Value([], models.JSONField()),
+        blank=True,
+        help_text="The parts of `full_text` that repeat a statement which is withheld or outdated.",
+    )
 
     class Meta:
         verbose_name_plural = "memories"
@@ -116,6 +129,7 @@ class Memory(TenantRecord):
             models.Index(fields=["tenant_id"], condition=Q(visibility="tenant"), name="memory_tenant_wide"),
             models.Index(fields=["tenant_id", "status"], condition=~Q(status="active"), name="memory_set_aside"),
             models.Index(fields=["workspace"], condition=Q(details__has_key="triple"), name="memory_triple"),
+            models.Index(fields=["workspace"], condition=~Q(full_text=""), name="memory_cut"),
             # A source can outgrow a B-tree's entry.
             HashIndex(fields=["source"], condition=~Q(source=""), name="memory_source"),
         ]
@@ -141,13 +155,19 @@ class Memory(TenantRecord):
 
 
 class Link(TenantRecord):
-    """`source` is derived from, depends on, revises, contradicts or is related to `target`."""
+    """`source` is derived from, depends on, revises or otherwise bears on `target`."""
 
     class Type(models.TextChoices):
         DERIVED_FROM = "derived_from"
         DEPENDS_ON = "depends_on"
         REVISES = "revises"
+        # It seems to replace the target, which is still recalled, after it and with a mark.
+        UPDATES = "updates"
         CONTRADICTS = "contradicts"
+        # It is a twin of the target, and follows the changes that are made to that.
+        REPEATS = "repeats"
+        # It says the same as the target, in other words.
+        RESTATES = "restates"
         RELATED = "related"
 
     type = models.CharField(max_length=16, choices=Type.choices)
@@ -157,6 +177,9 @@ class Link(TenantRecord):
     created_at = models.DateTimeField(default=timezone.now)
     effective_at = models.DateTimeField(null=True, help_text="For `revises`: when the target stopped being true.")
     revoked_at = models.DateTimeField(null=True)
+    method = models.CharField(
+        max_length=64, blank=True, default="", db_default="", help_text="What decided it, if no caller did."
+    )
 
     class Meta:
         constraints = [

@@ -1,3 +1,4 @@
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
 
@@ -45,3 +46,6 @@ class Delivery(TenantModel):
     score = models.FloatField()
     start = models.PositiveIntegerField(null=True)
     end = models.PositiveIntegerField(null=True)
+    duplicates = ArrayField(
+        models.UUIDField(), default=list, db_default=[], help_text="The memories that were folded into this one."
+    )

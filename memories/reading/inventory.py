@@ -6,6 +6,7 @@ from pydantic import Field
 
 from memories.filters import Filters
 from memories.shapes import MemoryView
+from memories.statements.withholding import restore_for
 from memories.timeline import in_force, not_superseded
 from memories.visibility import NAMED_RELATIONS, About, about_person, access_memory, visible_memories
 from tenants.actor import Actor
@@ -26,7 +27,9 @@ class ListMemories(Filters, Paged):
 @operation("GET /v1/memories/{id}", scope=Scope.READ)
 def get_memory(actor: Actor, request: ById) -> MemoryView:
     """Read one memory in full, whatever its state."""
-    return MemoryView.of(access_memory(actor, request.id))
+    memory = access_memory(actor, request.id)
+    restore_for(actor, [memory])
+    return MemoryView.of(memory)
 
 
 @operation("GET /v1/memories", scope=Scope.READ)
@@ -45,6 +48,7 @@ def list_memories(actor: Actor, request: ListMemories) -> Page[MemoryView]:
     if request.application or request.run_id:
         rows = rows.filter(workspace_id=actor.workspace_id)
     page, cursor = paginate(rows.select_related(*NAMED_RELATIONS), request, by="recorded_at")
+    restore_for(actor, page)
     return Page[MemoryView](items=[MemoryView.of(memory) for memory in page], next_cursor=cursor)
 
 

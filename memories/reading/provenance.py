@@ -6,7 +6,8 @@ from django.db.models import Q
 from pydantic import Field
 
 from memories.lineage import later_versions
-from memories.models import Link, Memory, SourceKind
+from memories.models import Kind, Link, Memory, SourceKind
+from memories.statements.twins import twins_of
 from memories.visibility import access_memory, visible_memories
 from tenants.actor import Actor
 from tenants.models import Scope
@@ -30,6 +31,9 @@ class Lineage(Output):
     supersedes: list[UUID]
     contradicts: list[UUID]
     related: list[UUID]
+    updates: list[UUID] = Field(description="Earlier statements that this one seems to replace.")
+    updated_by: list[UUID]
+    twins: list[UUID] = Field(description="Memories that say exactly the same, and change with it.")
 
 
 class Provenance(Output):
@@ -57,7 +61,8 @@ def get_provenance(actor: Actor, request: ById) -> Provenance:
     links = list(Link.objects.filter(Q(source=memory) | Q(target=memory), revoked_at=None).order_by("created_at"))
     later = later_versions(memory.id)
     near = {end for link in links for end in (link.source_id, link.target_id) if end}.union(later)
-    seen = set(visible_memories(actor).filter(id__any=near).values_list("id", flat=True)) - {memory.id}
+    twins = [twin.id for twin in twins_of(actor, [memory])[memory.id]]
+    seen = set(visible_memories(actor).filter(id__any=near.union(twins)).values_list("id", flat=True)) - {memory.id}
 
     def targets(type: str) -> list[UUID]:
         return [link.target_id for link in links if link.type == type and link.target_id in seen]
@@ -73,6 +78,9 @@ def get_provenance(actor: Actor, request: ById) -> Provenance:
         supersedes=targets(Link.Type.REVISES),
         contradicts=targets(Link.Type.CONTRADICTS) + sources(Link.Type.CONTRADICTS),
         related=targets(Link.Type.RELATED) + sources(Link.Type.RELATED),
+        updates=targets(Link.Type.UPDATES),
+        updated_by=sources(Link.Type.UPDATES),
+        twins=sorted(seen.intersection(twins).union(targets(Link.Type.REPEATS))),
     )
     current_id = (
         (later[-1] if later[-1] in seen else None) if later else (None if memory.superseded_from else memory.id)
@@ -89,11 +97,18 @@ def get_provenance(actor: Actor, request: ById) -> Provenance:
         occurred_at=memory.occurred_at,
         recorded_at=memory.recorded_at,
         lineage=lineage,
-        entry_ids=list(memory.entry_sources.order_by("recorded_at").values_list("entry_id", flat=True)),
+        entry_ids=_entry_ids([memory.id, *lineage.derived_from] if memory.run_id else [memory.id]),
         superseded_by=next(iter(sources(Link.Type.REVISES)), None),
         current_id=current_id,
         explanation=_sentence(memory, lineage),
     )
+
+
+def _entry_ids(memory_ids: list[UUID]) -> list[UUID]:
+    """The first memory's own, and those that its sources are the kept turns of."""
+    behind = Memory.objects.filter(Q(id=memory_ids[0]) | Q(id__any=memory_ids, kind=Kind.MESSAGE))
+    entry_ids = behind.order_by("entry_sources__recorded_at").values_list("entry_sources__entry_id", flat=True)
+    return list(dict.fromkeys(filter(None, entry_ids)))
 
 
 def _sentence(memory: Memory, lineage: Lineage) -> str:
@@ -111,6 +126,8 @@ def _sentence(memory: Memory, lineage: Lineage) -> str:
         sentences.append(f"{memory.speaker} said it on {memory.occurred_at:%Y-%m-%d}.")
     if lineage.supersedes:
         sentences.append("It replaced an earlier version.")
+    if lineage.updated_by:
+        sentences.append("A later statement seems to replace it.")
     if memory.superseded_from:
         sentences.append(f"It is superseded from {memory.superseded_from:%Y-%m-%d}.")
     return " ".join(sentences)

@@ -15,5 +15,9 @@ _RECALLED = re.compile(
 )
 
 
+# What hosts and plugins wrap around the text that they add to a turn.
+_INJECTED = re.compile(r"<(memoryhub-context|system-reminder)>.*?(?:</\1>|\Z)", re.DOTALL)
+
+
 def without_recalled_context(text: str) -> str:
-    return _RECALLED.sub("", text)
+    return _RECALLED.sub("", _INJECTED.sub("", text))

@@ -6,6 +6,7 @@ from uuid import UUID
 from pydantic import AfterValidator, Field, model_validator
 
 from memories.filters import Filters
+from memories.messages import Message
 from memories.models import Kind, SourceKind
 from tenants.schema import Name, Output, Time, not_blank
 
@@ -19,6 +20,12 @@ class Search(Filters):
     limit: int = Field(20, ge=1, le=200)
     token_budget: int = Field(2_000, ge=1, le=1_000_000, description="The context never takes more tokens than this.")
     asked_at: Time | None = Field(None, description='Anchors words like "last week"; by default, `asOf` or now.')
+    messages: list[Message] = Field(
+        [], max_length=200, description='The last few turns, by which a query like "and what about her?" is read.'
+    )
+    profile: bool = Field(False, description="Open with the person's profile, or else the application's, as a block.")
+    exclude: list[UUID] = Field([], max_length=1_000, description="Ids of memories that the prompt has already.")
+    min_relevance: float = Field(0, ge=0, le=1, description="Leave out items whose `relevance` is below this.")
     explain: bool = Field(False, description="Show what each signal added to each score, and what was left out.")
 
     @model_validator(mode="after")
@@ -33,6 +40,7 @@ class Item(Output):
     text: str = Field(description="The part that was delivered.")
     kind: Kind
     score: float = Field(description="Comparable only within one answer.")
+    relevance: float = Field(0, description="From 0 to 1: how well it fits the query, whatever else was found.")
     start: int | None = Field(None, description="Where `text` starts in the memory, if it is only a part of it.")
     end: int | None = None
     occurred_at: Time
@@ -55,6 +63,7 @@ class Item(Output):
     trust: float = Field(0.5, description="From 0 to 1: how well it has served tasks like this one.")
     stale: bool = Field(False, description="It was reported as outdated, or has long gone unused.")
     conflicts_with: list[UUID] = Field([], description="Memories that seem to contradict it, until someone decides.")
+    updated_by: list[UUID] = Field([], description="Later statements that seem to replace it. They come before it.")
     explain: dict[str, float] | None = Field(None, description="What each signal added to the score.")
 
 

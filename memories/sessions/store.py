@@ -15,6 +15,7 @@ from redis import RedisError
 
 from memories.models import Status
 from memories.sessions.passages import EntryPassage
+from memories.statements.cuts import Cut
 from tenants.problems import Unavailable
 from tenants.redis import redis_client, tenant_key
 
@@ -45,6 +46,9 @@ class Entry(BaseModel):
     kind: str
     speaker: str = ""
     text: str = Field(repr=False)
+    # As a memory's: the whole text, while parts of it are withheld.
+    full_text: str = Field("", repr=False)
+    cuts: list[Cut] = []
     occurred_at: datetime
     recorded_at: datetime
     passages: list[EntryPassage] = Field(repr=False)
@@ -135,11 +139,16 @@ def remove_entries(tenant_id: UUID, entries: Collection[Entry]) -> None:
 
 def set_status(tenant_id: UUID, entries: Collection[Entry], status: Status) -> None:
     """Quarantine, withhold or restore entries. Only active ones are recalled and consolidated."""
+    current = find_entries(tenant_id, [entry.id for entry in entries])
+    replace_entries(tenant_id, [entry.model_copy(update={"status": status}) for entry in current])
+
+
+def replace_entries(tenant_id: UUID, entries: Collection[Entry]) -> None:
+    """Store changed entries in place of those that still exist."""
     with _redis() as redis:
         change = redis.pipeline()
         for entry in entries:
-            changed = entry.model_copy(update={"status": status}).model_dump_json()
-            change.set(tenant_key(tenant_id, ENTRY_KEYS, entry.id), changed, xx=True, keepttl=True)
+            change.set(tenant_key(tenant_id, ENTRY_KEYS, entry.id), entry.model_dump_json(), xx=True, keepttl=True)
         change.execute()
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from typing import Protocol
 from uuid import UUID
 
 from django.utils import timezone
@@ -10,20 +9,9 @@ from django.utils import timezone
 from memories.events import record_change
 from memories.index import indexing
 from memories.models import Link, Memory, Status, Tombstone, Visibility
-from memories.visibility import AGENT_BOUND, narrowest
+from memories.visibility import AGENT_BOUND, Seen, narrowest
 from tenants.actor import Actor
 from tenants.hashing import keyed_hashes
-
-
-class Seen(Protocol):
-    """Anything with an audience: a memory or a session entry."""
-
-    @property
-    def agent_id(self) -> UUID | None: ...
-    @property
-    def subject_id(self) -> UUID | None: ...
-    @property
-    def visibility(self) -> str: ...
 
 
 def confine(derived: Memory, sources: Sequence[Seen]) -> None:
@@ -61,9 +49,10 @@ def store_derived(
 
 
 def unchanged(sources: Sequence[Memory]) -> bool:
-    """Whether memories read earlier are still active and as visible as they were."""
+    """Whether memories read earlier are still active, and say and allow what they did."""
+    compared = ("id", "visibility", "expires_at", "superseded_from", "text")
     now = Memory.objects.filter(id__any=[source.id for source in sources], status=Status.ACTIVE)
-    return set(now.values_list("id", "visibility")) == {(source.id, source.visibility) for source in sources}
+    return set(now.values_list(*compared)) == {tuple(getattr(source, name) for name in compared) for source in sources}
 
 
 def derivation_tombstones(memory: Memory) -> list[str]:

@@ -6,13 +6,14 @@ from pydantic import Field
 
 from memories import guard
 from memories.events import record_change
-from memories.lineage import descendants
-from memories.models import Memory, Visibility
+from memories.models import Link, Memory, Visibility
 from memories.shapes import MemoryView
-from memories.visibility import AGENT_BOUND, PERSON_BOUND, access_memory, is_as_wide, narrowest, require_changeable
+from memories.statements.changes import following_links, restrict
+from memories.statements.withholding import restore_for
+from memories.visibility import access_memory, is_as_wide, narrowest, require_changeable
 from memories.writing.superseding import CURATED
 from tenants.actor import Actor
-from tenants.models import Scope
+from tenants.models import Event, Scope
 from tenants.operation import operation
 from tenants.problems import Forbidden, Invalid
 from tenants.schema import Input, Metadata, Tags, Time
@@ -37,45 +38,38 @@ def update_memory(actor: Actor, request: UpdateMemory) -> MemoryView:
     screened = guard.screen(actor.policy, "", **labels)
     if screened.quarantine:
         raise Invalid.field("metadata", "holds something that this workspace's guard sets aside", code="guard_refused")
-    wanted = screened.labels | request.model_dump(include={"expires_at"}, exclude_unset=True)
-    changed = [name for name, value in wanted.items() if getattr(memory, name) != value]
+    changed = [name for name, value in screened.labels.items() if getattr(memory, name) != value]
+    limits = request.model_dump(include={"expires_at"}, exclude_unset=True)
     if request.visibility and request.visibility != memory.visibility:
-        _rescope(actor, memory, request.visibility)
+        _check_visibility(actor, memory, request.visibility)
+        limits["visibility"] = request.visibility
     if changed:
         for name in changed:
-            setattr(memory, name, wanted[name])
+            setattr(memory, name, screened.labels[name])
         memory.save(update_fields=changed)
         record_change(actor, "updated", [memory.id], fields=changed)
+    if any(getattr(memory, name) != value for name, value in limits.items()):
+        restrict(actor, memory, **limits)
+    restore_for(actor, [memory])
     return MemoryView.of(memory)
 
 
-def _rescope(actor: Actor, memory: Memory, visibility: Visibility) -> None:
+def _check_visibility(actor: Actor, memory: Memory, visibility: Visibility) -> None:
     if not actor.oversees and memory.agent_id != actor.agent_id:
         raise Forbidden("Only a memory's author changes its visibility.", code="not_author")
     if visibility == Visibility.TENANT:
         actor.require(Scope.CURATE)
     if visibility == Visibility.USER and memory.subject_id is None:
         raise Invalid.field("visibility", "`user` needs a memory that is about a person")
-    if memory.method != Memory.VERBATIM and not is_as_wide(memory.visibility, visibility):
+    if memory.method != Memory.VERBATIM and not any(
+        is_as_wide(allowed, visibility) for allowed in (memory.visibility, _widest_allowed(memory))
+    ):
         raise Invalid.field("visibility", "what was derived is never more visible than its sources")
-    _set_visibility(actor, memory, visibility, memory.agent_id)
-    for derived in Memory.objects.filter(id__any=descendants([memory.id])):
-        narrowed, keeper = narrowest([derived.visibility, visibility]), derived.agent_id
-        if visibility in AGENT_BOUND:
-            # Sources that two agents each keep to themselves leave no agent who may see the result.
-            keeper = None if derived.visibility in AGENT_BOUND and keeper != memory.agent_id else memory.agent_id
-        if visibility in PERSON_BOUND and memory.subject_id not in (None, derived.subject_id):
-            narrowed, keeper = Visibility.PRIVATE, None
-        if (narrowed, keeper) != (derived.visibility, derived.agent_id):
-            _set_visibility(actor, derived, narrowed, keeper)
 
 
-def _set_visibility(actor: Actor, memory: Memory, visibility: Visibility, agent_id: UUID | None) -> None:
-    """The event goes to the wider audience: those who lose sight of a memory must hear of it too."""
-    widens = is_as_wide(visibility, memory.visibility) and agent_id == memory.agent_id
-    if not widens:
-        record_change(actor, "updated", [memory.id], fields=["visibility"])
-    memory.visibility, memory.agent_id = visibility, agent_id
-    memory.save(update_fields=["visibility", "agent"])
-    if widens:
-        record_change(actor, "updated", [memory.id], fields=["visibility"])
+def _widest_allowed(derived: Memory) -> Visibility:
+    """As wide as the sources that it follows are now. With none, as wide as its sources were when it was made."""
+    sources = following_links().filter(source=derived, type=Link.Type.DERIVED_FROM)
+    limits = list(sources.values_list("target__visibility", flat=True))
+    made = Event.objects.filter(target_id=derived.id, type="memory.created").values_list("visibility", flat=True)
+    return narrowest([Visibility.WORKSPACE, *(limits or made or [derived.visibility])])

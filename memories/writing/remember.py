@@ -1,6 +1,6 @@
 """The write path. Every way in (REST, MCP, imports, mining, the console) goes through `write`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -11,13 +11,16 @@ from django.utils import timezone
 from memories import guard
 from memories.events import record_change
 from memories.index import indexing
-from memories.models import IdempotencyRecord, Kind, Link, Memory, Run, Status, Visibility
+from memories.index.traits import speaks_of_self
+from memories.models import IdempotencyRecord, Kind, Link, Memory, Run, SourceKind, Status, Visibility
 from memories.places import applications_named, runs_named, subjects_named
+from memories.statements.changes import supersede
 from memories.visibility import AGENT_BOUND, visible_memories
+from memories.writing.comparing import may_replace
 from memories.writing.derived import unchanged
 from memories.writing.replays import REPEATABLE, Earlier, Marks
 from memories.writing.request import BatchItem, Draft, Remember, RememberBatch, Remembered, RememberedBatch
-from memories.writing.superseding import CURATED, find_replaced, next_version, supersede
+from memories.writing.superseding import CURATED, find_replaced, next_version
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.databases import current_database
@@ -39,11 +42,15 @@ def remember(actor: Actor, request: Remember) -> Remembered:
     """Store something worth knowing later: a fact, decision, correction, preference or message.
 
     Write one self-contained statement. To change what is known, pass `supersedes` with the old memory's id, or reuse
-    its `key`. It is durable and can be recalled as soon as this returns.
+    its `key`. If `mayReplace` lists a memory that this one does replace, send this again with `supersedes`. It is durable and can be recalled as soon as this returns.
     """
     result = write_one(actor, Draft(request))
     return Remembered.of(
-        result.memory, created=result.created, supersedes=result.supersedes, redactions=result.redactions
+        result.memory,
+        created=result.created,
+        supersedes=result.supersedes,
+        redactions=result.redactions,
+        may_replace=may_replace(actor, result.memory) if request.compare else [],
     )
 
 
@@ -69,12 +76,19 @@ def write_one(actor: Actor, draft: Draft) -> Written:
 
 
 def write(
-    actor: Actor, drafts: Sequence[Draft], *, place: str = "", skip_refused: bool = False, dry_run: bool = False
+    actor: Actor,
+    drafts: Sequence[Draft],
+    *,
+    place: str = "",
+    skip_refused: bool = False,
+    dry_run: bool = False,
+    before_commit: Callable[[list[Written | Problem]], None] = lambda results: None,
 ) -> list[Written | Problem]:
     """Store drafts in one transaction, with one result for each.
 
     A refusal is raised, located under `place`, and nothing is written; with `skip_refused`, as imports want, it
     becomes that draft's result and the others go on. A dry run gives the same results, and embeds and keeps nothing.
+    `before_commit` gets the results under the tenant's lock, and undoes the write if it raises.
     """
     results: dict[int, Written | Problem] = {}
 
@@ -100,9 +114,11 @@ def write(
             except Problem as problem:
                 refuse(index, problem)
         batch.flush()
+        in_order = [results[index] for index in range(len(drafts))]
+        before_commit(in_order)
         if dry_run:
             transaction.set_rollback(True, using=current_database.get())
-    return [results[index] for index in range(len(drafts))]
+    return in_order
 
 
 @dataclass
@@ -263,5 +279,8 @@ def _inherit(actor: Actor, entry: _Entry, old: Memory) -> None:
     memory.subject, memory.application = old.subject, old.application
     memory.visibility = entry.request.visibility or old.visibility
     memory.key = memory.key or old.key
+    # Whoever corrects someone's "I" puts their words right, and does not make them their own.
+    if not memory.speaker and speaks_of_self(memory.text):
+        memory.speaker = old.speaker or ("user" if old.source_kind == SourceKind.USER and old.agent_id else "")
     if actor.oversees and memory.visibility in AGENT_BOUND:
         memory.agent_id = old.agent_id

@@ -31,7 +31,7 @@ class Marks:
     def of(cls, actor: Actor, draft: Draft, *, stored_text: str) -> "Marks":
         request = draft.request
         writer = (actor.workspace_id, None if draft.is_impersonal else actor.agent_id)
-        body = request.model_dump(mode="json", exclude={"idempotency_key"}, exclude_defaults=True)
+        body = request.model_dump(mode="json", exclude={"idempotency_key", "compare"}, exclude_defaults=True)
         if body.get("visibility") == "workspace" and not (request.key or request.supersedes):
             del body["visibility"]
         fingerprints = keyed_hashes("request", *writer, body)

@@ -48,6 +48,7 @@ class Remember(Input):
     tags: Tags = []
     metadata: Metadata = {}
     idempotency_key: Name | None = Field(None, description="Makes a retry safe.")
+    compare: bool = Field(False, description="List, in `mayReplace`, earlier memories on the same subject.")
 
 
 class RememberBatch(Input):
@@ -69,10 +70,16 @@ class Draft:
     is_impersonal: bool = False
 
 
+class Replaceable(Output):
+    id: UUID
+    text: str
+
+
 class Remembered(MemoryView):
     created: bool = Field(description="False when this request had already been stored.")
     supersedes: UUID | None
     redactions: list[Finding] = Field(description="What the workspace's guard took out.")
+    may_replace: list[Replaceable] = Field([], description="With `compare`: what this may replace, for you to judge.")
 
     def http_status(self) -> int:
         return 201 if self.created else 200

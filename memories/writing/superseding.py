@@ -1,15 +1,11 @@
-"""Superseding is a dated link, which can be revoked with a date: so `asOf` can rebuild any past belief."""
+"""Finds the memory that a write supersedes, and checks that the writer may replace it."""
 
-from collections.abc import Collection
-from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Min, OuterRef, Q, Subquery
-from django.utils import timezone
+from django.db.models import Q
 
-from memories.events import record_change
-from memories.lineage import later_versions, standing_links
-from memories.models import Kind, Link, Memory, Status, Visibility
+from memories.lineage import later_versions
+from memories.models import Kind, Memory, Status, Visibility
 from memories.visibility import (
     AGENT_BOUND,
     NAMED_RELATIONS,
@@ -25,24 +21,6 @@ from tenants.problems import Conflict, Forbidden, Invalid, NotFound
 CURATED = {Kind.BLOCK, Kind.SKILL}
 
 
-def supersede(
-    actor: Actor,
-    old: Memory,
-    new: Memory | None,
-    *,
-    effective_at: datetime | None = None,
-    learned_at: datetime | None = None,
-) -> None:
-    """End `old` where `new` starts. Without `new`, it is retired with no replacement. Needs the tenant's lock."""
-    learned_at = learned_at or timezone.now()
-    old.superseded_from = effective_at or (new.valid_from if new else learned_at)
-    Link.objects.create(
-        type=Link.Type.REVISES, source=new, target=old, effective_at=old.superseded_from, created_at=learned_at
-    )
-    old.save(update_fields=["superseded_from"])
-    record_change(actor, "superseded", [old.id])
-
-
 def version_of(memory: Memory) -> int:
     return int(memory.details.get("version", 1))
 
@@ -54,13 +32,6 @@ def next_version(old: Memory | None, base_version: int | None) -> int:
         message = f"{taken}, and the current version is {current}. Read it, and make your edit again."
         raise Conflict(message, code="stale_edit", errors={"baseVersion": [message]}, currentVersion=current)
     return current + 1
-
-
-def mirror_revisions(memory_ids: Collection[UUID]) -> None:
-    """Bring `superseded_from` back in line after `revises` links were revoked or restored."""
-    revisions = standing_links(Link.Type.REVISES).filter(target=OuterRef("pk")).values("target")
-    earliest = Subquery(revisions.annotate(earliest=Min("effective_at")).values("earliest"))
-    Memory.objects.filter(id__any=memory_ids).update(superseded_from=earliest)
 
 
 def find_replaced(actor: Actor, request: Remember) -> Memory | None:

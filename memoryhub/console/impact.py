@@ -18,9 +18,12 @@ BLOCKED = "Other memories depend on this, so nothing was erased. Choose to erase
 
 def impact_tree(actor: Actor, plan: Plan) -> dict[str, Any]:
     groups = {
-        "Named by the request": plan.direct,
+        "Named by the request, with identical twins"
+        if plan.excision.statements
+        else "Named by the request": plan.direct,
         "Earlier versions": plan.earlier_versions,
         "Derived from them": plan.derived,
+        "Repeat it: they stay, and lose its words": {memory.id for memory in plan.excision.memories},
         "Depend on it, and stay behind flagged": plan.orphans.difference(plan.blockers),
     }
     branches = [

@@ -8,10 +8,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Field
-from pydantic import BaseModel, TypeAdapter
+from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from erasure.export.tables import EXPORTED, FORMAT, VERSION
 from memories.learning.trust import Tally
+from memories.models import Visibility
+from memories.statements.cuts import Cut
 from memoryhub.imports.databases import tables_in
 from memoryhub.imports.storing import BATCH
 from tenants.problems import Invalid
@@ -28,13 +30,25 @@ class Triple(BaseModel):
     object_key: str
 
 
+class OwnLimits(BaseModel):
+    visibility: Visibility
+    expires_at: AwareDatetime | None
+
+
 class Details(BaseModel):
     version: int = 1
+    own: OwnLimits | None = None
+    importance: float = 0
+    sources: list[str] = []
     triple: Triple = Triple(subject="", predicate="", object="", subject_key="", object_key="")
 
 
 # JSON that the service later reads without checking it.
-STRUCTURES: dict[str, TypeAdapter[Any]] = {"details": TypeAdapter(Details), "tallies": TypeAdapter(list[Tally])}
+STRUCTURES: dict[str, TypeAdapter[Any]] = {
+    "details": TypeAdapter(Details),
+    "tallies": TypeAdapter(list[Tally]),
+    "cuts": TypeAdapter(list[Cut]),
+}
 
 
 def check_version(database: sqlite3.Connection) -> None:

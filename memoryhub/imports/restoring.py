@@ -14,14 +14,17 @@ from pydantic import ValidationError
 
 from erasure.export.tables import EXPORTED
 from erasure.models import Claim
+from erasure.reconciling import reconcile_copies
 from memories import guard
 from memories.events import record_change
 from memories.index import indexing
 from memories.models import Memory, Status, Tombstone, Visibility
 from memories.sessions import store as sessions
 from memories.sessions.passages import pack
+from memories.statements.changes import mirror_revisions
+from memories.statements.cuts import Cut
 from memories.writing.replays import text_tombstones
-from memories.writing.superseding import CURATED, mirror_revisions
+from memories.writing.superseding import CURATED
 from memoryhub.imports.exported import FIELDS, batches, check_version, typed
 from memoryhub.imports.shapes import ImportReport
 from memoryhub.imports.storing import Progress, metered
@@ -81,6 +84,9 @@ class Restore:
         for table in () if self.report.dry_run else ATTACHED:
             for batch in batches(self.database, table):
                 self._attach(table, batch)
+        if self.report.imported and not self.report.dry_run:
+            with tenant_context(self.actor.tenant_id):
+                reconcile_copies.enqueue(self.actor.workspace_id)
         if any(row.get("released_at") is None for batch in batches(self.database, "holds") for _, row in batch):
             self.report.warn("The export has legal holds in force, which are not imported. Place them again.")
 
@@ -167,11 +173,20 @@ class Restore:
         )
         for name, value in {"text": screened.text, **screened.labels}.items():
             setattr(memory, name, value)
+        if not self._may_keep_whole(memory.full_text, memory.cuts):
+            memory.full_text, memory.cuts = "", []
         if screened.redactions:
             memory.details.pop("triple", None)
         if screened.quarantine:
             memory.status, memory.details["guard"] = Status.QUARANTINED, screened.quarantine
         return memory, screened.redactions
+
+    def _may_keep_whole(self, full_text: str, cuts: list[Cut]) -> bool:
+        """The words cut from a text come in only if their statements do, and if the guard has nothing against them."""
+        screened = guard.screen(self.actor.policy, full_text)
+        refused = {self.ids.get(file_id, file_id) for file_id in self.refused} if cuts else set()
+        is_clean = bool(cuts) and screened.text == full_text and not screened.quarantine
+        return is_clean and not any(cut["statement"] in refused for cut in cuts)
 
     def _check_names(self, row: dict[str, Any]) -> None:
         for column, table in NAMED_BY.items():
@@ -255,7 +270,13 @@ class Restore:
     def _restore_entry(self, row: dict[str, Any]) -> None:
         refuse_unstorable(row)
         self._check_names(row)
-        entry = sessions.Entry.model_validate(row | {"workspace_id": self.actor.workspace_id, "passages": []})
+        cuts = typed("memories", {"cuts": row.get("cuts", "[]")}, self.ids)["cuts"]
+        whole = (
+            {"cuts": cuts}
+            if self._may_keep_whole(str(row.get("full_text", "")), cuts)
+            else {"full_text": "", "cuts": []}
+        )
+        entry = sessions.Entry.model_validate(row | whole | {"workspace_id": self.actor.workspace_id, "passages": []})
         screened = guard.screen(self.actor.policy, entry.text)
         if (
             entry.status != Status.ACTIVE

@@ -18,9 +18,13 @@ class Scope(models.TextChoices):
     OWN = "own"
 
 
+def new_workspace_settings() -> dict[str, bool]:
+    return {"keep_turns": True}
+
+
 class Workspace(TenantRecord):
     name = models.CharField(max_length=256)
-    settings = models.JSONField(default=dict, blank=True)
+    settings = models.JSONField(default=new_workspace_settings, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

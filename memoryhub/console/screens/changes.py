@@ -131,7 +131,7 @@ class RescopeForm(forms.Form):
 @route("memories/rescope/", "rescope")
 class Rescope(OnSelection):
     button, scope, form_class = "Re-scope", Scope.WRITE, RescopeForm
-    lead = "Narrowing also reaches what was derived from it."
+    lead = "It also reaches its twins, and the turns and summaries that repeat it. Widening again undoes that."
 
     def initial(self) -> dict[str, Any]:
         return {"visibility": self.memories[0].visibility}
@@ -150,9 +150,12 @@ class QuarantineMemories(OnSelection):
     button = "Quarantine"
 
     def context(self) -> dict[str, Any]:
-        total = quarantine_in_console(self.actor, QuarantineWrites(memory_ids=self.ids, dry_run=True)).memories
-        self.lead = f"With what was derived, this takes {total:,} out of recall. It can be undone."
-        return {}
+        preview = quarantine_in_console(self.actor, QuarantineWrites(memory_ids=self.ids, dry_run=True))
+        self.lead = (
+            f"With twins and what was derived, this takes {preview.memories:,} out of recall. Turns and summaries that "
+            "repeat it lose its words. It can be undone."
+        )
+        return {"reinstated": memories_among(self.actor, preview.reinstated, len(preview.reinstated))}
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         quarantine_in_console(self.actor, QuarantineWrites(memory_ids=self.ids))

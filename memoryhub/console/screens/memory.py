@@ -75,9 +75,12 @@ class MemoryPage(Page):
                 "Said in the run": provenance.entry_ids,
                 "Depends on": lineage.depends_on,
                 "Replaces": lineage.supersedes,
+                "Seems to replace": lineage.updates,
             },
             "after": {
                 "Replaced by": [provenance.superseded_by] if provenance.superseded_by else [],
+                "Seems replaced by": lineage.updated_by,
+                "Says the same": lineage.twins,
                 "Contradicts": lineage.contradicts,
                 "Led to": lineage.derived,
                 "Needed by": lineage.dependents,

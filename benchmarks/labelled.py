@@ -1,0 +1,79 @@
+"""Reads the model-labelled sets in benchmarks/data, whose README gives their formats."""
+
+import re
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+DATA = Path(__file__).parent / "data"
+_LABEL = re.compile(r"\{(\w)(?: ([\w-]+))?(?: ([!+=]))?\} ?")
+
+
+@dataclass
+class Unit:
+    """A labelled sentence or clause of a user's turn."""
+
+    label: str
+    slot: str
+    # "!" if it replaces the earlier units of its slot, and "+" if it adds to them.
+    change: str
+    text: str
+    turn: int
+    start: int
+
+
+@dataclass
+class Turn:
+    role: str
+    text: str
+    session: int
+    at: datetime
+
+
+@dataclass
+class Story:
+    id: str
+    about: str
+    turns: list[Turn] = field(default_factory=list)
+    units: list[Unit] = field(default_factory=list)
+    # Each with its slot, and whether it is a task.
+    questions: list[tuple[str, str, bool]] = field(default_factory=list)
+
+
+def labelled_lines(name: str) -> list[str]:
+    return [line for line in (DATA / name).read_text("utf-8").splitlines() if line and not line.startswith("#")]
+
+
+def read_rows(name: str) -> list[list[str]]:
+    return [line.split(" | ", 2) for line in labelled_lines(name)]
+
+
+def read_stories(pattern: str = "stories/*.txt") -> list[Story]:
+    stories: list[Story] = []
+    session, at = 0, datetime.now(UTC)
+    for line in (line for file in sorted(DATA.glob(pattern)) for line in labelled_lines(str(file.relative_to(DATA)))):
+        mark, _, rest = line.partition(" ")
+        if mark == "==":
+            stories.append(Story(*rest.split()))
+        elif mark == "--":
+            session, at = session + 1, datetime.fromisoformat(rest).replace(hour=10, tzinfo=UTC)
+        elif mark in ("?", "??"):
+            slot, question = rest.split(" | ")
+            stories[-1].questions.append((slot, question, mark == "??"))
+        else:
+            at += timedelta(minutes=1)
+            _add_turn(stories[-1], Turn("user" if mark == "U:" else "assistant", "", session, at), rest)
+    return stories
+
+
+def _add_turn(story: Story, turn: Turn, labelled: str) -> None:
+    if turn.role == "assistant":
+        turn.text = labelled
+    else:
+        parts = _LABEL.split(labelled)[1:]
+        for label, slot, change, text in zip(*[iter(parts)] * 4, strict=True):
+            story.units.append(
+                Unit(label, slot or "", change or "", text.strip(" ,;"), len(story.turns), len(turn.text))
+            )
+            turn.text += text
+    story.turns.append(turn)
