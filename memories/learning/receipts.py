@@ -35,6 +35,7 @@ class DeliveredItem(Output):
     score: float
     start: int | None
     end: int | None
+    duplicates: list[UUID] = Field(description="Memories that say the same, and were folded into this one.")
 
 
 class OutcomeView(Output):
@@ -94,10 +95,7 @@ def _view(receipt: Receipt) -> ReceiptView:
         run_id=receipt.run.name if receipt.run else None,
         query=(receipt.request or {}).get("query"),
         tokens=receipt.tokens,
-        items=[
-            DeliveredItem(id=each.memory_id, rank=each.rank, score=each.score, start=each.start, end=each.end)
-            for each in receipt.deliveries.order_by("rank", "id")
-        ],
+        items=[DeliveredItem.from_row(each, id=each.memory_id) for each in receipt.deliveries.order_by("rank", "id")],
         outcomes=[
             OutcomeView(signal=each.signal, succeeded=each.succeeded, reported_at=each.reported_at)
             for each in receipt.outcomes.order_by("reported_at")

@@ -3,7 +3,7 @@ from html import escape
 
 from pydantic.alias_generators import to_pascal
 
-from scripts.generate.model import NOTICE, Api, Field, Method, Schema, type_name
+from scripts.generate.model import NOTICE, Api, Field, Method, Schema, is_messages, type_name
 
 FOLDER = "clients/dotnet/AgentMemory/Generated"
 SCALARS = {"string": "string", "integer": "int", "number": "double", "boolean": "bool"}
@@ -62,7 +62,10 @@ def _body(method: Method) -> str:
 
 
 def _type(schema: Schema) -> str:
-    if "$ref" in schema:
+    if is_messages(schema):
+        # Not `Message`, which would clash with the type of that name in other libraries.
+        name = "IEnumerable<ConversationMessage>"
+    elif "$ref" in schema:
         name = type_name(schema["$ref"])
     elif schema.get("type") == "array":
         name = f"IReadOnlyList<{_type(schema['items'])}>"

@@ -2,9 +2,10 @@ import json
 
 from pydantic.alias_generators import to_camel
 
-from scripts.generate.model import NOTICE, Api, Field, Method, Schema, type_name
+from scripts.generate.model import NOTICE, Api, Field, Method, Schema, is_messages, type_name
 
 SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean"}
+HEADER = f'// {NOTICE}\n\nimport type {{ Message }} from "../messages.js";\n'
 
 
 def files(api: Api) -> dict[str, str]:
@@ -12,10 +13,12 @@ def files(api: Api) -> dict[str, str]:
     shapes = [_interface(name, fields, given=False) for name, fields in api.answers.items()]
     shapes += [_interface(name, fields, given=True) for name, fields in inputs.items()]
     core = "  protected abstract perform<T>(route: string, fields: object, how: Record<string, boolean>): Promise<T>;\n"
-    methods = "".join(_method(method, name) for method in api.methods for name in method.names)
+    methods = "".join(
+        _method(named[0], name) if len(named) == 1 else _overloads(named, name) for name, named in api.by_name.items()
+    )
     return {
-        "clients/node/src/generated/types.ts": f"// {NOTICE}\n\n" + "\n".join(shapes),
-        "clients/node/src/generated/operations.ts": f'// {NOTICE}\n\nimport type * as types from "./types.js";\n\n'
+        "clients/node/src/generated/types.ts": f"{HEADER}\n" + "\n".join(shapes),
+        "clients/node/src/generated/operations.ts": f'{HEADER}import type * as types from "./types.js";\n\n'
         f"export abstract class Operations {{\n{core}{methods}}}\n",
     }
 
@@ -28,22 +31,38 @@ def _interface(name: str, fields: list[Field], *, given: bool) -> str:
     return f"export interface {name} {{\n{''.join(lines)}}}\n"
 
 
-def _method(method: Method, name: str) -> str:
+def _signature(method: Method, name: str, *, optional: str) -> str:
     parameters = [f"{field.name}: {_type(field.schema, given=True, prefix='types.')}" for field in method.leading]
-    fields = [field.name for field in method.leading]
     if method.options:
-        default = "" if any(field.required for field in method.options) else " = {}"
-        parameters.append(f"options: types.{method.pascal}Options{default}")
-        fields.insert(0, "...options")
+        form = "options: %s" if any(field.required for field in method.options) else optional
+        parameters.append(form % f"types.{method.pascal}Options")
+    return f"  /** {method.summary} */\n  {to_camel(name)}({', '.join(parameters)}): Promise<types.{method.answer}>"
+
+
+def _method(method: Method, name: str) -> str:
+    fields = ["...options"] * bool(method.options) + [field.name for field in method.leading]
     how = f"{{ retry: {json.dumps(method.retry)}, takesKey: {json.dumps(method.takes_key)} }}"
     return (
-        f"\n  /** {method.summary} */\n  {to_camel(name)}({', '.join(parameters)}): Promise<types.{method.answer}> {{\n"
+        f"\n{_signature(method, name, optional='options: %s = {}')} {{\n"
         f'    return this.perform("{method.verb} {method.path}", {{ {", ".join(fields)} }}, {how});\n  }}\n'
     )
 
 
+def _overloads(methods: list[Method], name: str) -> str:
+    of_text, of_messages = methods
+    # TypeScript takes the first signature for an argument of type `any`, and the last for `ReturnType` and the like.
+    signatures = (_signature(method, name, optional="options?: %s") for method in (of_text, of_messages, of_text))
+    return "".join(f"\n{signature};" for signature in signatures) + (
+        f"\n  {name}(given: string | ReadonlyArray<Message>, options: object = {{}}): Promise<unknown> {{\n"
+        f"    return Array.isArray(given) ? this.{to_camel(of_messages.name)}(given, options)"
+        f" : this.{to_camel(of_text.name)}(given as string, options);\n  }}\n"
+    )
+
+
 def _type(schema: Schema, *, given: bool, prefix: str = "") -> str:
-    if "$ref" in schema:
+    if is_messages(schema):
+        name = "ReadonlyArray<Message>"
+    elif "$ref" in schema:
         name = prefix + type_name(schema["$ref"])
     elif "enum" in schema:
         name = " | ".join(map(json.dumps, schema["enum"]))

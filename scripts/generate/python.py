@@ -1,15 +1,16 @@
 import keyword
 
-from scripts.generate.model import NOTICE, Api, Field, Method, Schema, type_name
+from scripts.generate.model import NOTICE, Api, Field, Method, Schema, is_messages, type_name
 
 FOLDER = "clients/python/agentmemory/generated"
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}
 HEADER = f'"""{NOTICE}"""\n\nfrom __future__ import annotations\n\n'
-IMPORTS = """from collections.abc import Mapping, Sequence
+IMPORTS = """from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, overload
 
 from agentmemory.generated import types
+from agentmemory.messages import Message, is_conversation
 from agentmemory.requests import Call, R, prepare
 """
 
@@ -29,11 +30,14 @@ def _attributes(fields: list[Field]) -> str:
 
 def _protocol(api: Api, name: str, define: str, wait: str) -> str:
     core = f"    {define} _perform(self, call: Call, answer: type[R]) -> R: ...\n"
-    methods = "".join(_method(method, each, define, wait) for method in api.methods for each in method.names)
+    methods = "".join(
+        _method(named[0], each, define, wait) if len(named) == 1 else _overloads(named, each, define, wait)
+        for each, named in api.by_name.items()
+    )
     return f'{HEADER}{IMPORTS}\n\nclass {name}(Protocol):\n    """Every operation of MemoryHub."""\n\n{core}{methods}'
 
 
-def _method(method: Method, name: str, define: str, wait: str) -> str:
+def _signature(method: Method, name: str, define: str) -> str:
     # Where null means "remove", leaving an argument out must mean something else.
     absent = "Any = ..." if method.verb == "PATCH" else None
     parameters = ["self", *(f"{_name(field)}: {_type(field.schema, given=True)}" for field in method.leading)]
@@ -41,12 +45,23 @@ def _method(method: Method, name: str, define: str, wait: str) -> str:
     for field in method.options:
         kind = _type(field.schema | {"nullable": not field.required}, given=True)
         parameters.append(f"{_name(field)}: {kind if field.required else absent or kind + ' = None'}")
+    return f'    {define} {name}({", ".join(parameters)}) -> types.{method.answer}:\n        """{method.summary}"""\n'
+
+
+def _method(method: Method, name: str, define: str, wait: str) -> str:
     arguments = ", ".join(f'"{field.name}": {_name(field)}' for field in method.leading + method.options)
     call = f'prepare("{method.name}", "{method.verb} {method.path}", {{{arguments}}}, retry={method.retry})'
-    return (
-        f"\n    {define} {name}({', '.join(parameters)}) -> types.{method.answer}:\n"
-        f'        """{method.summary}"""\n'
-        f"        return {wait}self._perform({call}, types.{method.answer})\n"
+    return f"\n{_signature(method, name, define)}        return {wait}self._perform({call}, types.{method.answer})\n"
+
+
+def _overloads(methods: list[Method], name: str, define: str, wait: str) -> str:
+    of_text, of_messages = methods
+    return "".join(f"\n    @overload\n{_signature(method, name, define)}" for method in methods) + (
+        f"\n    {define} {name}(self, *args: Any, **kwargs: Any) -> Any:\n"
+        f'        """Given a text, it is `{of_text.name}`; given messages, `{of_messages.name}`."""\n'
+        f"        if is_conversation(args, kwargs):\n"
+        f"            return {wait}self.{of_messages.name}(*args, **kwargs)\n"
+        f"        return {wait}self.{of_text.name}(*args, **kwargs)\n"
     )
 
 
@@ -55,7 +70,9 @@ def _name(field: Field) -> str:
 
 
 def _type(schema: Schema, *, given: bool = False) -> str:
-    if "$ref" in schema:
+    if is_messages(schema):
+        name = "Iterable[Message]"
+    elif "$ref" in schema:
         name = "Mapping[str, Any]" if given else type_name(schema["$ref"])
     elif "enum" in schema:
         name = f"Literal{schema['enum']}"

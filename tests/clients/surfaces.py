@@ -41,6 +41,7 @@ def rest(url, key):
 
 def _sdk(client, wait=lambda answer: answer):
     def call(name, **arguments):
+        name = "add" if name == "add_conversation" else name
         try:
             answer = wait(getattr(client, name)(**{to_snake(field): value for field, value in arguments.items()}))
             return answer and answer.to_dict()
@@ -107,7 +108,7 @@ def _driver(command, environment):
 
 
 @cache
-def _built_for_node():
+def built_for_node():
     run("npm", "install", "--no-audit", "--no-fund", cwd=DRIVERS / "node", env=node_environment())
     return node_environment()
 
@@ -119,11 +120,11 @@ def _built_for_dotnet():
 
 
 def node(url, key):
-    return _driver(["node", DRIVERS / "node/sdk.mjs", url, key], _built_for_node())
+    return _driver(["node", DRIVERS / "node/sdk.mjs", url, key], built_for_node())
 
 
 def mcp_typescript(url, key):
-    return _driver(["node", DRIVERS / "node/mcp.mjs", url, key], _built_for_node())
+    return _driver(["node", DRIVERS / "node/mcp.mjs", url, key], built_for_node())
 
 
 def dotnet(url, key):

@@ -1,11 +1,14 @@
 """The `agentmemory` command: project set-up, Claude Code's hooks, and the stdio server."""
 
+import asyncio
 import json
 import os
 import socket
 import subprocess
 
 import pytest
+from mcp import Client, StdioServerParameters
+from mcp.types import Implementation
 
 from tests.clients.surfaces import AGENTMEMORY, SDK
 from tests.support import eventually, succeeded
@@ -111,3 +114,18 @@ def test_stdio_server_answers_a_broken_line_and_lives(service, api, environment)
         greeting = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
         answer = ask(json.dumps({"jsonrpc": "2.0", "id": 2, "method": "initialize", "params": greeting}))
         assert "recall" in answer["result"]["instructions"]
+
+
+@pytest.mark.parametrize(("host", "is_structured"), [("claude-code", False), ("éditeur\n", True)])
+def test_stdio_server_shapes_a_recall_for_its_host(service, api, environment, host, is_structured):
+    api.remember("Invoices go out on the 3rd")
+    variables = environment | {"AGENTMEMORY_BASE_URL": service, "AGENTMEMORY_API_KEY": api.key}
+    server = StdioServerParameters(command=AGENTMEMORY[0], args=[*AGENTMEMORY[1:], "mcp"], env=variables)
+
+    async def recall():
+        async with Client(server, client_info=Implementation(name=host, version="2.1.0")) as client:
+            return await client.call_tool("recall", {"query": "invoices"})
+
+    result = asyncio.run(recall())
+    assert "Invoices go out on the 3rd #1\nreceipt " in result.content[0].text
+    assert (result.structured_content is not None) == is_structured

@@ -1,10 +1,23 @@
+import sys
+
+import httpx
 import pytest
 
+from memories.models import Receipt
 from scripts.generate import generated_files
-from tests.clients.surfaces import SURFACES, dotnet, node, python, python_async
-from tests.support import eventually
+from tests.clients.surfaces import DRIVERS, SDK, SURFACES, built_for_node, dotnet, node, python, python_async
+from tests.support import QuietHandler, eventually, serving
+from tests.toolchains import run
 
 TEXT = "Đơn hàng ở Huế: deploys need the VPN 🚀"
+SDKS = [python, python_async, node, dotnet]
+HISTORY = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": TEXT, "name": "Kim", "at": "2025-03-01T09:00:00+02:00"},
+    {"role": "assistant", "content": None, "tool_calls": [{"id": "call_1", "type": "function"}]},
+    {"role": "tool", "tool_call_id": "call_1", "content": "The tunnel is up"},
+    {"role": "assistant", "content": [{"type": "tool_use", "id": "1"}, {"type": "text", "text": "Noted."}]},
+]
 
 
 @pytest.mark.parametrize("surface", SURFACES, ids=lambda surface: surface.__name__)
@@ -36,7 +49,78 @@ def test_one_scenario_behaves_the_same_on_every_surface(service, team, surface):
         assert not {base, dependent} & {item["id"] for item in ada("list_memories", userId="kim")["items"]}
 
 
-@pytest.mark.parametrize("surface", [python, python_async, node, dotnet], ids=lambda surface: surface.__name__)
+@pytest.mark.parametrize("surface", SURFACES, ids=lambda surface: surface.__name__)
+def test_a_conversation_is_handed_over_and_recalled_on_every_surface(service, team, api, surface):
+    with surface(service, api.key) as call:
+        first = call("add_conversation", messages=HISTORY, userId="kim")
+        assert (first["added"], first["skipped"]) == (2, 3)
+        said, reply = (api.get(f"/v1/memories/{each}").json() for each in first["ids"])
+        assert (said["text"], said["speaker"], said["occurredAt"]) == (TEXT, "Kim", "2025-03-01T07:00:00Z")
+        assert (reply["text"], reply["speaker"]) == ("Noted.", "assistant")
+
+        longer = [*HISTORY, {"role": "user", "content": "My laptop runs Debian"}]
+        again = call("add_conversation", messages=longer, userId="kim", runId=first["runId"])
+        assert (again["added"], again["ids"][:2]) == (1, first["ids"])
+        assert call("add_conversation", messages=[{"role": "narrator", "content": "Hi"}])["code"] == "invalid_input"
+
+        options = {"profile": True, "exclude": [reply["id"]], "minRelevance": 0.05}
+        found = call("search", query="what do deploys need", userId="kim", messages=HISTORY[2:], **options)
+        assert "deploys need the VPN" in found["context"]
+    with team.context():
+        asked = Receipt.objects.get(id=found["receiptId"]).request
+    assert {name: asked[name] for name in options} == options
+
+
+@pytest.mark.parametrize("surface", SDKS, ids=lambda surface: surface.__name__)
+def test_every_sdk_takes_whole_responses_and_sends_only_what_was_said(service, api, surface):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 17 * 2**20}}
+    messages = [
+        {"role": "user", "content": [{"type": "input_text", "text": "What is this?"}, image]},
+        {"type": "reasoning", "id": "rs_1", "summary": []},
+        {"type": "function_call", "call_id": "call_1", "name": "look", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "call_1", "output": "\x00"},
+        {"role": "assistant", "tool_calls": [{"id": "call_2"}]},
+        {"role": "assistant", "content": [{"type": "text", "text": "A cat."}], "model": "m", "stop_reason": "end_turn"},
+    ]
+    with surface(service, api.key) as call:
+        ids = call("add_conversation", messages=messages)["ids"]
+    assert [api.get(f"/v1/memories/{each}").json()["text"] for each in ids] == ["What is this?", "A cat."]
+
+
+@pytest.mark.parametrize("surface", SDKS, ids=lambda surface: surface.__name__)
+def test_a_retry_after_a_lost_answer_stores_no_turn_twice(service, api, surface):
+    answers = []
+
+    class LosesFirstAnswer(QuietHandler):
+        def do_POST(self):
+            key = {"Authorization": self.headers["Authorization"]}
+            answers.append(httpx.post(service + self.path, content=self.read_body(), headers=key, timeout=60))
+            self.send_response(answers[-1].status_code if len(answers) > 1 else 502)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(answers[-1].content)))
+            self.end_headers()
+            self.wfile.write(answers[-1].content)
+
+    with serving(LosesFirstAnswer) as proxy, surface(proxy, api.key) as call:
+        added = call("add_conversation", messages=HISTORY, userId="kim")
+    assert [answer.status_code for answer in answers] == [201, 200]
+    assert (added["runId"], added["ids"]) == (answers[0].json()["runId"], answers[0].json()["ids"])
+    assert sorted(api.listed(kinds="message")) == sorted(added["ids"])
+
+
+def test_add_has_the_right_type_in_typescript_for_a_text_and_for_messages():
+    environment = built_for_node()
+    options = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "typed.mts"]
+    compiler = SDK / "node/node_modules/typescript/bin/tsc"
+    assert run("node", compiler, *options, cwd=DRIVERS / "node", env=environment) == ""
+
+
+def test_add_has_the_right_type_in_python_for_a_text_and_for_messages(tmp_path):
+    options = ["--config-file=", "--warn-unused-ignores", "--follow-imports=silent", f"--cache-dir={tmp_path}"]
+    assert "Success" in run(sys.executable, "-m", "mypy", *options, DRIVERS / "typed.py", cwd=SDK / "python")
+
+
+@pytest.mark.parametrize("surface", SDKS, ids=lambda surface: surface.__name__)
 def test_every_sdk_imports_and_exports(service, team, surface, tmp_path):
     table, export = tmp_path / "notes.csv", tmp_path / "export.sqlite"
     table.write_text(f"text,occurredAt\n{TEXT},01/02/2025", encoding="utf-8")

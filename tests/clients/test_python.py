@@ -6,6 +6,7 @@ from agentmemory import AgentMemoryClient, InvalidInputError, UnavailableError
 from agentmemory.langgraph import MemoryHubStore
 from langgraph.graph import START, StateGraph
 from langgraph.store.memory import InMemoryStore
+from pydantic import BaseModel
 
 from memoryhub.inprocess import InProcessMemory
 from tests.support import free_port
@@ -29,6 +30,31 @@ def test_retry_after_a_lost_answer_writes_once(service, api, monkeypatch):
     assert (len(api.listed()), len(client.list_entries("r").items)) == (2, 1)
     assert client.wait_for_erasure(client.delete(memory["id"]).erasure_id).status == "complete"
     assert [item.text for item in client.paginate(client.list_memories, limit=1)] == ["Again"]
+
+
+def test_add_takes_a_text_or_messages_by_position_or_by_name(api):
+    class Block(BaseModel):
+        type: str = "text"
+        text: str
+
+    class Reply(BaseModel):
+        role: str = "assistant"
+        content: list[Block]
+        usage: dict = {}
+
+    client = InProcessMemory(api.key)
+    assert [client.add("Tea at four").text, client.add(text="Tea at five").text] == ["Tea at four", "Tea at five"]
+    messages = (Reply(content=[Block(text="Hello")]), {"role": "user", "content": [Block(text="Hi")]})
+    for added in (client.add(messages), client.add(messages=iter(messages))):
+        assert [client.get_memory(each).text for each in added.ids] == ["Hello", "Hi"]
+
+
+@pytest.mark.parametrize(
+    "messages", [[], ["Hi"], {"role": "user"}, [{"content": "Hi"}], [{"role": "user", "text": "Hi"}]]
+)
+def test_malformed_messages_are_refused_by_name(api, messages):
+    with pytest.raises(InvalidInputError, match="messages"):
+        InProcessMemory(api.key).add(messages)
 
 
 def test_errors_are_typed_and_name_the_cause(service, api):

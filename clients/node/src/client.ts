@@ -1,6 +1,7 @@
 import { AuthenticationError, RateLimitError, UnavailableError, errorFor } from "./errors.js";
 import { Operations } from "./generated/operations.js";
 import type { ErasureView, ImportReport } from "./generated/types.js";
+import { spoken } from "./messages.js";
 
 export interface ClientOptions {
   apiKey: string;
@@ -91,7 +92,9 @@ export class AgentMemoryClient extends Operations {
 
   protected async perform<T>(route: string, given: object, how: Record<string, boolean>): Promise<T> {
     const [method, template] = route.split(" ");
-    const fields = JSON.parse(JSON.stringify(how.takesKey ? withKey({ ...given }) : given));
+    const sent: Record<string, unknown> = { ...given };
+    if (Array.isArray(sent.messages)) sent.messages = sent.messages.map(spoken);
+    const fields = JSON.parse(JSON.stringify(how.takesKey ? withKey(sent) : sent));
     if (template === "/v1/memories/batch") fields.items = fields.items.map(withKey);
     let path = template.replace(/\{(\w+)\}/g, (_, name) => {
       const value = fields[name];

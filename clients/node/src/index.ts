@@ -1,3 +1,4 @@
 export { AgentMemoryClient, type ClientOptions, type ImportOptions } from "./client.js";
 export * from "./errors.js";
 export type * from "./generated/types.js";
+export type { ChatMessage, Message } from "./messages.js";

@@ -13,6 +13,7 @@ from agentmemory.errors import (
 )
 from agentmemory.generated.awaitable import AsyncAgentMemory
 from agentmemory.generated.blocking import AgentMemory
+from agentmemory.messages import Message
 
 __all__ = [
     "AgentMemory",
@@ -24,6 +25,7 @@ __all__ = [
     "ConflictError",
     "ForbiddenError",
     "InvalidInputError",
+    "Message",
     "NotFoundError",
     "RateLimitError",
     "UnavailableError",

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import httpx
 
 from agentmemory.errors import AgentMemoryError, RateLimitError, UnavailableError, error_for
+from agentmemory.messages import spoken
 from agentmemory.records import Record, camel
 
 R = TypeVar("R", bound=Record)
@@ -42,6 +43,8 @@ def prepare(operation: str, route: str, given: dict[str, Any], *, retry: bool) -
     arguments = {name: value for name, value in given.items() if value is not absent}
     if "idempotencyKey" in given:
         arguments.setdefault("idempotencyKey", uuid.uuid4().hex)
+    if "messages" in arguments:
+        arguments["messages"] = spoken(arguments["messages"])
     if operation == "remember_batch":
         items = ({camel(name): value for name, value in item.items() if value is not None} for item in given["items"])
         arguments["items"] = [{"idempotencyKey": uuid.uuid4().hex} | item for item in items]

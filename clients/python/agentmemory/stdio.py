@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from typing import Any
+from urllib.parse import quote
 
 import anyio
 import httpx
@@ -23,9 +24,10 @@ REVISION = "2025-11-25"
 async def serve(config: Config, toolset: str) -> None:
     async with httpx.AsyncClient(**http_options(config.api_key, config.base_url, config.workspace_id, None)) as http:
 
-        async def relay(method: str, params: dict[str, Any], timeout: float = 120) -> Any:
+        async def relay(method: str, params: dict[str, Any], timeout: float = 120, host: str = "") -> Any:
             message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
             headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": REVISION}
+            headers |= {"User-Agent": host} if host else {}
             try:
                 sent = await http.post(
                     "/mcp", params={"toolset": toolset}, json=message, headers=headers, timeout=timeout
@@ -45,7 +47,8 @@ async def serve(config: Config, toolset: str) -> None:
 
         async def call_tool(context: Any, params: mcp.CallToolRequestParams) -> mcp.CallToolResult:
             try:
-                result = await relay("tools/call", {"name": params.name, "arguments": params.arguments or {}})
+                call = {"name": params.name, "arguments": params.arguments or {}}
+                result = await relay("tools/call", call, host=_host_of(context))
             except AgentMemoryError as error:
                 text = mcp.TextContent(type="text", text=f"{error.code}: {error}")
                 return mcp.CallToolResult(content=[text], structured_content=error.problem, is_error=True)
@@ -67,6 +70,12 @@ async def serve(config: Config, toolset: str) -> None:
             passed_on, messages = anyio.create_memory_object_stream[Any]()
             tasks.start_soon(_answer_broken_lines, incoming, passed_on, outgoing)
             await server.run(messages, outgoing, server.create_initialization_options())
+
+
+def _host_of(context: Any) -> str:
+    """As a User-Agent: the service shapes `recall`'s result to what the host shows its model."""
+    greeting = context.session.client_params
+    return quote(f"{greeting.client_info.name}/{greeting.client_info.version}"[:100]) if greeting else ""
 
 
 async def _answer_broken_lines(incoming: Any, passed_on: Any, outgoing: Any) -> None:

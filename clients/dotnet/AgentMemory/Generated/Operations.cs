@@ -93,17 +93,29 @@ public partial interface IAgentMemory
     Task<Mined> MineAsync(MineOptions options, CancellationToken cancellationToken = default);
     /// <summary>The mined sources, by name. `GET /v1/memories?source=` lists one's passages.</summary>
     Task<SourceViewPage> ListSourcesAsync(ListSourcesOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Hand over a conversation. Its turns can be recalled at once; facts and the profile follow by themselves.</summary>
+    Task<AddedConversation> AddConversationAsync(IEnumerable<ConversationMessage> messages, AddConversationOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Hand over a conversation. Its turns can be recalled at once; facts and the profile follow by themselves.</summary>
+    Task<AddedConversation> AddAsync(IEnumerable<ConversationMessage> messages, AddConversationOptions? options = null, CancellationToken cancellationToken = default);
     /// <summary>Keep what mattered in a run: its episode, facts and procedure. Call it when the task ends.</summary>
     Task<RunView> ConsolidateAsync(string runId, CancellationToken cancellationToken = default);
     /// <summary>How far a run's consolidation is, and what it made.</summary>
     Task<RunView> GetRunAsync(string runId, CancellationToken cancellationToken = default);
     /// <summary>Pairs of memories that seem to contradict each other and wait for a decision, newest first.</summary>
     Task<ConflictViewPage> ListConflictsAsync(ListConflictsOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Say that two facts contradict each other. Both are then recalled as disputed, until someone decides.</summary>
+    Task<ConflictView> RaiseConflictAsync(RaiseConflictOptions options, CancellationToken cancellationToken = default);
     /// <summary>Decide a conflict: keep one side, keep both, or merge them into a new statement. History keeps what is superseded.</summary>
     Task<Resolved> ResolveConflictAsync(string id, ResolveConflictOptions options, CancellationToken cancellationToken = default);
-    /// <summary>The lasting facts about a person, in one short text. `metadata.sources` names the fact behind each line.</summary>
+    /// <summary>Statements that were found to be replaced by later ones, newest first, with the method that decided it.</summary>
+    Task<UpdateViewPage> ListUpdatesAsync(ListUpdatesOptions? options = null, CancellationToken cancellationToken = default);
+    /// <summary>Say that both statements are true. The earlier one is current again everywhere, and the pair is not judged again.</summary>
+    Task<Done> UndoUpdateAsync(string id, CancellationToken cancellationToken = default);
+    /// <summary>Who a person is, with their constraints and preferences, in one short text: the most important first.</summary>
     Task<MemoryView> GetProfileAsync(string userId, CancellationToken cancellationToken = default);
-    /// <summary>The current profile of each person in the workspace, the latest to change first.</summary>
+    /// <summary>What an application is, with its decisions and standing rules, in one short text: the most important first.</summary>
+    Task<MemoryView> GetApplicationProfileAsync(string application, CancellationToken cancellationToken = default);
+    /// <summary>The profile of each person in the workspace, the latest to change first.</summary>
     Task<MemoryViewPage> ListProfilesAsync(ListProfilesOptions? options = null, CancellationToken cancellationToken = default);
     /// <summary>Erase a memory for good, with its earlier versions and all that was derived from it.</summary>
     Task<Deletion> ForgetAsync(string id, ForgetOptions? options = null, CancellationToken cancellationToken = default);
@@ -229,16 +241,28 @@ public sealed partial class AgentMemoryClient
         PerformAsync<Mined>("POST /v1/sources", new {  }, options, retry: false, takesKey: false, cancellationToken);
     public Task<SourceViewPage> ListSourcesAsync(ListSourcesOptions? options = null, CancellationToken cancellationToken = default) =>
         PerformAsync<SourceViewPage>("GET /v1/sources", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<AddedConversation> AddConversationAsync(IEnumerable<ConversationMessage> messages, AddConversationOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<AddedConversation>("POST /v1/conversations", new { messages }, options, retry: true, takesKey: true, cancellationToken);
+    public Task<AddedConversation> AddAsync(IEnumerable<ConversationMessage> messages, AddConversationOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<AddedConversation>("POST /v1/conversations", new { messages }, options, retry: true, takesKey: true, cancellationToken);
     public Task<RunView> ConsolidateAsync(string runId, CancellationToken cancellationToken = default) =>
         PerformAsync<RunView>("POST /v1/runs/{runId}/consolidate", new { runId }, null, retry: true, takesKey: false, cancellationToken);
     public Task<RunView> GetRunAsync(string runId, CancellationToken cancellationToken = default) =>
         PerformAsync<RunView>("GET /v1/runs/{runId}", new { runId }, null, retry: true, takesKey: false, cancellationToken);
     public Task<ConflictViewPage> ListConflictsAsync(ListConflictsOptions? options = null, CancellationToken cancellationToken = default) =>
         PerformAsync<ConflictViewPage>("GET /v1/conflicts", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<ConflictView> RaiseConflictAsync(RaiseConflictOptions options, CancellationToken cancellationToken = default) =>
+        PerformAsync<ConflictView>("POST /v1/conflicts", new {  }, options, retry: false, takesKey: false, cancellationToken);
     public Task<Resolved> ResolveConflictAsync(string id, ResolveConflictOptions options, CancellationToken cancellationToken = default) =>
         PerformAsync<Resolved>("POST /v1/conflicts/{id}/resolve", new { id }, options, retry: false, takesKey: false, cancellationToken);
+    public Task<UpdateViewPage> ListUpdatesAsync(ListUpdatesOptions? options = null, CancellationToken cancellationToken = default) =>
+        PerformAsync<UpdateViewPage>("GET /v1/updates", new {  }, options, retry: true, takesKey: false, cancellationToken);
+    public Task<Done> UndoUpdateAsync(string id, CancellationToken cancellationToken = default) =>
+        PerformAsync<Done>("POST /v1/updates/{id}/undo", new { id }, null, retry: false, takesKey: false, cancellationToken);
     public Task<MemoryView> GetProfileAsync(string userId, CancellationToken cancellationToken = default) =>
         PerformAsync<MemoryView>("GET /v1/people/{userId}/profile", new { userId }, null, retry: true, takesKey: false, cancellationToken);
+    public Task<MemoryView> GetApplicationProfileAsync(string application, CancellationToken cancellationToken = default) =>
+        PerformAsync<MemoryView>("GET /v1/applications/{application}/profile", new { application }, null, retry: true, takesKey: false, cancellationToken);
     public Task<MemoryViewPage> ListProfilesAsync(ListProfilesOptions? options = null, CancellationToken cancellationToken = default) =>
         PerformAsync<MemoryViewPage>("GET /v1/profiles", new {  }, options, retry: true, takesKey: false, cancellationToken);
     public Task<Deletion> ForgetAsync(string id, ForgetOptions? options = null, CancellationToken cancellationToken = default) =>

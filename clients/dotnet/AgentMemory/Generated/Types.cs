@@ -5,6 +5,16 @@ using System.Text.Json.Serialization;
 
 namespace AgentMemory;
 
+public sealed record AddedConversation
+{
+    public string RunId { get; init; } = default!;
+    public IReadOnlyList<string> Ids { get; init; } = default!;
+    public int Added { get; init; } = default!;
+    public int Skipped { get; init; } = default!;
+    public int Quarantined { get; init; } = default!;
+    public IReadOnlyList<Finding> Redactions { get; init; } = default!;
+}
+
 public sealed record AddedEntry
 {
     public string Id { get; init; } = default!;
@@ -159,6 +169,7 @@ public sealed record DeliveredItem
     public double Score { get; init; } = default!;
     public int? Start { get; init; } = default!;
     public int? End { get; init; } = default!;
+    public IReadOnlyList<string> Duplicates { get; init; } = default!;
 }
 
 public sealed record Done
@@ -316,6 +327,7 @@ public sealed record Impact
     public int EarlierVersions { get; init; } = default!;
     public int Derived { get; init; } = default!;
     public int SessionEntries { get; init; } = default!;
+    public int Excised { get; init; } = default!;
 }
 
 public sealed record ImportReport
@@ -347,6 +359,7 @@ public sealed record Item
     public string Text { get; init; } = default!;
     public string Kind { get; init; } = default!;
     public double Score { get; init; } = default!;
+    public double Relevance { get; init; } = default!;
     public int? Start { get; init; } = default!;
     public int? End { get; init; } = default!;
     public DateTimeOffset OccurredAt { get; init; } = default!;
@@ -369,6 +382,7 @@ public sealed record Item
     public double Trust { get; init; } = default!;
     public bool Stale { get; init; } = default!;
     public IReadOnlyList<string> ConflictsWith { get; init; } = default!;
+    public IReadOnlyList<string> UpdatedBy { get; init; } = default!;
     public IReadOnlyDictionary<string, double>? Explain { get; init; } = default!;
 }
 
@@ -387,6 +401,9 @@ public sealed record Lineage
     public IReadOnlyList<string> Supersedes { get; init; } = default!;
     public IReadOnlyList<string> Contradicts { get; init; } = default!;
     public IReadOnlyList<string> Related { get; init; } = default!;
+    public IReadOnlyList<string> Updates { get; init; } = default!;
+    public IReadOnlyList<string> UpdatedBy { get; init; } = default!;
+    public IReadOnlyList<string> Twins { get; init; } = default!;
 }
 
 public sealed record MemoryView
@@ -535,6 +552,12 @@ public sealed record TunnelPage
     public string? NextCursor { get; init; } = default!;
 }
 
+public sealed record UpdateViewPage
+{
+    public IReadOnlyList<UpdateView> Items { get; init; } = default!;
+    public string? NextCursor { get; init; } = default!;
+}
+
 public sealed record WebhookViewPage
 {
     public IReadOnlyList<WebhookView> Items { get; init; } = default!;
@@ -577,6 +600,7 @@ public sealed record Quarantined
     public string? Id { get; init; } = default!;
     public int Memories { get; init; } = default!;
     public int SessionEntries { get; init; } = default!;
+    public IReadOnlyList<string> Reinstated { get; init; } = default!;
 }
 
 public sealed record Quota
@@ -675,11 +699,18 @@ public sealed record Remembered
     public bool Created { get; init; } = default!;
     public string? Supersedes { get; init; } = default!;
     public IReadOnlyList<Finding> Redactions { get; init; } = default!;
+    public IReadOnlyList<Replaceable> MayReplace { get; init; } = default!;
 }
 
 public sealed record RememberedBatch
 {
     public IReadOnlyList<BatchItem> Items { get; init; } = default!;
+}
+
+public sealed record Replaceable
+{
+    public string Id { get; init; } = default!;
+    public string Text { get; init; } = default!;
 }
 
 public sealed record Resolved
@@ -775,6 +806,16 @@ public sealed record TunnelEnd
     public string? MemoryId { get; init; } = default!;
 }
 
+public sealed record UpdateView
+{
+    public string Id { get; init; } = default!;
+    public DateTimeOffset FoundAt { get; init; } = default!;
+    public string Effect { get; init; } = default!;
+    public string Method { get; init; } = default!;
+    public MemoryView Earlier { get; init; } = default!;
+    public MemoryView Later { get; init; } = default!;
+}
+
 public sealed record WebhookView
 {
     public string Id { get; init; } = default!;
@@ -807,6 +848,7 @@ public sealed record Remember
     public IReadOnlyList<string>? Tags { get; init; }
     public IReadOnlyDictionary<string, object?>? Metadata { get; init; }
     public string? IdempotencyKey { get; init; }
+    public bool? Compare { get; init; }
 }
 
 public sealed record RememberOptions
@@ -830,6 +872,7 @@ public sealed record RememberOptions
     public IReadOnlyList<string>? Tags { get; init; }
     public IReadOnlyDictionary<string, object?>? Metadata { get; init; }
     public string? IdempotencyKey { get; init; }
+    public bool? Compare { get; init; }
 }
 
 public sealed record UpdateMemoryOptions
@@ -856,6 +899,10 @@ public sealed record SearchOptions
     public int? Limit { get; init; }
     public int? TokenBudget { get; init; }
     public DateTimeOffset? AskedAt { get; init; }
+    public IEnumerable<ConversationMessage>? Messages { get; init; }
+    public bool? Profile { get; init; }
+    public IReadOnlyList<string>? Exclude { get; init; }
+    public double? MinRelevance { get; init; }
     public bool? Explain { get; init; }
 }
 
@@ -1141,6 +1188,15 @@ public sealed record ListSourcesOptions
     public int? Limit { get; init; }
 }
 
+public sealed record AddConversationOptions
+{
+    public string? UserId { get; init; }
+    public string? RunId { get; init; }
+    public string? Application { get; init; }
+    public string? Visibility { get; init; }
+    public string? IdempotencyKey { get; init; }
+}
+
 public sealed record ListConflictsOptions
 {
     public string? Cursor { get; init; }
@@ -1148,11 +1204,23 @@ public sealed record ListConflictsOptions
     public string? UserId { get; init; }
 }
 
+public sealed record RaiseConflictOptions
+{
+    public required IReadOnlyList<string> MemoryIds { get; init; }
+}
+
 public sealed record ResolveConflictOptions
 {
     public required string Resolution { get; init; }
     public string? KeepId { get; init; }
     public string? Text { get; init; }
+}
+
+public sealed record ListUpdatesOptions
+{
+    public string? Cursor { get; init; }
+    public int? Limit { get; init; }
+    public string? UserId { get; init; }
 }
 
 public sealed record ListProfilesOptions

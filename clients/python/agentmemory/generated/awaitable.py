@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, overload
 
 from agentmemory.generated import types
+from agentmemory.messages import Message, is_conversation
 from agentmemory.requests import Call, R, prepare
 
 
@@ -15,13 +16,23 @@ class AsyncAgentMemory(Protocol):
 
     async def _perform(self, call: Call, answer: type[R]) -> R: ...
 
-    async def remember(self, text: str, *, kind: Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary'] | None = None, user_id: str | None = None, run_id: str | None = None, application: str | None = None, topic: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, source_kind: Literal['user', 'agent', 'tool', 'document', 'import'] | None = None, speaker: str | None = None, occurred_at: str | date | None = None, valid_from: str | date | None = None, valid_to: str | date | None = None, expires_at: str | date | None = None, supersedes: str | None = None, depends_on: Sequence[str] | None = None, source: str | None = None, key: str | None = None, tags: Sequence[str] | None = None, metadata: dict[str, Any] | None = None, idempotency_key: str | None = None) -> types.Remembered:
+    async def remember(self, text: str, *, kind: Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary'] | None = None, user_id: str | None = None, run_id: str | None = None, application: str | None = None, topic: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, source_kind: Literal['user', 'agent', 'tool', 'document', 'import'] | None = None, speaker: str | None = None, occurred_at: str | date | None = None, valid_from: str | date | None = None, valid_to: str | date | None = None, expires_at: str | date | None = None, supersedes: str | None = None, depends_on: Sequence[str] | None = None, source: str | None = None, key: str | None = None, tags: Sequence[str] | None = None, metadata: dict[str, Any] | None = None, idempotency_key: str | None = None, compare: bool | None = None) -> types.Remembered:
         """Store something worth knowing later: a fact, decision, correction, preference or message."""
-        return await self._perform(prepare("remember", "POST /v1/memories", {"text": text, "kind": kind, "userId": user_id, "runId": run_id, "application": application, "topic": topic, "visibility": visibility, "sourceKind": source_kind, "speaker": speaker, "occurredAt": occurred_at, "validFrom": valid_from, "validTo": valid_to, "expiresAt": expires_at, "supersedes": supersedes, "dependsOn": depends_on, "source": source, "key": key, "tags": tags, "metadata": metadata, "idempotencyKey": idempotency_key}, retry=True), types.Remembered)
+        return await self._perform(prepare("remember", "POST /v1/memories", {"text": text, "kind": kind, "userId": user_id, "runId": run_id, "application": application, "topic": topic, "visibility": visibility, "sourceKind": source_kind, "speaker": speaker, "occurredAt": occurred_at, "validFrom": valid_from, "validTo": valid_to, "expiresAt": expires_at, "supersedes": supersedes, "dependsOn": depends_on, "source": source, "key": key, "tags": tags, "metadata": metadata, "idempotencyKey": idempotency_key, "compare": compare}, retry=True), types.Remembered)
 
-    async def add(self, text: str, *, kind: Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary'] | None = None, user_id: str | None = None, run_id: str | None = None, application: str | None = None, topic: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, source_kind: Literal['user', 'agent', 'tool', 'document', 'import'] | None = None, speaker: str | None = None, occurred_at: str | date | None = None, valid_from: str | date | None = None, valid_to: str | date | None = None, expires_at: str | date | None = None, supersedes: str | None = None, depends_on: Sequence[str] | None = None, source: str | None = None, key: str | None = None, tags: Sequence[str] | None = None, metadata: dict[str, Any] | None = None, idempotency_key: str | None = None) -> types.Remembered:
+    @overload
+    async def add(self, text: str, *, kind: Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary'] | None = None, user_id: str | None = None, run_id: str | None = None, application: str | None = None, topic: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, source_kind: Literal['user', 'agent', 'tool', 'document', 'import'] | None = None, speaker: str | None = None, occurred_at: str | date | None = None, valid_from: str | date | None = None, valid_to: str | date | None = None, expires_at: str | date | None = None, supersedes: str | None = None, depends_on: Sequence[str] | None = None, source: str | None = None, key: str | None = None, tags: Sequence[str] | None = None, metadata: dict[str, Any] | None = None, idempotency_key: str | None = None, compare: bool | None = None) -> types.Remembered:
         """Store something worth knowing later: a fact, decision, correction, preference or message."""
-        return await self._perform(prepare("remember", "POST /v1/memories", {"text": text, "kind": kind, "userId": user_id, "runId": run_id, "application": application, "topic": topic, "visibility": visibility, "sourceKind": source_kind, "speaker": speaker, "occurredAt": occurred_at, "validFrom": valid_from, "validTo": valid_to, "expiresAt": expires_at, "supersedes": supersedes, "dependsOn": depends_on, "source": source, "key": key, "tags": tags, "metadata": metadata, "idempotencyKey": idempotency_key}, retry=True), types.Remembered)
+
+    @overload
+    async def add(self, messages: Iterable[Message], *, user_id: str | None = None, run_id: str | None = None, application: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, idempotency_key: str | None = None) -> types.AddedConversation:
+        """Hand over a conversation. Its turns can be recalled at once; facts and the profile follow by themselves."""
+
+    async def add(self, *args: Any, **kwargs: Any) -> Any:
+        """Given a text, it is `remember`; given messages, `add_conversation`."""
+        if is_conversation(args, kwargs):
+            return await self.add_conversation(*args, **kwargs)
+        return await self.remember(*args, **kwargs)
 
     async def remember_batch(self, items: Sequence[Mapping[str, Any]]) -> types.RememberedBatch:
         """Store up to 500 memories, in order, all or nothing. A replayed item gives its first id."""
@@ -31,9 +42,9 @@ class AsyncAgentMemory(Protocol):
         """Change a memory's visibility, tags, metadata or expiry. Text changes by superseding."""
         return await self._perform(prepare("update_memory", "PATCH /v1/memories/{id}", {"id": id, "visibility": visibility, "tags": tags, "metadata": metadata, "expiresAt": expires_at}, retry=True), types.MemoryView)
 
-    async def search(self, query: str, *, user_id: str | None = None, application: str | None = None, topic: str | None = None, kinds: Sequence[Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary', 'episode', 'procedure', 'profile', 'observation']] | None = None, tags: Sequence[str] | None = None, metadata: dict[str, Any] | None = None, as_of: str | date | None = None, valid_at: str | date | None = None, include_superseded: bool | None = None, all_users: bool | None = None, run_id: str | None = None, limit: int | None = None, token_budget: int | None = None, asked_at: str | date | None = None, explain: bool | None = None) -> types.Recalled:
+    async def search(self, query: str, *, user_id: str | None = None, application: str | None = None, topic: str | None = None, kinds: Sequence[Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary', 'episode', 'procedure', 'profile', 'observation']] | None = None, tags: Sequence[str] | None = None, metadata: dict[str, Any] | None = None, as_of: str | date | None = None, valid_at: str | date | None = None, include_superseded: bool | None = None, all_users: bool | None = None, run_id: str | None = None, limit: int | None = None, token_budget: int | None = None, asked_at: str | date | None = None, messages: Iterable[Message] | None = None, profile: bool | None = None, exclude: Sequence[str] | None = None, min_relevance: float | None = None, explain: bool | None = None) -> types.Recalled:
         """Recall what is known that bears on a question or task, as a context ready for a prompt."""
-        return await self._perform(prepare("search", "POST /v1/search", {"query": query, "userId": user_id, "application": application, "topic": topic, "kinds": kinds, "tags": tags, "metadata": metadata, "asOf": as_of, "validAt": valid_at, "includeSuperseded": include_superseded, "allUsers": all_users, "runId": run_id, "limit": limit, "tokenBudget": token_budget, "askedAt": asked_at, "explain": explain}, retry=True), types.Recalled)
+        return await self._perform(prepare("search", "POST /v1/search", {"query": query, "userId": user_id, "application": application, "topic": topic, "kinds": kinds, "tags": tags, "metadata": metadata, "asOf": as_of, "validAt": valid_at, "includeSuperseded": include_superseded, "allUsers": all_users, "runId": run_id, "limit": limit, "tokenBudget": token_budget, "askedAt": asked_at, "messages": messages, "profile": profile, "exclude": exclude, "minRelevance": min_relevance, "explain": explain}, retry=True), types.Recalled)
 
     async def get_memory(self, id: str) -> types.MemoryView:
         """Read one memory in full, whatever its state."""
@@ -187,6 +198,10 @@ class AsyncAgentMemory(Protocol):
         """The mined sources, by name. `GET /v1/memories?source=` lists one's passages."""
         return await self._perform(prepare("list_sources", "GET /v1/sources", {"cursor": cursor, "limit": limit}, retry=True), types.SourceViewPage)
 
+    async def add_conversation(self, messages: Iterable[Message], *, user_id: str | None = None, run_id: str | None = None, application: str | None = None, visibility: Literal['private', 'agent', 'user', 'workspace', 'tenant'] | None = None, idempotency_key: str | None = None) -> types.AddedConversation:
+        """Hand over a conversation. Its turns can be recalled at once; facts and the profile follow by themselves."""
+        return await self._perform(prepare("add_conversation", "POST /v1/conversations", {"messages": messages, "userId": user_id, "runId": run_id, "application": application, "visibility": visibility, "idempotencyKey": idempotency_key}, retry=True), types.AddedConversation)
+
     async def consolidate(self, run_id: str) -> types.RunView:
         """Keep what mattered in a run: its episode, facts and procedure. Call it when the task ends."""
         return await self._perform(prepare("consolidate", "POST /v1/runs/{runId}/consolidate", {"runId": run_id}, retry=True), types.RunView)
@@ -199,16 +214,32 @@ class AsyncAgentMemory(Protocol):
         """Pairs of memories that seem to contradict each other and wait for a decision, newest first."""
         return await self._perform(prepare("list_conflicts", "GET /v1/conflicts", {"cursor": cursor, "limit": limit, "userId": user_id}, retry=True), types.ConflictViewPage)
 
+    async def raise_conflict(self, *, memory_ids: Sequence[str]) -> types.ConflictView:
+        """Say that two facts contradict each other. Both are then recalled as disputed, until someone decides."""
+        return await self._perform(prepare("raise_conflict", "POST /v1/conflicts", {"memoryIds": memory_ids}, retry=False), types.ConflictView)
+
     async def resolve_conflict(self, id: str, *, resolution: Literal['keep_one', 'keep_both', 'merge'], keep_id: str | None = None, text: str | None = None) -> types.Resolved:
         """Decide a conflict: keep one side, keep both, or merge them into a new statement. History keeps what is superseded."""
         return await self._perform(prepare("resolve_conflict", "POST /v1/conflicts/{id}/resolve", {"id": id, "resolution": resolution, "keepId": keep_id, "text": text}, retry=False), types.Resolved)
 
+    async def list_updates(self, *, cursor: str | None = None, limit: int | None = None, user_id: str | None = None) -> types.UpdateViewPage:
+        """Statements that were found to be replaced by later ones, newest first, with the method that decided it."""
+        return await self._perform(prepare("list_updates", "GET /v1/updates", {"cursor": cursor, "limit": limit, "userId": user_id}, retry=True), types.UpdateViewPage)
+
+    async def undo_update(self, id: str) -> types.Done:
+        """Say that both statements are true. The earlier one is current again everywhere, and the pair is not judged again."""
+        return await self._perform(prepare("undo_update", "POST /v1/updates/{id}/undo", {"id": id}, retry=False), types.Done)
+
     async def get_profile(self, user_id: str) -> types.MemoryView:
-        """The lasting facts about a person, in one short text. `metadata.sources` names the fact behind each line."""
+        """Who a person is, with their constraints and preferences, in one short text: the most important first."""
         return await self._perform(prepare("get_profile", "GET /v1/people/{userId}/profile", {"userId": user_id}, retry=True), types.MemoryView)
 
+    async def get_application_profile(self, application: str) -> types.MemoryView:
+        """What an application is, with its decisions and standing rules, in one short text: the most important first."""
+        return await self._perform(prepare("get_application_profile", "GET /v1/applications/{application}/profile", {"application": application}, retry=True), types.MemoryView)
+
     async def list_profiles(self, *, cursor: str | None = None, limit: int | None = None) -> types.MemoryViewPage:
-        """The current profile of each person in the workspace, the latest to change first."""
+        """The profile of each person in the workspace, the latest to change first."""
         return await self._perform(prepare("list_profiles", "GET /v1/profiles", {"cursor": cursor, "limit": limit}, retry=True), types.MemoryViewPage)
 
     async def forget(self, id: str, *, cascade: bool | None = None, idempotency_key: str | None = None) -> types.Deletion:

@@ -7,6 +7,15 @@ from typing import Any, Literal
 from agentmemory.records import Record
 
 
+class AddedConversation(Record):
+    run_id: str
+    ids: list[str]
+    added: int
+    skipped: int
+    quarantined: int
+    redactions: list[Finding]
+
+
 class AddedEntry(Record):
     id: str
     run_id: str
@@ -146,6 +155,7 @@ class DeliveredItem(Record):
     score: float
     start: int | None
     end: int | None
+    duplicates: list[str]
 
 
 class Done(Record):
@@ -286,6 +296,7 @@ class Impact(Record):
     earlier_versions: int
     derived: int
     session_entries: int
+    excised: int
 
 
 class ImportReport(Record):
@@ -313,6 +324,7 @@ class Item(Record):
     text: str
     kind: Literal['fact', 'decision', 'correction', 'violation', 'pattern', 'reference', 'preference', 'message', 'block', 'skill', 'diary', 'episode', 'procedure', 'profile', 'observation']
     score: float
+    relevance: float
     start: int | None
     end: int | None
     occurred_at: str
@@ -335,6 +347,7 @@ class Item(Record):
     trust: float
     stale: bool
     conflicts_with: list[str]
+    updated_by: list[str]
     explain: dict[str, Any] | None
 
 
@@ -351,6 +364,9 @@ class Lineage(Record):
     supersedes: list[str]
     contradicts: list[str]
     related: list[str]
+    updates: list[str]
+    updated_by: list[str]
+    twins: list[str]
 
 
 class MemoryView(Record):
@@ -480,6 +496,11 @@ class TunnelPage(Record):
     next_cursor: str | None
 
 
+class UpdateViewPage(Record):
+    items: list[UpdateView]
+    next_cursor: str | None
+
+
 class WebhookViewPage(Record):
     items: list[WebhookView]
     next_cursor: str | None
@@ -518,6 +539,7 @@ class Quarantined(Record):
     id: str | None
     memories: int
     session_entries: int
+    reinstated: list[str]
 
 
 class Quota(Record):
@@ -608,10 +630,16 @@ class Remembered(Record):
     created: bool
     supersedes: str | None
     redactions: list[Finding]
+    may_replace: list[Replaceable]
 
 
 class RememberedBatch(Record):
     items: list[BatchItem]
+
+
+class Replaceable(Record):
+    id: str
+    text: str
 
 
 class Resolved(Record):
@@ -694,6 +722,15 @@ class TunnelEnd(Record):
     application: str | None
     topic: str
     memory_id: str | None
+
+
+class UpdateView(Record):
+    id: str
+    found_at: str
+    effect: Literal['marked', 'superseded']
+    method: str
+    earlier: MemoryView
+    later: MemoryView
 
 
 class WebhookView(Record):

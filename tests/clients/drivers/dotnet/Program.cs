@@ -14,14 +14,19 @@ while (Console.ReadLine() is { } line)
     var call = JsonDocument.Parse(line).RootElement;
     var given = call.GetProperty("arguments");
     string Text(string name) => given.GetProperty(name).GetString()!;
-    T Options<T>() => given.Deserialize<T>(JsonSerializerOptions.Web)!;
+    JsonElement[] Messages() => given.TryGetProperty("messages", out var messages) ? [.. messages.EnumerateArray()] : [];
+    T Options<T>() => JsonSerializer.SerializeToElement(
+        given.EnumerateObject().Where(field => field.Name != "messages").ToDictionary(field => field.Name, field => field.Value)
+    ).Deserialize<T>(JsonSerializerOptions.Web)!;
     object answer;
     try
     {
         answer = call.GetProperty("name").GetString() switch
         {
             "remember" => await memory.AddAsync(Text("text"), Options<RememberOptions>()),
-            "search" => await memory.SearchAsync(Text("query"), Options<SearchOptions>()),
+            "add_conversation" => await memory.AddAsync(Messages(), Options<AddConversationOptions>()),
+            "search" => await memory.SearchAsync(
+                Text("query"), Options<SearchOptions>() with { Messages = Messages().Select(each => ConversationMessage.From(each)) }),
             "outcome" => await memory.OutcomeAsync(Options<OutcomeOptions>()),
             "forget" => await memory.DeleteAsync(Text("id"), Options<ForgetOptions>()),
             "get_erasure" => await memory.WaitForErasureAsync(Text("id")),

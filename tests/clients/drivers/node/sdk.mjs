@@ -11,6 +11,7 @@ const [baseUrl, apiKey] = process.argv.slice(2);
 const client = new AgentMemoryClient({ apiKey, baseUrl });
 const calls = {
   remember: ({ text, ...options }) => client.add(text, options),
+  add_conversation: ({ messages, ...options }) => client.add(messages, options),
   search: ({ query, ...options }) => client.search(query, options),
   outcome: (options) => client.outcome(options),
   forget: ({ id, ...options }) => client.delete(id, options),
