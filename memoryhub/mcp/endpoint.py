@@ -30,6 +30,8 @@ TOOLSETS = {
     "full": (FULL_TOOLS, INSTRUCTIONS),
     "palace": (PALACE_TOOLS, PALACE_INSTRUCTIONS),
 }
+# By User-Agent: hosts that show their model the structured result, and not the text, whenever there is one.
+STRUCTURE_FIRST_HOSTS = ("claude-code/",)
 
 
 def serve_mcp(request: HttpRequest) -> HttpResponse:
@@ -40,7 +42,8 @@ def serve_mcp(request: HttpRequest) -> HttpResponse:
             raise MethodNotAllowed("This server keeps no sessions and opens no streams: POST each message.")
         if (toolset := request.GET.get("toolset", "default")) not in TOOLSETS:
             raise Invalid.field("toolset", f"must be one of {', '.join(TOOLSETS)}")
-        return async_to_sync(_exchange)(_server(actor, *TOOLSETS[toolset]), request, read_bytes(request))
+        server = _server(actor, *TOOLSETS[toolset], structured=_wants_structure(request))
+        return async_to_sync(_exchange)(server, request, read_bytes(request))
     except Exception as error:
         response = problem_response(as_problem(error))
         response["Allow"] = "POST"
@@ -67,7 +70,14 @@ def _refuse_foreign_origin(request: HttpRequest) -> None:
     raise Forbidden("Pages from this origin may not call MCP; MEMORYHUB_ALLOWED_HOSTS can allow it.", code="origin")
 
 
-def _server(actor: Actor, tools: dict[str, Tool], instructions: str) -> Server[Any]:
+def _wants_structure(request: HttpRequest) -> bool:
+    """Whether a tool that has a shorter text for the model also gives its structured result."""
+    if (chosen := request.GET.get("structured")) not in (None, "true", "false"):
+        raise Invalid.field("structured", "must be true or false")
+    return chosen == "true" if chosen else not request.headers.get("User-Agent", "").startswith(STRUCTURE_FIRST_HOSTS)
+
+
+def _server(actor: Actor, tools: dict[str, Tool], instructions: str, *, structured: bool) -> Server[Any]:
     async def list_tools(context: Any, params: Any) -> mcp.ListToolsResult:
         return mcp.ListToolsResult(tools=[tool.listing for tool in tools.values()])
 
@@ -76,22 +86,25 @@ def _server(actor: Actor, tools: dict[str, Tool], instructions: str) -> Server[A
             (nearest,) = difflib.get_close_matches(params.name[:64], tools, n=1, cutoff=0)
             raise MCPError(mcp.INVALID_PARAMS, f"There is no such tool in this toolset; the nearest is {nearest}.")
         # This runs the tool back on the request's own thread, which holds the database connection.
-        return await sync_to_async(_result)(tools[params.name], actor, params.arguments or {})
+        return await sync_to_async(_result)(tools[params.name], actor, params.arguments or {}, structured=structured)
 
     return Server(
         "memoryhub", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
 
 
-def _result(tool: Tool, actor: Actor, arguments: dict[str, Any]) -> mcp.CallToolResult:
+def _result(tool: Tool, actor: Actor, arguments: dict[str, Any], *, structured: bool) -> mcp.CallToolResult:
     try:
-        answer = tool.call(actor, arguments)
+        reply = tool.call(actor, arguments)
     except Exception as error:
         problem = as_problem(error)
         text = mcp.TextContent(type="text", text=f"{problem.code}: {problem.detail}")
         return mcp.CallToolResult(content=[text], structured_content=problem.document(), is_error=True)
-    text = mcp.TextContent(type="text", text=json.dumps(answer, ensure_ascii=False, separators=(",", ":")))
-    return mcp.CallToolResult(content=[text], structured_content=answer)
+    shown = reply.text or json.dumps(reply.structured, ensure_ascii=False, separators=(",", ":"))
+    text = mcp.TextContent(type="text", text=shown)
+    if reply.text and not structured:
+        return mcp.CallToolResult(content=[text])
+    return mcp.CallToolResult(content=[text], structured_content=reply.structured)
 
 
 async def _exchange(server: Server[Any], request: HttpRequest, body: bytes) -> HttpResponse:

@@ -9,7 +9,7 @@ from pydantic import ConfigDict, Field, create_model
 
 from memoryhub.api.arguments import coerce, flat_schema
 from memoryhub.dispatch import perform
-from memoryhub.mcp.tools import Tool
+from memoryhub.mcp.tools import Reply, Tool
 from tenants.actor import Actor
 from tenants.operation import Answer, Operation
 from tenants.schema import Input, parse
@@ -33,9 +33,9 @@ def tool(*, writes: bool = False, destructive: bool = False) -> Callable[[Callab
         }
         shape = create_model(function.__name__, __base__=Arguments, **fields)
 
-        def call(actor: Actor, arguments: Json) -> Json:
+        def call(actor: Actor, arguments: Json) -> Reply:
             given = {name: value for name, value in arguments.items() if value not in (None, "")}
-            return function(actor, **dict(parse(shape, coerce(shape, given))))
+            return Reply(function(actor, **dict(parse(shape, coerce(shape, given)))))
 
         listing = mcp.Tool(
             name=f"am_{function.__name__}",
