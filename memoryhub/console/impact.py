@@ -1,4 +1,4 @@
-"""An erasure's plan, as the tree that parts/impact.html draws."""
+"""What an erasure or a quarantine would do, as parts/impact.html and parts/reinstated.html draw it."""
 
 from typing import Any
 from uuid import UUID
@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from erasure.models import Hold
 from erasure.plan import Plan
+from erasure.quarantine import Quarantined
 from memories.models import Link
 from memories.visibility import visible_memories
 from memoryhub.console.lookups import memories_among
@@ -44,6 +45,11 @@ def impact_tree(actor: Actor, plan: Plan) -> dict[str, Any]:
         "blockers": memories_among(actor, plan.blockers, SHOWN),
         "holds": plan.holds,
     }
+
+
+def reinstated_by(actor: Actor, preview: Quarantined) -> dict[str, Any]:
+    ids = preview.reinstated
+    return {"reinstated": memories_among(actor, ids, SHOWN), "more_reinstated": len(ids[SHOWN:])}
 
 
 def whole_impact(actor: Actor, workspace_id: UUID | None) -> dict[str, Any]:

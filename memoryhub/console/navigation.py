@@ -46,7 +46,7 @@ SECTIONS: dict[str, list[Entry]] = {
     ],
 }
 # Screens that are reached from others.
-UNLISTED = ["account", "changes", "memory", "reveal"]
+UNLISTED = ["account", "changes", "memory", "reveal", "updates"]
 
 
 def modules() -> list[str]:

@@ -10,7 +10,7 @@ from erasure.quarantine import QuarantineWrites, quarantine_in_console
 from memoryhub.demo.story import fill_demo
 from tenants.members import Invite, invite
 from tenants.models import Job, Tenant
-from tests.console.support import MARKUP, PRIVATE, signed_in
+from tests.console.support import MARKUP, PRIVATE, mark_updated, signed_in
 from tests.support import Team
 
 
@@ -28,7 +28,9 @@ def demo(servers):
     needed = api.remember(f"Second {MARKUP}", **named, **labels)
     hidden = {"userId": MARKUP, "visibility": "private"}
     first = api.remember(f"The ailment is {PRIVATE}", runId=MARKUP, dependsOn=[needed], tags=[PRIVATE], **hidden)
-    api.remember(f"The ailment was {PRIVATE}", supersedes=first, **hidden)
+    current = api.remember(f"The ailment was {PRIVATE}", supersedes=first, **hidden)
+    mark_updated(team, current, api.remember(f"The cure is {PRIVATE}", **hidden))
+    mark_updated(team, needed, api.remember(f"Fourth {MARKUP}", **named), method=MARKUP)
     api.post("/v1/runs/notes/entries", text=MARKUP, speaker=MARKUP)
     api.post("/v1/runs/notes/entries", text=f"An ailment: {PRIVATE}", **hidden)
     api.search(f"ailment {MARKUP}", userId=MARKUP, runId="notes")

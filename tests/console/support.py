@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import resolve
 
+from memories.models import Link
 from tenants.models import Membership, Role
 
 MARKUP = "\"'><img src=x onerror=alert(1)>"
@@ -26,6 +27,11 @@ def signed_in(tenant_id, role=Role.OWNER):
     client.user = new_member(tenant_id, role)
     client.force_login(client.user)
     return client
+
+
+def mark_updated(team, earlier, later, method="classifier"):
+    with team.context():
+        return Link.objects.create(type=Link.Type.UPDATES, source_id=later, target_id=earlier, method=method).id
 
 
 def page_name(address):

@@ -176,7 +176,7 @@ def test_an_operator_changes_the_policy_but_not_its_privacy_settings(team, owner
     ):
         client.post("/admin/settings/policy/", form)
         with team.context():
-            assert Workspace.objects.get().settings == {"idle_minutes": 5, **settings}
+            assert Workspace.objects.get().settings == {"idle_minutes": 5, "keep_turns": True, **settings}
 
 
 def test_a_rotated_key_replaces_the_old_one_and_is_stored_nowhere(team, api, owner):

@@ -10,13 +10,14 @@ from erasure.plan import make_plan
 from erasure.quarantine import QuarantineWrites, ReleaseMemories, quarantine_in_console, release_memories
 from erasure.requests import EraseInConsole, Forget, erase_in_console, forget
 from erasure.targets import Target
-from memories.models import SourceKind, Visibility
+from memories.index.traits import speaks_of_self
+from memories.models import Memory, SourceKind, Visibility
 from memories.visibility import RESTRICTED
 from memories.writing.editing import UpdateMemory, update_memory
 from memories.writing.remember import remember
 from memories.writing.request import Remember, WritableKind
 from memoryhub.console.fields import CascadeForm, StatementField, name_field
-from memoryhub.console.impact import BLOCKED, impact_tree
+from memoryhub.console.impact import BLOCKED, impact_tree, reinstated_by
 from memoryhub.console.lookups import is_id, memories_among, named_memories
 from memoryhub.console.pages import Action, route
 from tenants.context import tenant_context
@@ -57,6 +58,12 @@ class CorrectForm(forms.Form):
     )
 
 
+def _speaker_of(old: Memory, correction: str) -> str | None:
+    """The operator puts someone's words right: "I" still means the person, or the agent, who said them."""
+    is_agents_own = old.source_kind == SourceKind.AGENT and speaks_of_self(correction)
+    return old.speaker or (old.agent.name if old.agent and is_agents_own else None)
+
+
 @route("memories/<uuid:id>/correct/", "correct")
 class Correct(Action):
     title, button, section, scope, form_class = (
@@ -80,7 +87,8 @@ class Correct(Action):
             text=data["text"],
             kind=old.kind if old.kind in WRITABLE else "fact",
             supersedes=old.id,
-            source_kind=SourceKind.USER,
+            source_kind=old.source_kind,
+            speaker=_speaker_of(old, data["text"]),
             valid_from=old.valid_from if data["since"] == "always" else None,
             valid_to=old.valid_to if data["since"] == "always" else None,
             expires_at=old.expires_at,
@@ -155,7 +163,7 @@ class QuarantineMemories(OnSelection):
             f"With twins and what was derived, this takes {preview.memories:,} out of recall. Turns and summaries that "
             "repeat it lose its words. It can be undone."
         )
-        return {"reinstated": memories_among(self.actor, preview.reinstated, len(preview.reinstated))}
+        return reinstated_by(self.actor, preview)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         quarantine_in_console(self.actor, QuarantineWrites(memory_ids=self.ids))

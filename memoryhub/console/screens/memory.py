@@ -8,7 +8,7 @@ from typing import Any
 from django.utils import timezone
 
 from erasure.quarantine import exposure_of
-from memories.lineage import later_versions, standing_links
+from memories.lineage import later_versions, standing_links, updates_of
 from memories.models import Link, Memory, Visibility
 from memories.reading.provenance import Provenance, get_provenance
 from memoryhub.console.lookups import items_by_id, memories_among, named_memories, usernames
@@ -60,6 +60,7 @@ class MemoryPage(Page):
             "is_masked": is_masked,
             "audience": audience,
             "author": usernames([memory.member_id]).get(memory.member_id),
+            "updated_by": next(reversed(memories_among(self.actor, updates_of([memory]).get(memory.id, []))), None),
             "versions": self._versions(),
             "spans": self._spans(),
             "credits": memory.credits.order_by("-created_at")[:SHOWN],

@@ -9,6 +9,7 @@ from erasure.models import Quarantine
 from erasure.quarantine import QuarantineWrites, quarantine_in_console, release_quarantine_in_console
 from memories.models import Run, Status
 from memoryhub.console.fields import Moment, agent_field, name_field
+from memoryhub.console.impact import reinstated_by
 from memoryhub.console.lookups import named_memories
 from memoryhub.console.pages import PAGE_SIZE, Action, Page, route
 from tenants.models import Agent, Credential, Scope
@@ -75,9 +76,10 @@ class QuarantineWriter(Action):
 
     def context(self) -> dict[str, Any]:
         try:
-            return {"preview": quarantine_in_console(self.actor, self._request(dry_run=True))}
+            preview = quarantine_in_console(self.actor, self._request(dry_run=True))
         except Problem as problem:
             return {"hint": problem.detail}
+        return {"preview": preview} | reinstated_by(self.actor, preview)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         quarantine_in_console(self.actor, self._request(dry_run=False))

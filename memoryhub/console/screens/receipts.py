@@ -15,6 +15,7 @@ from memoryhub.console.lookups import as_agent, items_by_id
 from memoryhub.console.pages import Page, route
 
 MOST_EXPLAINED = 10
+MOST_DUPLICATES = 5
 
 
 class ReceiptFilters(forms.Form):
@@ -65,7 +66,9 @@ class ReceiptPage(Page):
             # A key that is bound to a person need not name them.
             person = {"userId": receipt.subject.user_id, "allUsers": False} if receipt.subject else {}
             asker = as_agent(self.actor.in_workspace(receipt.workspace), receipt.agent_id)
-            self.today = recall(asker, Search.model_validate(receipt.request | person))
+            # A message that only called a tool is kept without its content, which a search asks for.
+            turns = {"messages": [{"content": None} | message for message in receipt.request.get("messages", [])]}
+            self.today = recall(asker, Search.model_validate(receipt.request | person | turns))
 
     def context(self) -> dict[str, Any]:
         receipt, today = self.receipt, self.today
@@ -73,7 +76,8 @@ class ReceiptPage(Page):
         now: list[Any] = [*today.context.blocks, *today.context.items] if today else []
         ranks = {item.id: rank for rank, item in enumerate(now, 1)}
         then = [delivery.memory_id for delivery in deliveries]
-        stored = items_by_id(self.actor, [*then, *ranks])
+        folded = [each for delivery in deliveries for each in delivery.duplicates[:MOST_DUPLICATES]]
+        stored = items_by_id(self.actor, [*then, *ranks, *folded])
         verdicts = dict(receipt.credits.filter(signal=Credit.FEEDBACK).values_list("memory_id", "verdict"))
         dropped = [each for each in then if each not in ranks and each in stored][:MOST_EXPLAINED]
         omissions = {each: why_left_out(today, each) for each in dropped} if today else {}
@@ -83,6 +87,8 @@ class ReceiptPage(Page):
                 {
                     "delivery": delivery,
                     "stored": stored.get(delivery.memory_id),
+                    "duplicates": [stored.get(each) for each in delivery.duplicates[:MOST_DUPLICATES]],
+                    "more_duplicates": len(delivery.duplicates[MOST_DUPLICATES:]),
                     "verdict": verdicts.get(delivery.memory_id),
                     "rank": ranks.get(delivery.memory_id),
                     "omission": omissions.get(delivery.memory_id),

@@ -69,6 +69,12 @@ class EditPolicy(Action):
             )
         return form
 
+    def context(self) -> dict[str, Any]:
+        return {
+            "general": [field for field in self.form if field.name in Policy.model_fields],
+            "retention": [field for field in self.form if field.name not in Policy.model_fields],
+        }
+
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         retention = {kind.value: days for kind in Kind if (days := data.pop(f"keep_{kind}"))}
         change_policy(self.actor, ChangePolicy(settings=data | {RETENTION: retention}))
