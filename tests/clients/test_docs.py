@@ -1,6 +1,8 @@
 import re
 from pathlib import Path
 
+from memoryhub.inprocess import InProcessMemory
+
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
 
@@ -10,6 +12,13 @@ def test_python_example_runs_as_written(service, api, monkeypatch, capsys):
     monkeypatch.setenv("AGENTMEMORY_BASE_URL", service)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/connect.md").read_text(), re.DOTALL)[1])
     assert capsys.readouterr().out.endswith("Kim prefers window seats\nKim prefers window seats\ncomplete\n")
+
+
+def test_conversation_example_runs_as_written(api, capsys):
+    example = re.findall(r"```python\n(.*?)```", (ROOT / "docs/connect.md").read_text(), re.DOTALL)[1]
+    exec(example, {"memory": InProcessMemory(api.key)})
+    added, context = capsys.readouterr().out.split("\n", 1)
+    assert (added, "Ana is coeliac" in context) == ("1", True)
 
 
 def test_every_link_leads_somewhere():

@@ -9,6 +9,7 @@ from langgraph.store.memory import InMemoryStore
 from pydantic import BaseModel
 
 from memoryhub.inprocess import InProcessMemory
+from tests.console.support import mark_updated
 from tests.support import free_port
 
 
@@ -55,6 +56,18 @@ def test_add_takes_a_text_or_messages_by_position_or_by_name(api):
 def test_malformed_messages_are_refused_by_name(api, messages):
     with pytest.raises(InvalidInputError, match="messages"):
         InProcessMemory(api.key).add(messages)
+
+
+def test_updates_conflicts_and_an_applications_profile_are_reached_over_http(service, team, api):
+    client = AgentMemoryClient(api.key, service)
+    ids = [client.add(f"We use {name} for billing", application="shop eu").id for name in ("PostgreSQL", "MySQL")]
+    mark_updated(team, *ids)
+    (update,) = client.list_updates().items
+    assert (update.effect, update.method, [update.earlier.id, update.later.id]) == ("marked", "classifier", ids)
+    assert "PostgreSQL" not in client.get_application_profile("shop eu").text
+    client.undo_update(update.id)
+    assert "PostgreSQL" in client.get_application_profile("shop eu").text
+    assert client.raise_conflict(memory_ids=ids).id in [each.id for each in client.list_conflicts().items]
 
 
 def test_errors_are_typed_and_name_the_cause(service, api):
