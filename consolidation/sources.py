@@ -15,9 +15,12 @@ from memories.models import FACT_KINDS, Kind, Link, Memory, Run, SourceKind, Sta
 from memories.recall.echoes import without_recalled_context
 from memories.sessions import store
 from memories.sessions.store import Entry
+from memories.statements.cuts import Cause
+from memories.statements.withholding import carry_cuts, recut_in
+from memories.statements.wording import without_gaps
 from memories.timeline import living
 from memories.visibility import Audience
-from memories.writing.derived import confine, store_derived, unchanged
+from memories.writing.derived import confine, readable_text, store_derived, unchanged
 from tenants.actor import Actor
 from tenants.context import tenant_context
 
@@ -50,7 +53,7 @@ def as_sources(said: Iterable[Said]) -> list[Source]:
     sources = (
         Source(
             str(each.id),
-            without_recalled_context(each.text),
+            without_recalled_context(without_gaps(each.text)),
             each.occurred_locally if isinstance(each, Memory) else each.occurred_at,
             each.speaker or _role_of(each),
             each.kind,
@@ -108,10 +111,11 @@ def derive(actor: Actor, sources: Sequence[Said], **fields: Any) -> Memory:
 def rechecked(actor: Actor, sources: Sequence[Said]) -> Iterator[None]:
     """Take the tenant's lock, provided that the sources still stand as they were read. So a racing erasure wins."""
     memories = list({source.id: source for source in sources if isinstance(source, Memory)}.values())
-    texts = {source.id: source.text for source in sources if isinstance(source, Entry)}
+    texts = {source.id: readable_text(source) for source in sources if isinstance(source, Entry)}
     with tenant_context(actor.tenant_id, lock=True):
         entries = store.find_entries(actor.tenant_id, texts) if texts else []
-        if not unchanged(memories) or {each.id: each.text for each in entries if each.status == Status.ACTIVE} != texts:
+        now = {entry.id: readable_text(entry) for entry in entries if entry.status == Status.ACTIVE}
+        if not unchanged(memories) or now != texts:
             raise SourcesChanged
         yield
 
@@ -120,6 +124,9 @@ def save(actor: Actor, derived: Sequence[tuple[Memory, indexing.Prepared, Sequen
     if derived:
         store_derived(actor, [each[0] for each in derived], [each[1] for each in derived], [()] * len(derived))
         add_sources([(memory, source) for memory, _, sources in derived for source in sources])
+        # A run can correct itself before its summaries are written.
+        told = [memory for memory, *_ in derived if memory.kind in (Kind.EPISODE, Kind.OBSERVATION)]
+        recut_in(actor, told, Cause.OUTDATED)
 
 
 def add_sources(pairs: Sequence[tuple[Memory, Said]]) -> None:
@@ -151,3 +158,5 @@ def inherit_sources(old: Memory, new: Memory) -> None:
     for entry in entries:
         entry.pk, entry.memory = None, new
     EntrySource.objects.bulk_create(entries, ignore_conflicts=True)
+    if old.kind == Kind.EPISODE:
+        carry_cuts(old, new)

@@ -15,7 +15,7 @@ from memories.sessions.store import Entry
 from memories.speakers import is_assistant, source_kind_of
 from memories.statements.copies import cut_text
 from memories.statements.cuts import CutText
-from memories.statements.erasing import without_erased
+from memories.statements.erasing import Said, without_erased
 from memories.statements.withholding import text_fields
 from tenants.actor import Actor
 from tenants.context import tenant_context
@@ -53,9 +53,8 @@ def _people(entries: Sequence[Entry]) -> dict[UUID, UUID | None]:
 
 def _keep(actor: Actor, run: Run, entries: Sequence[Entry], people: dict[UUID, UUID | None]) -> None:
     def texts() -> list[CutText]:
-        said = [cut_text(each) if each.cuts else CutText(without_recalled_context(each.text), []) for each in entries]
-        given = [(text, people[each.id], each.recorded_at) for text, each in zip(said, entries, strict=True)]
-        return without_erased(given, actor.workspace_id)
+        said = [Said.of(each)._replace(text=_kept_text(each), subject_id=people[each.id]) for each in entries]
+        return without_erased(said, actor.workspace_id)
 
     with tenant_context(actor.tenant_id):
         kept_texts = texts()
@@ -68,6 +67,11 @@ def _keep(actor: Actor, run: Run, entries: Sequence[Entry], people: dict[UUID, U
         indexing.store(turns, prepared)
         add_sources(list(zip(turns, entries, strict=True)))
         record_change(actor, "created", [turn.id for turn in turns])
+
+
+def _kept_text(entry: Entry) -> CutText:
+    """Cuts have positions, so a text that has any stays as it is."""
+    return cut_text(entry) if entry.cuts else CutText(without_recalled_context(entry.text), [])
 
 
 def _turn(actor: Actor, entry: Entry, text: CutText, subject_id: UUID | None) -> Memory:

@@ -78,7 +78,11 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, claimed: Collectio
         named = {*target.ids, *({*plan.direct, *plan.earlier_versions, *claimed} - with_source)}
         named.update(_kept_turns(entry_id__any=target.ids).values_list("memory_id", flat=True))
         going_whole = plan.memory_ids | plan.entry_ids
-        plan.excision = plan_excision(actor, Memory.objects.filter(id__any=named), going_whole=going_whole)
+        erased: list[Memory | Entry] = [
+            *Memory.objects.filter(id__any=named),
+            *(each for each in plan.entries if each.id in named),
+        ]
+        plan.excision = plan_excision(actor, erased, going_whole=going_whole)
     touched = plan.memory_ids | {memory.id for memory in plan.excision.memories}
     plan.holds = holds_over(touched, plan.entries + plan.excision.entries, target)
     return plan

@@ -15,7 +15,9 @@ from memories.lineage import descendants, later_versions, standing_links
 from memories.models import Delivery, Kind, Link, Memory, Run, Status
 from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
 from memories.statements.changes import AS_TWIN, WITH_SOURCE, revoke, status_changed, supersede
+from memories.statements.cuts import Cause
 from memories.statements.twins import tie, twins_of
+from memories.statements.withholding import recut_in_entries
 from memories.visibility import access_memory, visible_memories
 from tenants import audit
 from tenants.actor import Actor
@@ -178,7 +180,7 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
     active.update(status=Status.QUARANTINED, quarantine_id=step.id)
     record_change(actor, "quarantined", ids)
     revoke(actor, undone, at=step.created_at)
-    status_changed(actor, ids)
+    status_changed(actor, ids, elsewhere=not writer)
     audit.record(actor, "quarantine.placed", step.id, memories=len(ids))
     if entries:
         set_status(actor.tenant_id, entries, Status.QUARANTINED)
@@ -213,6 +215,7 @@ def _release_step(actor: Actor, request: ById) -> Released:
     step = steps.filter(id=request.id, released_at=None).first()
     if step is None:
         raise NotFound("No quarantine in force has this id.")
+    _hand_over(step)
     released = _release(actor, Q(quarantine_id=step.id))
     step.released_at = timezone.now()
     step.save(update_fields=["released_at"])
@@ -220,27 +223,56 @@ def _release_step(actor: Actor, request: ById) -> Released:
     if entries := [
         entry for entry in find_entries(actor.tenant_id, step.entry_ids) if entry.status == Status.QUARANTINED
     ]:
+        recut_in_entries(entries, Cause.STATUS)
         set_status(actor.tenant_id, entries, Status.ACTIVE)
     return released
 
 
+def _hand_over(step: Quarantine) -> None:
+    """What follows a memory that a later quarantine has set aside stays aside, and is released with that."""
+    own = Memory.objects.filter(quarantine_id=step.id, status=Status.QUARANTINED)
+    following = Link.objects.filter(
+        type__in=[Link.Type.DERIVED_FROM, Link.Type.REPEATS], revoked_at=None, target__status=Status.QUARANTINED
+    )
+    held_back = following.filter(source__in=own, target__quarantine_id__isnull=False).exclude(target__in=own)
+    while others := dict(
+        held_back.exclude(source__kind=Kind.PROFILE).values_list("source_id", "target__quarantine_id")
+    ):
+        for memory_id, other_id in others.items():
+            own.filter(id=memory_id).update(quarantine_id=other_id)
+
+
 def _release(actor: Actor, which: Q) -> Released:
     memories = Memory.objects.filter(which, status=Status.QUARANTINED)
-    rows = list(memories.values_list("id", "recorded_at", "quarantine_id"))
-    placed = dict(Quarantine.objects.filter(id__in={step_id for *_, step_id in rows}).values_list("id", "created_at"))
-    # The guard sets a memory aside as it is recorded.
-    set_aside_at = {memory_id: placed.get(step_id, recorded_at) for memory_id, recorded_at, step_id in rows}  # type: ignore[arg-type]
+    ids = list(memories.values_list("id", flat=True))
     memories.update(status=Status.ACTIVE, quarantine_id=None)
-    record_change(actor, "released", list(set_aside_at))
-    revoked = Link.objects.filter(type=Link.Type.REVISES, source__any=list(set_aside_at), revoked_at__isnull=False)
-    # Superseding again reaches the twins and the derived facts by itself.
-    for link in (
-        revoked.exclude(method__in=[AS_TWIN, WITH_SOURCE]).select_related("source", "target").order_by("created_at")
-    ):
-        if link.source and link.revoked_at == set_aside_at[link.source.id]:
+    record_change(actor, "released", ids)
+    for link in _undone_by_quarantine(ids):
+        # An earlier link may have reached it as a twin.
+        link.target.refresh_from_db(fields=["superseded_from"])
+        if (
+            link.source
+            and not standing_links(Link.Type.REVISES).filter(source=link.source, target=link.target).exists()
+        ):
             _supersede_again(actor, link.source, link)
-    status_changed(actor, list(set_aside_at))
-    return Released(memories=len(rows))
+    status_changed(actor, ids, elsewhere=False)
+    return Released(memories=len(ids))
+
+
+def _undone_by_quarantine(memory_ids: Collection[UUID]) -> list[Link]:
+    """These memories' `revises` links, where the last thing that happened to one is that a quarantine revoked it."""
+    # Superseding again reaches the twins and the derived facts by itself.
+    links = Link.objects.filter(type=Link.Type.REVISES, source__any=memory_ids).exclude(
+        method__in=[AS_TWIN, WITH_SOURCE]
+    )
+    latest = {
+        (link.source_id, link.target_id): link
+        for link in links.select_related("source", "target").order_by("created_at")
+    }
+    revoked_at = {link.revoked_at for link in latest.values() if link.revoked_at}
+    placed_at = set(Quarantine.objects.filter(created_at__in=revoked_at).values_list("created_at", flat=True))
+    # The guard sets a memory aside as it is recorded, so its link is revoked as it is made.
+    return [link for link in latest.values() if link.revoked_at in (*placed_at, link.created_at)]
 
 
 def _supersede_again(actor: Actor, released: Memory, link: Link) -> None:

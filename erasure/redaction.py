@@ -1,5 +1,6 @@
 """The immediate part of an erasure, done in the request's transaction under the tenant's lock."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from uuid import UUID
 
@@ -14,6 +15,7 @@ from memories.statements.changes import status_changed, updated_by
 from memories.statements.cuts import Cause
 from memories.statements.erasing import excise, sentence_tombstones
 from memories.statements.withholding import recut
+from memories.statements.wording import without_gaps
 from memories.writing.derived import derivation_tombstones
 from memories.writing.replays import replay_tombstone, text_tombstones
 from tenants.actor import Actor
@@ -48,9 +50,7 @@ def redact(actor: Actor, erasure: Erasure, plan: Plan) -> None:
     excision = plan.excision
     if excision.statements:
         add_tombstones(erasure, sentence_tombstones(excision))
-        cut = {*erasure.progress.get("excised", []), *map(str, excision.spans)}
-        erasure.progress |= {"excised": sorted(cut)}
-        erasure.progress |= {"inSession": True} if any(each.run_ids for each in excision.statements) else {}
+        note_excised(erasure, excision.spans, in_session=any(each.run_ids for each in excision.statements))
     if len(plan.memory_ids) <= BLANKED_AT_ONCE and not excision.lacks_entries:
         blank(erasure, plan.memory_ids)
     orphans = Memory.objects.filter(id__any=plan.orphans)
@@ -66,6 +66,12 @@ def redact(actor: Actor, erasure: Erasure, plan: Plan) -> None:
     recut(actor, updated_by(each.memory for each in excision.statements), Cause.OUTDATED)
 
 
+def note_excised(erasure: Erasure, copy_ids: Iterable[UUID], *, in_session: bool) -> None:
+    """The purge has these copies' queries to remove and their texts to verify, and then Redis's files to rewrite."""
+    erasure.progress["excised"] = sorted({*erasure.progress.get("excised", []), *map(str, copy_ids)})
+    erasure.progress["inSession"] = in_session or erasure.progress.get("inSession", False)
+
+
 def blank(erasure: Erasure, memory_ids: set[UUID]) -> None:
     """Remove the text, leaving keyed hashes by which an import or a replay of it is recognised."""
     memories = Memory.objects.filter(id__any=memory_ids).exclude(text="")
@@ -73,11 +79,14 @@ def blank(erasure: Erasure, memory_ids: set[UUID]) -> None:
     digests = []
     columns = ("id", "workspace_id", "subject__user_id", "kind", "method", "text", "full_text")
     for row in memories.values_list(*columns, named=True):
-        if row.method == Memory.VERBATIM:
-            digests.append(text_tombstones(row.workspace_id, row.subject__user_id, row.full_text or row.text)[0])
-        elif row.id in named:
-            # What went only with its source may be derived again from other sources.
-            digests.append(derivation_tombstones(row)[0])  # type: ignore[arg-type]
+        text = row.full_text or row.text
+        # What went only with its source may be derived again from other sources.
+        if (row.method == Memory.VERBATIM or row.id in named) and without_gaps(text).strip():
+            digests.append(text_tombstones(row.workspace_id, row.subject__user_id, text)[0])
+        if row.method != Memory.VERBATIM and row.id in named:
+            digests.append(
+                derivation_tombstones(Memory(workspace_id=row.workspace_id, kind=row.kind, text=row.text))[0]
+            )
     records = IdempotencyRecord.objects.filter(memory__any=memory_ids).values_list("digest", "fingerprint")
     add_tombstones(erasure, digests + [replay_tombstone(*record) for record in records])
     memories.update(**BLANK)

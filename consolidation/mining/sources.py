@@ -24,7 +24,7 @@ from memories.index import indexing
 from memories.models import Kind, Memory, Run, SourceKind, Status, Visibility
 from memories.statements.changes import supersede
 from memories.statements.cuts import CutText
-from memories.statements.erasing import without_erased
+from memories.statements.erasing import Said, without_erased
 from memories.timeline import living
 from memories.visibility import AGENT_BOUND, About, about_person, audience, unmasked, visible_memories
 from memories.writing.remember import Written, write
@@ -174,7 +174,8 @@ def _passages(actor: Actor, request: Mine, source: str) -> QuerySet[Memory]:
 def _without_erased(actor: Actor, request: Mine, turns: list[Piece]) -> list[Piece]:
     """A sentence that was erased from a turn does not come back with the file."""
     about = about_person(actor, request.user_id)
-    given = [(CutText(turn.text, []), about if isinstance(about, UUID) else None, None) for turn in turns]
+    whose = (about if isinstance(about, UUID) else None, actor.agent_id if request.visibility in AGENT_BOUND else None)
+    given = [Said(CutText(turn.text, []), *whose, recorded_at=None) for turn in turns]
     texts = without_erased(given, actor.workspace_id)
     return [replace(turn, text=text.whole) for turn, text in zip(turns, texts, strict=True)]
 

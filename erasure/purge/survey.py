@@ -11,11 +11,12 @@ from django.db.models.functions import Cast
 from consolidation.rebuild import rebuild
 from erasure.models import Claim, Erasure, Reach
 from erasure.plan import plan_of
-from erasure.redaction import redact
+from erasure.redaction import note_excised, redact
 from erasure.targets import BY_ID, Target
 from memories.models import Delivery, Memory, Receipt, Status
 from memories.models.index import Passage
 from memories.sessions.store import find_entries
+from memories.statements.erasing import excise_from_open_runs
 from tenants.actor import system_actor
 from tenants.jobs.kinds import JobError
 
@@ -82,6 +83,8 @@ def survey(erasure: Erasure, now: str) -> Claimed:
     if plan.excision.lacks_entries:
         raise JobError("Redis cannot be reached, and may still hold some of the data.")
     redact(actor, erasure, plan)
+    if "excised" in erasure.progress and (changed := excise_from_open_runs(erasure.workspace_id, erasure.requested_at)):
+        note_excised(erasure, changed, in_session=True)
     claimed = Claimed.by(erasure)
     erasure.progress["surveyedAt"] = now
     memories = Memory.objects.filter(id__any=claimed.memory_ids)
@@ -113,7 +116,7 @@ def mentioning(user_id: str) -> QuerySet[Memory]:
     name = r"[\s._-]+".join(map(re.escape, re.split(r"[\s._-]+", user_id.partition("@")[0] or user_id)))
     pattern = _as_word(name)
     labelled = Memory.objects.alias(tag_text=Cast("tags", TextField()), metadata_text=Cast("metadata", TextField()))
-    places = ("text", "speaker", "topic", "key", "source", "tag_text", "metadata_text")
+    places = ("text", "full_text", "speaker", "topic", "key", "source", "tag_text", "metadata_text")
     named = Q(*((f"{place}__iregex", pattern) for place in places), _connector=Q.OR)
     return labelled.filter(named).exclude(status=Status.ERASED).exclude(subject__user_id=user_id)
 

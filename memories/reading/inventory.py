@@ -43,12 +43,13 @@ def list_memories(actor: Actor, request: ListMemories) -> Page[MemoryView]:
         "key": request.key,
         "key__startswith": request.key_prefix,
     }
-    rows = visible_memories(actor, about_person(actor, request.user_id, otherwise=About.EVERYONE))
+    about = about_person(actor, request.user_id, otherwise=About.EVERYONE)
+    rows = visible_memories(actor, about)
     rows = rows.filter(request.labels(), _held_then(request), **{name: value for name, value in exact.items() if value})
     if request.application or request.run_id:
         rows = rows.filter(workspace_id=actor.workspace_id)
     page, cursor = paginate(rows.select_related(*NAMED_RELATIONS), request, by="recorded_at")
-    restore_for(actor, page)
+    restore_for(actor, page, about)
     return Page[MemoryView](items=[MemoryView.of(memory) for memory in page], next_cursor=cursor)
 
 

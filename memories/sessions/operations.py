@@ -14,6 +14,8 @@ from memories.places import applications_named, runs_named, subjects_named
 from memories.sessions import store
 from memories.sessions.passages import pack
 from memories.sessions.store import Entry
+from memories.statements.withholding import texts_for
+from memories.statements.wording import ERASED
 from memories.visibility import About, about_person, admits, visible
 from tenants import audit
 from tenants.actor import Actor
@@ -105,7 +107,8 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
             passages=pack(prepared),
         )
         if request.idempotency_key and (first := store.find_entry(actor.tenant_id, entry.id)):
-            if first.text != entry.text:
+            # With words erased from it, nothing is left to compare them with.
+            if (first.full_text or first.text) != entry.text and ERASED not in (first.full_text or first.text):
                 raise Conflict("idempotencyKey: was already used for a different request", code="idempotency_conflict")
             return AddedEntry(**dict(entry_views(run, [first])[0]), redactions=screened.redactions)
         if request.idempotency_key and Event.objects.filter(target_id=entry.id).exists():
@@ -137,7 +140,8 @@ def list_entries(actor: Actor, request: ListEntries) -> Page[EntryView]:
     if run is None:
         return Page[EntryView](items=[], next_cursor=None)
     entries = visible_entries(actor, run.id, about, after=after)
-    page = entries[: request.limit]
+    texts = texts_for(actor, entries[: request.limit], about)
+    page = [entry.model_copy(update={"text": texts.get(entry.id, entry.text)}) for entry in entries[: request.limit]]
     next_cursor = encode_cursor(page[-1].position) if len(entries) > len(page) else None
     return Page[EntryView](items=entry_views(run, page), next_cursor=next_cursor)
 

@@ -18,7 +18,7 @@ from memories.lineage import standing_links
 from memories.models import FACT_KINDS, SUMMARY_KINDS, Kind, Link, Memory, Status, Visibility
 from memories.statements.cuts import Cause
 from memories.statements.twins import tie, twins_of
-from memories.statements.withholding import recut
+from memories.statements.withholding import recut, recut_in
 from memories.statements.wording import SearchedText, phrases_of
 from memories.visibility import AGENT_BOUND, PERSON_BOUND, Audience, is_as_wide, narrowest
 from tenants.actor import Actor
@@ -33,13 +33,13 @@ MERGED = "merged"
 def restrict(actor: Actor, memory: Memory, **chosen: Any) -> None:
     """Set a memory's `visibility` or `expires_at`, as its author wants them, and let its followers follow."""
     own = _own_limits(memory) | {name: _as_json(value) for name, value in chosen.items()}
+    # Its author has now decided for it, so it no longer follows a twin.
+    standing_links(Link.Type.REPEATS).filter(source=memory).update(revoked_at=timezone.now())
     if memory.method == Memory.VERBATIM:
-        # Its author has now decided for it, so it no longer follows a twin.
-        standing_links(Link.Type.REPEATS).filter(source=memory).update(revoked_at=timezone.now())
         memory.details.pop("own", None)
     else:
-        memory.details["own"] = own
-    limits = {"visibility": memory.visibility, "agent_id": memory.agent_id, "expires_at": memory.expires_at} | chosen
+        memory.details["own"] = own | {"agent_id": _as_json(memory.agent_id)}
+    limits: dict[str, Any] = {name: getattr(memory, name) for name in ("visibility", "agent_id", "expires_at")} | chosen
     before: dict[Memory, tuple[Audience, datetime | None]] = {}
     frontier = {memory: limits}
     while frontier := {each: new for each, new in frontier.items() if _differs(each, new) or not before}:
@@ -51,9 +51,11 @@ def restrict(actor: Actor, memory: Memory, **chosen: Any) -> None:
     changed = list(Memory.objects.filter(id__any=[each.id for each in before]))
     audiences = {each.id: audience for each, (audience, _) in before.items()}
     if rescoped := [each for each in changed if Audience.of(each) != before[each][0]]:
+        recut_in(actor, rescoped, Cause.VISIBILITY)
         recut(actor, rescoped, Cause.VISIBILITY, audiences=audiences)
         recut(actor, updated_by(rescoped), Cause.OUTDATED)
     if expiring := [each for each in changed if each.expires_at != before[each][1]]:
+        recut_in(actor, expiring, Cause.EXPIRY)
         recut(actor, expiring, Cause.EXPIRY, audiences=audiences)
         recut(actor, updated_by(expiring), Cause.OUTDATED)
 
@@ -69,7 +71,8 @@ def supersede(
 ) -> None:
     """End `old` where `new` starts. Without `new`, it is retired with no replacement.
 
-    It is a dated link that can be revoked with a date, so `asOf` can rebuild any past belief. `method` names what decided it, if no caller did.
+    It is a dated link that can be revoked with a date, so `asOf` can rebuild any past belief.
+    `method` names what decided it, if no caller did.
     """
     learned_at = learned_at or timezone.now()
     old.superseded_from = effective_at or (new.valid_from if new else learned_at)
@@ -119,10 +122,11 @@ def mirror_revisions(memory_ids: Collection[UUID]) -> None:
     Memory.objects.filter(id__any=memory_ids).update(superseded_from=earliest)
 
 
-def status_changed(actor: Actor, memory_ids: Collection[UUID]) -> None:
+def status_changed(actor: Actor, memory_ids: Collection[UUID], *, elsewhere: bool = True) -> None:
     """Call it once memories have been set aside or released, with their twins and what was derived from them."""
     memories = list(Memory.objects.filter(id__any=memory_ids))
-    recut(actor, memories, Cause.STATUS)
+    recut_in(actor, [memory for memory in memories if memory.status == Status.ACTIVE], Cause.STATUS)
+    recut(actor, memories, Cause.STATUS, elsewhere=elsewhere)
     recut(actor, updated_by(memories), Cause.OUTDATED)
 
 
@@ -150,23 +154,25 @@ def _followers(memories: Iterable[Memory]) -> dict[Memory, list[Link]]:
 
 def _own_limits(memory: Memory) -> dict[str, Any]:
     """How visible and lasting a follower would be if nothing else limited it."""
-    return dict(
-        memory.details.get("own") or {"visibility": memory.visibility, "expires_at": _as_json(memory.expires_at)}
-    )
+    present = {name: _as_json(getattr(memory, name)) for name in ("visibility", "agent_id", "expires_at")}
+    return present | (memory.details.get("own") or {})
 
 
 def _as_json(value: Any) -> Any:
+    if isinstance(value, UUID):
+        return str(value)
     return value.isoformat() if isinstance(value, datetime) else value
 
 
 def _limits_under(follower: Memory, links: list[Link]) -> dict[str, Any]:
-    own = follower.details["own"] = _own_limits(follower)
+    own = _own_limits(follower)
+    follower.details["own"] = own
     leaders = [link.target for link in links]
     sources = [link.target for link in links if link.type == Link.Type.DERIVED_FROM]
     visibility = narrowest([own["visibility"], *(leader.visibility for leader in leaders)])
     # A twin stays with its own author. Sources that two agents each keep to themselves leave no one who may see it.
     keepers = {source.agent_id for source in sources if source.visibility in AGENT_BOUND}
-    keepers |= {follower.agent_id} if own["visibility"] in AGENT_BOUND or not keepers else set()
+    keepers |= {own["agent_id"] and UUID(own["agent_id"])} if own["visibility"] in AGENT_BOUND or not keepers else set()
     agent_id = keepers.pop() if len(keepers) == 1 else None
     if any(each.visibility in PERSON_BOUND and each.subject_id not in (None, follower.subject_id) for each in sources):
         visibility, agent_id = Visibility.PRIVATE, None

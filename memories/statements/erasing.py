@@ -4,17 +4,23 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import NamedTuple
 from uuid import UUID
 
+from django.db.models import F
+
 from memories.index.passages import Span
-from memories.models import Kind, Memory, Tombstone
+from memories.models import Kind, Memory, Run, Tombstone
+from memories.sessions import store
 from memories.sessions.store import Entry
 from memories.statements.changes import supersede
 from memories.statements.copies import Repeats, Statement, cut_text, look_elsewhere, read_statements, stored_copies
 from memories.statements.cuts import CutText
 from memories.statements.withholding import save_entry_texts, save_texts, session_entries, sources_outside
 from memories.statements.wording import Phrase, SearchedText
+from memories.visibility import Audience
 from tenants.actor import Actor
+from tenants.context import current_tenant_id
 from tenants.hashing import keyed_hashes
 from tenants.problems import Unavailable
 
@@ -32,8 +38,23 @@ class Excision:
     lacks_entries: bool = False
 
 
-def plan_excision(actor: Actor, erased: Iterable[Memory], *, going_whole: Collection[UUID]) -> Excision:
-    plan = Excision(read_statements(erased))
+class Said(NamedTuple):
+    """A text, with what tells whether an erasure was of its words."""
+
+    text: CutText
+    subject_id: UUID | None
+    # The one agent who sees it, if only one does.
+    keeper_id: UUID | None
+    # None for a text from a file, which loses its erased sentences whenever they were erased.
+    recorded_at: datetime | None
+
+    @classmethod
+    def of(cls, copy: Memory | Entry) -> "Said":
+        return cls(cut_text(copy), copy.subject_id, Audience.of(copy).keeper_id, copy.recorded_at)
+
+
+def plan_excision(actor: Actor, erased: Iterable[Memory | Entry], *, going_whole: Collection[UUID]) -> Excision:
+    plan = Excision(read_statements(each if isinstance(each, Memory) else _as_turn(each) for each in erased))
     look_elsewhere(actor, plan.statements, {})
     memories, entries = stored_copies(plan.statements), []
     try:
@@ -41,7 +62,8 @@ def plan_excision(actor: Actor, erased: Iterable[Memory], *, going_whole: Collec
     except Unavailable:
         plan.lacks_entries = True
     copies: list[Memory | Entry] = [*memories, *entries]
-    repeats, spans = Repeats(copies), defaultdict(list)
+    repeats = Repeats(copies)
+    spans: dict[UUID, list[Span]] = defaultdict(list)
     cut_before = [copy for copy in copies if copy.cuts]
     for statement in plan.statements:
         for copy_id, found in repeats.of(statement).items():
@@ -52,6 +74,11 @@ def plan_excision(actor: Actor, erased: Iterable[Memory], *, going_whole: Collec
     plan.memories = [memory for memory in memories if memory.id in plan.spans]
     plan.entries = [entry for entry in entries if entry.id in plan.spans]
     return plan
+
+
+def _as_turn(entry: Entry) -> Memory:
+    shared = {"id", "workspace_id", "run_id", "subject_id", "speaker", "text", "full_text", "cuts", "occurred_at"}
+    return Memory(kind=Kind.MESSAGE, **entry.model_dump(include=shared))
 
 
 def excise(actor: Actor, plan: Excision) -> None:
@@ -82,19 +109,13 @@ def sentence_tombstones(plan: Excision) -> list[str]:
             if any(start < span.end and span.start < end for span in plan.spans[turn.id]):
                 said.append((turn, sentence))
     return [
-        _digests(memory.workspace_id, memory.subject_id, phrase)[0] for memory, phrase in said if len(phrase.stems) > 1
+        _digests(memory.workspace_id, Said.of(memory), phrase)[0] for memory, phrase in said if len(phrase.stems) > 1
     ]
 
 
-def without_erased(texts: Sequence[tuple[CutText, UUID | None, datetime | None]], workspace_id: UUID) -> list[CutText]:
-    """Each text, given with its person and when it was recorded, less the sentences that were erased since then.
-
-    A text from a file has no such time: it loses them whenever they were erased.
-    """
-    digests = [
-        {span: _digests(workspace_id, subject_id, phrase) for span, phrase in SearchedText(text.whole).sentences}
-        for text, subject_id, _ in texts
-    ]
+def without_erased(texts: Sequence[Said], workspace_id: UUID) -> list[CutText]:
+    """Each text, less the sentences that were erased after it was recorded."""
+    digests = [{span: _digests(workspace_id, said, phrase) for span, phrase in _parts(said.text)} for said in texts]
     wanted = {digest for own in digests for group in own.values() for digest in group}
     erased_at = dict(Tombstone.objects.filter(digest__in=wanted).values_list("digest", "created_at"))
 
@@ -102,19 +123,44 @@ def without_erased(texts: Sequence[tuple[CutText, UUID | None, datetime | None]]
         return any(recorded_at is None or recorded_at <= erased_at[digest] for digest in group if digest in erased_at)
 
     return [
-        text.erased(span for span, group in own.items() if is_erased(group, recorded_at))
-        for (text, _, recorded_at), own in zip(texts, digests, strict=True)
+        said.text.erased(span for span, group in own.items() if is_erased(group, said.recorded_at))
+        for said, own in zip(texts, digests, strict=True)
     ]
+
+
+def excise_from_open_runs(workspace_id: UUID, since: datetime) -> list[UUID]:
+    """No link or index leads to the entries of runs that are not consolidated yet, so these are all read.
+
+    Gives the entries that lost words. Raises `Unavailable` if Redis is down.
+    """
+    runs = Run.objects.filter(workspace_id=workspace_id, last_active_at__gte=since - store.LIFETIME)
+    changed: list[UUID] = []
+    for run_id in runs.exclude(consolidations__done_through__gte=F("last_active_at")).values_list("id", flat=True):
+        entries = store.run_entries(current_tenant_id(), run_id)
+        texts = without_erased(list(map(Said.of, entries)), workspace_id)
+        new = {entry.id: text for entry, text in zip(entries, texts, strict=True) if text != cut_text(entry)}
+        save_entry_texts(entries, new)
+        changed += new
+    return changed
 
 
 def holds_erased_words(copy: Memory | Entry, tombstones: Collection[str]) -> bool:
     """Reads a copy afresh, for the scan that verifies an erasure."""
-    text = SearchedText(cut_text(copy).whole)
-    phrases = (phrase for _, phrase in (*text.sentences, *text.lines))
+    said = Said.of(copy)
     return any(
-        digest in tombstones for each in phrases for digest in _digests(copy.workspace_id, copy.subject_id, each)
+        digest in tombstones for _, part in _parts(said.text) for digest in _digests(copy.workspace_id, said, part)
     )
 
 
-def _digests(workspace_id: UUID, subject_id: UUID | None, sentence: Phrase) -> list[str]:
-    return keyed_hashes("sentence", workspace_id, subject_id, sentence.tokens)
+def _parts(text: CutText) -> list[tuple[Span, Phrase]]:
+    searched = SearchedText(text.whole)
+    return searched.lines if text.by_lines else searched.sentences
+
+
+def _digests(workspace_id: UUID, said: Said, sentence: Phrase) -> list[str]:
+    """Those to store come first. What an agent erases from its private memory is erased from no other agent's."""
+    return [
+        digest
+        for keeper_id in dict.fromkeys([said.keeper_id, None])
+        for digest in keyed_hashes("sentence", workspace_id, said.subject_id, keeper_id, sentence.tokens)
+    ]

@@ -1,5 +1,6 @@
-"""Twins are notes or facts that say exactly the same, such as two agents' notes of one sentence."""
+"""Twins are notes or facts that say the same: in the same words, or in words that consolidation found to restate them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from uuid import UUID
@@ -11,9 +12,12 @@ from memories.index.traits import likeness
 from memories.lineage import standing_links
 from memories.models import FACT_KINDS, Link, Memory, Status, Visibility
 from memories.speakers import ROLES
-from memories.visibility import Audience, may_change, visible_memories
+from memories.statements.wording import Phrase
+from memories.visibility import Audience, is_as_wide, may_change, visible_memories
 from tenants.actor import Actor
 from tenants.models import Scope
+
+_SIGN = re.compile(r"[^\w\s'’.,!]")
 
 
 def twins_of(actor: Actor, memories: Collection[Memory]) -> dict[UUID, list[Memory]]:
@@ -26,11 +30,13 @@ def twins_of(actor: Actor, memories: Collection[Memory]) -> dict[UUID, list[Memo
     if not notes:
         return found
     holders = holders_of({note: note.text for note in notes})
-    if holder_ids := set().union(*holders.values()):
+    wordings = _restatements([note.id for note in notes])
+    if holder_ids := set().union(*holders.values(), *wordings.values()):
         shared = Q() if Scope.CURATE in actor.scopes else ~Q(visibility=Visibility.TENANT)
         seen = visible_memories(actor).filter(shared, id__any=holder_ids, kind__in=FACT_KINDS).in_bulk()
         for note in notes:
-            others = (seen[holder_id] for holder_id in holders[note.id] if holder_id in seen)
+            same = {each for each in holders[note.id] & seen.keys() if _in_same_words(seen[each].text, note.text)}
+            others = (seen[each] for each in (same | wordings[note.id]) & seen.keys())
             found[note.id] = [other for other in others if may_change(actor, other) and _are_twins(note, other)]
     tied = standing_links(Link.Type.REPEATS).filter(target__any=[note.id for note in notes])
     for link in tied.exclude(source__status=Status.ERASED).select_related("source"):
@@ -53,6 +59,26 @@ def tie(twins: dict[UUID, list[Memory]]) -> None:
         Link.objects.bulk_create(links, ignore_conflicts=True)
 
 
+def _restatements(memory_ids: Collection[UUID]) -> dict[UUID, set[UUID]]:
+    """Each memory's other wordings, at any remove. Recall folds them into one item, so a change to it must reach all."""
+    groups = {memory_id: {memory_id} for memory_id in memory_ids}
+    frontier = set(memory_ids)
+    while frontier:
+        links = standing_links(Link.Type.RESTATES).filter(Q(source__any=frontier) | Q(target__any=frontier))
+        known = set(groups)
+        for ends in links.values_list("source_id", "target_id"):
+            group = set().union(*(groups.get(end, {end}) for end in ends))
+            groups |= dict.fromkeys(group, group)
+        frontier = groups.keys() - known
+    return {memory_id: groups[memory_id] - {memory_id} for memory_id in memory_ids}
+
+
+def _in_same_words(first: str, second: str) -> bool:
+    """Signs count, as in "x < 3", so two texts that differ only in a contraction must have none."""
+    are_plain = not any(map(_SIGN.search, (first, second)))
+    return likeness(first) == likeness(second) or (are_plain and Phrase(first).tokens == Phrase(second).tokens)
+
+
 def _are_twins(note: Memory, other: Memory) -> bool:
     """Labels that a caller may tell two notes apart by must agree as well."""
     same = ("application_id", "key", "source", "topic", "metadata", "valid_to", "expires_at")
@@ -62,6 +88,6 @@ def _are_twins(note: Memory, other: Memory) -> bool:
         all(getattr(note, name) == getattr(other, name) for name in same)
         and (note.tags == other.tags or not both_written)
         and len(names) <= 1
-        and likeness(note.text) == likeness(other.text)
         and Audience.of(other).sees(Audience.of(note))
+        and is_as_wide(note.visibility, other.visibility)
     )

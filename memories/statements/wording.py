@@ -8,6 +8,9 @@ from memories.index.passages import Span
 from memories.index.sentences import line_spans, sentence_spans
 from memories.index.terms import fold, words
 
+# What stands where words were taken out of a text.
+WITHHELD, SUPERSEDED, ERASED = "[withheld]", "[superseded]", "[erased]"
+_GAP = re.compile("|".join(map(re.escape, (WITHHELD, SUPERSEDED, ERASED))))
 # A sign stays with its word, so that "A+" is not "A-" and "C#" is not "C".
 _TOKEN = re.compile(r"\w+[+#-]*")
 _CLOSING_PUNCTUATION = re.compile(r"[.!?。！？]*")
@@ -16,6 +19,8 @@ _WITH_QUESTION = re.compile(r"Asked “(.*)”: (.*)", re.DOTALL)
 _LINE_LABEL = re.compile(r"\d+\. |(?:- )?[^:]{1,40}: |- ")
 # Words match if they begin alike, so that "allergy" repeats "allergic".
 _STEM_LENGTH = 5
+# An apostrophe parts two tokens, so these make "I'm" read as "I am" and "don't" as "do not".
+_CONTRACTED = {"m": "am", "re": "are", "ve": "have", "ll": "will", "s": "is", "t": "not", "don": "do", "doesn": "does"}
 
 
 def with_question(question: str, reply: str) -> str:
@@ -29,6 +34,11 @@ def question_and_reply(text: str) -> tuple[str, str]:
     return (joined[1], joined[2]) if joined else ("", text)
 
 
+def without_gaps(text: str) -> str:
+    """With a line break for each mark of missing words, so that none is read as part of a sentence. Positions stay."""
+    return _GAP.sub(lambda gap: "\n".ljust(len(gap[0])), text)
+
+
 class Phrase:
     """A sentence or a line, in the two forms in which it is compared."""
 
@@ -38,7 +48,7 @@ class Phrase:
     @cached_property
     def tokens(self) -> str:
         """Its words in order, each between spaces, so that `in` finds whole words only."""
-        return f" {' '.join(map(fold, _TOKEN.findall(self.text)))} "
+        return f" {' '.join(map(_plain, _TOKEN.findall(self.text)))} "
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -48,10 +58,19 @@ class Phrase:
         """How much of this phrase's content the other holds."""
         return len(self.stems & other.stems) / len(self.stems) if self.stems else 0.0
 
+    def repeats(self, other: "Phrase", share: float) -> bool:
+        """Whether one of the two is the other or a part of it, or holds this share of it in other words."""
+        shorter, longer = sorted((self, other), key=lambda each: len(each.tokens))
+        is_clause = bool(shorter.stems) and len(shorter.tokens.split()) > 1 and shorter.tokens in longer.tokens
+        is_reworded = any(
+            len(part.stems) > 1 and part.share_in(whole) >= share for part, whole in ((self, other), (other, self))
+        )
+        return self.tokens == other.tokens or is_clause or is_reworded
+
 
 def phrases_of(statement: str) -> list[Phrase]:
     parts = question_and_reply(statement)
-    return [Phrase(part[start:end]) for part in parts for start, end in sentence_spans(part)]
+    return [Phrase(part[start:end]) for part in parts for start, end in sentence_spans(without_gaps(part))]
 
 
 class SearchedText:
@@ -62,7 +81,7 @@ class SearchedText:
 
     @cached_property
     def sentences(self) -> list[tuple[Span, Phrase]]:
-        return [(span, Phrase(self.text[span.start : span.end])) for span in sentence_spans(self.text)]
+        return [(span, Phrase(self.text[span.start : span.end])) for span in sentence_spans(without_gaps(self.text))]
 
     @cached_property
     def lines(self) -> list[tuple[Span, Phrase]]:
@@ -78,7 +97,7 @@ class SearchedText:
         wanted, found = phrase.tokens.split(), []
         for span in (span for span, sentence in self.sentences if phrase.tokens in sentence.tokens):
             tokens = list(_TOKEN.finditer(self.text, *span))
-            folded = [fold(token[0]) for token in tokens]
+            folded = [_plain(token[0]) for token in tokens]
             for first in (place for place in range(len(tokens)) if folded[place : place + len(wanted)] == wanted):
                 last = first + len(wanted) - 1
                 closing = _CLOSING_PUNCTUATION.match(self.text, tokens[last].end())
@@ -102,19 +121,12 @@ class SearchedText:
         return found
 
     def lines_from(self, phrase: Phrase, share: float) -> list[Span]:
-        """The lines of a summary that hold the phrase, or a part of it, or this share of it in other words."""
+        return [span for span, line in self.lines if line.repeats(phrase, share)]
 
-        def repeats(line: Phrase) -> bool:
-            if line.tokens == phrase.tokens:
-                return True
-            holds_phrase = len(phrase.stems) > 1 and phrase.share_in(line) >= share
-            return holds_phrase or (len(line.stems) > 1 and line.share_in(phrase) >= share) or is_clause(line)
 
-        def is_clause(line: Phrase) -> bool:
-            shorter, longer = sorted((line, phrase), key=lambda each: len(each.tokens))
-            return bool(shorter.stems) and shorter.tokens.count(" ") > 2 and shorter.tokens in longer.tokens
-
-        return [span for span, line in self.lines if repeats(line)]
+def _plain(token: str) -> str:
+    folded = fold(token)
+    return _CONTRACTED.get(folded, folded)
 
 
 def merged(spans: Iterable[Span], text: str) -> list[Span]:

@@ -8,7 +8,10 @@ from django.utils import timezone
 
 from memories.events import record_change
 from memories.index import indexing
-from memories.models import Link, Memory, Status, Tombstone, Visibility
+from memories.models import SUMMARY_KINDS, Link, Memory, Status, Tombstone, Visibility
+from memories.sessions.store import Entry
+from memories.statements.copies import cut_text
+from memories.statements.cuts import Cause
 from memories.visibility import AGENT_BOUND, Seen, narrowest
 from tenants.actor import Actor
 from tenants.hashing import keyed_hashes
@@ -50,9 +53,18 @@ def store_derived(
 
 def unchanged(sources: Sequence[Memory]) -> bool:
     """Whether memories read earlier are still active, and say and allow what they did."""
-    compared = ("id", "visibility", "expires_at", "superseded_from", "text")
+    limits = ("id", "visibility", "expires_at", "superseded_from")
     now = Memory.objects.filter(id__any=[source.id for source in sources], status=Status.ACTIVE)
-    return set(now.values_list(*compared)) == {tuple(getattr(source, name) for name in compared) for source in sources}
+
+    def states(memories: Iterable[Memory]) -> set[tuple[object, ...]]:
+        return {(readable_text(memory), *(getattr(memory, name) for name in limits)) for memory in memories}
+
+    return states(now.only(*limits, "kind", "text", "full_text", "cuts")) == states(sources)
+
+
+def readable_text(source: Memory | Entry) -> str:
+    """A turn counts with its superseded words: no one has lost the right to them, and its own run may supersede them."""
+    return cut_text(source).without(Cause.OUTDATED).shown if source.kind not in SUMMARY_KINDS else source.text
 
 
 def derivation_tombstones(memory: Memory) -> list[str]:

@@ -50,6 +50,7 @@ def update_memory(actor: Actor, request: UpdateMemory) -> MemoryView:
         record_change(actor, "updated", [memory.id], fields=changed)
     if any(getattr(memory, name) != value for name, value in limits.items()):
         restrict(actor, memory, **limits)
+        memory.refresh_from_db(fields=["text", "full_text", "cuts", "metadata"])
     restore_for(actor, [memory])
     return MemoryView.of(memory)
 

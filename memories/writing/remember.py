@@ -42,7 +42,8 @@ def remember(actor: Actor, request: Remember) -> Remembered:
     """Store something worth knowing later: a fact, decision, correction, preference or message.
 
     Write one self-contained statement. To change what is known, pass `supersedes` with the old memory's id, or reuse
-    its `key`. If `mayReplace` lists a memory that this one does replace, send this again with `supersedes`. It is durable and can be recalled as soon as this returns.
+    its `key`. If `mayReplace` lists a memory that this one does replace, send this again with `supersedes`.
+    It is durable and can be recalled as soon as this returns.
     """
     result = write_one(actor, Draft(request))
     return Remembered.of(

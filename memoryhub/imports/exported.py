@@ -5,15 +5,16 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.db.models import Field
-from pydantic import AwareDatetime, BaseModel, TypeAdapter
+from pydantic import AwareDatetime, BaseModel, NonNegativeInt, TypeAdapter
 
 from erasure.export.tables import EXPORTED, FORMAT, VERSION
 from memories.learning.trust import Tally
 from memories.models import Visibility
-from memories.statements.cuts import Cut
+from memories.statements.cuts import Cause
 from memoryhub.imports.databases import tables_in
 from memoryhub.imports.storing import BATCH
 from tenants.problems import Invalid
@@ -30,8 +31,16 @@ class Triple(BaseModel):
     object_key: str
 
 
+class CheckedCut(BaseModel):
+    statement: UUID
+    cause: Cause
+    start: NonNegativeInt
+    end: NonNegativeInt
+
+
 class OwnLimits(BaseModel):
     visibility: Visibility
+    agent_id: UUID | None = None
     expires_at: AwareDatetime | None
 
 
@@ -47,7 +56,7 @@ class Details(BaseModel):
 STRUCTURES: dict[str, TypeAdapter[Any]] = {
     "details": TypeAdapter(Details),
     "tallies": TypeAdapter(list[Tally]),
-    "cuts": TypeAdapter(list[Cut]),
+    "cuts": TypeAdapter(list[CheckedCut]),
 }
 
 

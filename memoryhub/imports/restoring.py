@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID, uuid4, uuid5
@@ -18,11 +18,14 @@ from erasure.reconciling import reconcile_copies
 from memories import guard
 from memories.events import record_change
 from memories.index import indexing
-from memories.models import Memory, Status, Tombstone, Visibility
+from memories.models import Kind, Memory, Status, Tombstone, Visibility
 from memories.sessions import store as sessions
 from memories.sessions.passages import pack
 from memories.statements.changes import mirror_revisions
-from memories.statements.cuts import Cut
+from memories.statements.copies import cut_text
+from memories.statements.cuts import Cut, CutText
+from memories.statements.erasing import Said, without_erased
+from memories.statements.withholding import set_text, with_text
 from memories.writing.replays import text_tombstones
 from memories.writing.superseding import CURATED
 from memoryhub.imports.exported import FIELDS, batches, check_version, typed
@@ -50,6 +53,7 @@ ATTACHED = {
 }
 # Keys, members and requests belong to the install that wrote the file; a kept query may quote what is erased here.
 NOT_CARRIED = ("credential_id", "member_id", "erasure_id", "quarantine_id", "request")
+LONGEST_TEXT = 100_000
 CANONICAL_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 ERASED = Conflict("This was erased, or rests on what was; an import does not bring it back.", code="erased")
 
@@ -159,7 +163,7 @@ class Restore:
         """Checked and screened, with the file's ids for names."""
         values = self._values("memories", row)
         memory = Memory(tenant_id=self.actor.tenant_id, **values)
-        if not memory.text.strip() or len(memory.text) > 100_000 or not CANONICAL_ID.fullmatch(str(row.get("id"))):
+        if not memory.text.strip() or len(memory.text) > LONGEST_TEXT or not CANONICAL_ID.fullmatch(str(row.get("id"))):
             raise Invalid("A memory needs an id in lower case, and a text of 1 to 100,000 characters.")
         if memory.status not in (Status.ACTIVE, Status.QUARANTINED):
             raise Conflict(ERASED.detail, code=ERASED.code)
@@ -183,9 +187,11 @@ class Restore:
 
     def _may_keep_whole(self, full_text: str, cuts: list[Cut]) -> bool:
         """The words cut from a text come in only if their statements do, and if the guard has nothing against them."""
+        if not (cuts and all(cut["start"] < cut["end"] <= len(full_text) <= LONGEST_TEXT for cut in cuts)):
+            return False
         screened = guard.screen(self.actor.policy, full_text)
-        refused = {self.ids.get(file_id, file_id) for file_id in self.refused} if cuts else set()
-        is_clean = bool(cuts) and screened.text == full_text and not screened.quarantine
+        refused = {self.ids.get(file_id, file_id) for file_id in self.refused}
+        is_clean = screened.text == full_text and not screened.quarantine
         return is_clean and not any(cut["statement"] in refused for cut in cuts)
 
     def _check_names(self, row: dict[str, Any]) -> None:
@@ -250,11 +256,19 @@ class Restore:
                 memory.credential_id, memory.member_id = self.actor.credential_id, self.actor.member_id
                 for column in NAMED_BY:
                     setattr(memory, column, row.get(column) and UUID(self.ids[row[column]]))
+            copies = {key: memory for key, (_, memory) in new.items() if memory.kind in (Kind.MESSAGE, Kind.EPISODE)}
+            for (file_id, copy), text in zip(copies.items(), self._without_erased(copies.values()), strict=True):
+                if text != cut_text(copy):
+                    set_text(copy, text)
+                    prepared[file_id] = indexing.unembedded(copy)
             memories = Memory.objects.bulk_create([memory for _, memory in new.values()])
             indexing.store(memories, [prepared[file_id] for file_id in new])
             for status, change in ((Status.ACTIVE, "created"), (Status.QUARANTINED, "quarantined")):
                 record_change(self.actor, change, [memory.id for memory in memories if memory.status == status])
         return set(new)
+
+    def _without_erased(self, copies: Iterable[Memory | sessions.Entry]) -> list[CutText]:
+        return without_erased([Said.of(copy)._replace(recorded_at=None) for copy in copies], self.actor.workspace_id)
 
     def _restore_entries(self, batch: list[tuple[int, dict[str, Any]]]) -> None:
         """Session entries keep what is left of their 48 hours."""
@@ -304,7 +318,9 @@ class Restore:
                     column: row.get(column) and UUID(self.ids[row[column]]) for column in NAMED_BY
                 }
                 changed |= {"id": entry_id, "text": screened.text, "passages": pack(prepared[0])}
-                sessions.add_entry(self.actor.tenant_id, entry.model_copy(update=changed))
+                entry = entry.model_copy(update=changed)
+                (text,) = self._without_erased([entry])
+                sessions.add_entry(self.actor.tenant_id, entry if text == cut_text(entry) else with_text(entry, text))
             self.report.imported += 1
 
     def _attach(self, table: str, batch: list[tuple[int, dict[str, Any]]]) -> None:
