@@ -13,11 +13,12 @@ from consolidation.jobs import request_consolidation
 from consolidation.models import Consolidation
 from memories import guard
 from memories.messages import Message
-from memories.models import IdempotencyRecord, Run, SourceKind, Status, Visibility
+from memories.models import IdempotencyRecord, Memory, Run, SourceKind, Status, Tombstone, Visibility
 from memories.sessions.store import minutes_from_utc
 from memories.speakers import ROLES
 from memories.visibility import AGENT_BOUND, visible_memories
 from memories.writing.remember import Written, write
+from memories.writing.replays import replay_tombstone
 from memories.writing.request import Draft, Remember
 from tenants import plans
 from tenants.actor import Actor
@@ -30,7 +31,10 @@ from tenants.schema import Input, Name, Output
 
 MOST_MESSAGES = 5_000
 MOST_NEW_TURNS = 500
-ATTEMPTS = 5
+ATTEMPTS = 20
+THREAD_HASH_LENGTH = 8
+# Keeps the place of a turn that was sent, and refused as erased.
+NOT_STORED = UUID(int=0)
 
 
 class AddConversation(Input):
@@ -60,7 +64,7 @@ class _Turn:
     place: int
     message: Message
     text: str
-    # Under each hashing key, the current one first.
+    # Under each hashing key, the current one first. Each starts with the hash of its person, application and audience.
     digests: list[str]
 
 
@@ -89,11 +93,19 @@ def _add(actor: Actor, request: AddConversation) -> AddedConversation:
     with tenant_context(actor.tenant_id):
         call = keyed_hashes("conversation", actor.workspace_id, actor.agent_id, request.idempotency_key)
         body = keyed_hashes("conversation", request.model_dump(mode="json"))
-        replayed = _replayed(call, body) if request.idempotency_key else None
+        first = _first_turn(call, body) if request.idempotency_key else None
         made_up = UUID(call[0], version=4) if request.idempotency_key else uuid4()
-        run_name = request.run_id or (replayed.name if replayed else str(made_up))
+        run_name = request.run_id or (first.run.name if first and first.run else str(made_up))
         turns, progress = _turns(actor, request), _progress(actor, run_name)
-    places = known_places(progress.turn_digests, [turn.digests for turn in turns], is_replay=bool(replayed))
+        # An erasure takes the record of the call along with its first turn, and leaves this.
+        is_replay = bool(first) or Tombstone.objects.filter(digest__in=map(replay_tombstone, call, body)).exists()
+    threads = {digest[:THREAD_HASH_LENGTH] for turn in turns[:1] for digest in turn.digests}
+    stored = [
+        each
+        for each in zip(progress.turn_digests, progress.turn_ids, strict=False)
+        if each[0][:THREAD_HASH_LENGTH] in threads
+    ]
+    places = known_places([digest for digest, _ in stored], [turn.digests for turn in turns], is_replay=is_replay)
     new = turns[len(places) :]
     if len(new) > MOST_NEW_TURNS:
         raise Invalid.field(
@@ -103,29 +115,30 @@ def _add(actor: Actor, request: AddConversation) -> AddedConversation:
     def note_turns(results: list[Written | Problem]) -> None:
         if _progress(actor, run_name).turn_ids != progress.turn_ids:
             raise _Overtaken
+        if request.idempotency_key and _first_turn(call, body) != first:
+            raise _Overtaken
         for turn, result in zip(new, results, strict=True):
             if isinstance(result, Problem) and result.code != "erased":
                 raise result.within(f"messages.{turn.place}")
-        stored = [
-            (turn, result.memory) for turn, result in zip(new, results, strict=True) if isinstance(result, Written)
-        ]
-        if not stored:
+        memories = [result.memory for result in results if isinstance(result, Written)]
+        if not memories:
             return
         run = Run.objects.get(workspace_id=actor.workspace_id, name=run_name)
         request_consolidation(run.id)
         Consolidation.objects.filter(run=run).update(
-            turn_digests=progress.turn_digests + [turn.digests[0] for turn, _ in stored],
-            turn_ids=progress.turn_ids + [memory.id for _, memory in stored],
+            turn_digests=progress.turn_digests + [turn.digests[0] for turn in new],
+            turn_ids=progress.turn_ids
+            + [each.memory.id if isinstance(each, Written) else NOT_STORED for each in results],
         )
-        if request.idempotency_key and not replayed:
-            IdempotencyRecord.objects.create(digest=call[0], fingerprint=body[0], memory=stored[0][1])
+        if request.idempotency_key and not first:
+            IdempotencyRecord.objects.create(digest=call[0], fingerprint=body[0], memory=memories[0])
 
     # The call itself is one operation, and each turn after the first is another, as in a batch.
     with plans.counted(actor, max(len(new) - 1, 0)):
         drafts = _drafts(request, run_name, new, progress.turn_digests)
         results = write(actor, drafts, skip_refused=True, before_commit=note_turns) if drafts else []
     written = [result for result in results if isinstance(result, Written)]
-    earlier = [progress.turn_ids[place] for place in places]
+    earlier = [stored[place][1] for place in places]
     with tenant_context(actor.tenant_id):
         seen = set(visible_memories(actor).filter(id__any=earlier).values_list("id", flat=True))
     ids = [turn_id for turn_id in earlier if turn_id in seen] + [result.memory.id for result in written]
@@ -169,12 +182,13 @@ def known_places(stored: Sequence[str], sent: Sequence[Sequence[str]], *, is_rep
     return max(history, window, key=len)
 
 
-def _replayed(call: list[str], body: list[str]) -> Run | None:
+def _first_turn(call: list[str], body: list[str]) -> Memory | None:
+    """Of an earlier call with the same idempotency key."""
     record = IdempotencyRecord.objects.filter(digest__in=call).select_related("memory__run").first()
     if record and record.fingerprint not in body:
         message = "was already used for a different request"
         raise Conflict(f"idempotencyKey: {message}", code="idempotency_conflict", errors={"idempotencyKey": [message]})
-    return record.memory.run if record else None
+    return record.memory if record else None
 
 
 def _progress(actor: Actor, run_name: str) -> Consolidation:
@@ -184,9 +198,15 @@ def _progress(actor: Actor, run_name: str) -> Consolidation:
 
 def _turns(actor: Actor, request: AddConversation) -> list[_Turn]:
     visibility = request.visibility or Visibility.WORKSPACE
-    place = (request.user_id, request.application, visibility, actor.agent_id if visibility in AGENT_BOUND else None)
+    thread = (request.user_id, request.application, visibility, actor.agent_id if visibility in AGENT_BOUND else None)
+    starts = [digest[:THREAD_HASH_LENGTH] for digest in keyed_hashes("thread", *thread)]
+
+    def digests(message: Message, text: str) -> list[str]:
+        own = keyed_hashes("turn", *thread, message.role, message.name, text.strip())
+        return [start + digest[THREAD_HASH_LENGTH:] for start, digest in zip(starts, own, strict=True)]
+
     return [
-        _Turn(number, message, text, keyed_hashes("turn", *place, message.role, message.name, text.strip()))
+        _Turn(number, message, text, digests(message, text))
         for number, message in enumerate(request.messages)
         if (text := message.text).strip()
     ]
