@@ -3,23 +3,29 @@
 That release changed a fact and left its words in the turn and the episode. Doing this twice changes nothing.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
+from django.utils import timezone
 
-from consolidation.distil.language import without_lead_in
 from consolidation.jobs import fact_check
 from consolidation.models import Bookmark
 from erasure.plan import holds_over
 from memories.index.passages import Span
-from memories.models import FACT_KINDS, Kind, Memory, Status, Tombstone
-from memories.statements.copies import cut_text
+from memories.lineage import standing_links
+from memories.models import FACT_KINDS, Kind, Link, Memory, Run, Status, Tombstone, Visibility
+from memories.sessions import store
+from memories.sessions.store import Entry
+from memories.statements.copies import STATEMENT_KINDS, Repeats, Statement, cut_text
 from memories.statements.cuts import Cause
 from memories.statements.erasing import Excision, excise
-from memories.statements.withholding import recut
+from memories.statements.withholding import AFFECTED, recut, save_entry_texts, save_texts
 from memories.statements.wording import SearchedText
-from memories.visibility import RESTRICTED
+from memories.visibility import narrowest
 from memories.writing.derived import derivation_tombstones
 from tenants.actor import Actor, system_actor
 from tenants.context import tenant_context
@@ -27,36 +33,62 @@ from tenants.jobs.kinds import Queue, job
 from tenants.models import Event, Job, Workspace
 
 BATCH = 100
-CHANGED = {
-    Cause.VISIBILITY: Q(visibility__in=RESTRICTED),
-    Cause.EXPIRY: Q(expires_at__isnull=False),
-    Cause.STATUS: Q(status__in=[Status.QUARANTINED, Status.WITHHELD]),
-    Cause.OUTDATED: Q(superseded_from__isnull=False) | Q(valid_to__isnull=False),
-}
+HOLD_RECHECK = timedelta(days=1)
+# What the first release took off the start of a sentence to make a fact of it.
+_LEAD_IN = re.compile(
+    r"^(?:\W*(?:(?:ok(?:ay)?|oh|ah|hmm+|well|right|yes|yeah|yep|sure|great|good|thanks|thank you|cool|alright|got it"
+    r"|understood|noted|hi|hey|hello|wow|perfect|sorry|by the way|anyway|just so you know|for the record)\s*[,:;!–—-]"
+    r"|(?:and|also|but|so|plus|btw|fyi)\b[,:]?)\s+)+",
+    re.IGNORECASE,
+)
 
 
-@job(Queue.MAINTENANCE)
+@job(Queue.MAINTENANCE, max_attempts=100)
 def reconcile_copies(owed: Job) -> None:
+    if not (actor := _actor_of(owed)):
+        return
+    here = Memory.objects.filter(workspace_id=actor.workspace_id, run__isnull=False).exclude(status=Status.ERASED)
+    distilled = Q(kind__in=FACT_KINDS) & ~Q(method=Memory.VERBATIM)
+    for facts in _in_batches(actor, here.filter(distilled, entry_sources=None).exclude(details__has_key="own")):
+        with tenant_context(actor.tenant_id, lock=True):
+            _let_follow_sources(facts)
+    for cause, affected in AFFECTED.items():
+        # That release narrowed and set aside all that was derived from a note or a turn, and only that.
+        wanted = distilled if cause in (Cause.VISIBILITY, Cause.STATUS) else Q(kind__in=STATEMENT_KINDS)
+        for statements in _in_batches(actor, here.filter(wanted, affected).distinct()):
+            with tenant_context(actor.tenant_id, lock=True):
+                recut(actor, statements, cause, elsewhere=False)
+    with tenant_context(actor.tenant_id, lock=True):
+        if Tombstone.objects.exists():
+            excise_deleted_facts.enqueue(actor.workspace_id)
+        # Facts that no classifier has read are then read, and compared with each other.
+        Bookmark.objects.filter(workspace_id=actor.workspace_id).delete()
+        fact_check.enqueue(actor.workspace_id)
+
+
+@job(Queue.MAINTENANCE, max_attempts=100)
+def excise_deleted_facts(owed: Job) -> None:
+    """A deleted fact left a keyed hash, by which its sentence is known again in what was said before the deletion."""
+    if not (actor := _actor_of(owed)):
+        return
+    with tenant_context(actor.tenant_id):
+        runs = list(Run.objects.filter(workspace_id=actor.workspace_id, consolidations__isnull=False))
+    for run in runs:
+        with tenant_context(actor.tenant_id, lock=True):
+            plan = _plan_for(run)
+            if not plan.spans:
+                continue
+            if holds_over([memory.id for memory in plan.memories], plan.entries):
+                _withhold(actor, plan)
+                excise_deleted_facts.enqueue(actor.workspace_id, delay=HOLD_RECHECK)
+            else:
+                excise(actor, plan)
+
+
+def _actor_of(owed: Job) -> Actor | None:
     with tenant_context(owed.tenant_id):
         workspace = Workspace.objects.filter(id=owed.key).first()
-    if workspace is None:
-        return
-    actor, here = system_actor(workspace), Memory.objects.filter(workspace=workspace).exclude(status=Status.ERASED)
-    distilled = here.filter(kind__in=FACT_KINDS, run__isnull=False).exclude(method=Memory.VERBATIM)
-    for cause, changed in CHANGED.items():
-        for facts in _in_batches(actor, distilled.filter(changed)):
-            with tenant_context(actor.tenant_id, lock=True):
-                recut(actor, facts, cause)
-    told = here.filter(kind__in=[Kind.EPISODE, Kind.OBSERVATION, Kind.MESSAGE], run__isnull=False)
-    with tenant_context(actor.tenant_id):
-        has_erased = Tombstone.objects.exists()
-    for copies in _in_batches(actor, told) if has_erased else ():
-        with tenant_context(actor.tenant_id, lock=True):
-            _excise_deleted_facts(actor, list(copies))
-    with tenant_context(actor.tenant_id, lock=True):
-        # Facts that no classifier has read are then read, and compared with each other.
-        Bookmark.objects.filter(workspace=workspace).delete()
-        fact_check.enqueue(workspace.id)
+    return system_actor(workspace) if workspace else None
 
 
 def _in_batches(actor: Actor, memories: QuerySet[Memory]) -> Iterator[QuerySet[Memory]]:
@@ -65,27 +97,74 @@ def _in_batches(actor: Actor, memories: QuerySet[Memory]) -> Iterator[QuerySet[M
     return (memories.filter(id__any=ids[start : start + BATCH]) for start in range(0, len(ids), BATCH))
 
 
-def _excise_deleted_facts(actor: Actor, copies: list[Memory]) -> None:
-    """A deleted fact left a keyed hash, by which its sentence is known again in what was said before the deletion."""
-    found: dict[str, list[tuple[Memory, Span]]] = defaultdict(list)
+def _let_follow_sources(facts: QuerySet[Memory]) -> None:
+    """A limit that a fact shares with its sources is taken to be theirs, so that it goes when theirs does."""
+    links = standing_links(Link.Type.DERIVED_FROM).select_related("target")
+    loaded = list(facts.prefetch_related(Prefetch("links_out", links)))
+    for fact in loaded:
+        sources = [link.target for link in fact.links_out.all()]
+        shares_audience = fact.visibility == narrowest([Visibility.WORKSPACE, *(each.visibility for each in sources)])
+        own_end = None if fact.expires_at in [each.expires_at for each in sources] else fact.expires_at
+        fact.details["own"] = {
+            "visibility": Visibility.WORKSPACE.value if shares_audience else fact.visibility,
+            "expires_at": own_end and own_end.isoformat(),
+        }
+    Memory.objects.bulk_update(loaded, ["details"])
+
+
+def _plan_for(run: Run) -> Excision:
+    unerased = Memory.objects.exclude(status=Status.ERASED)
+    memories = list(unerased.filter(run=run, kind__in=[Kind.EPISODE, Kind.OBSERVATION, Kind.MESSAGE]))
+    is_recent = run.last_active_at + store.LIFETIME > timezone.now()
+    entries = store.run_entries(run.tenant_id, run.id) if is_recent else []
+    copies: list[Memory | Entry] = [*memories, *entries]
+    statements, said_after = _deleted_statements(run, copies)
+    if not statements:
+        return Excision()
+    taught = standing_links(Link.Type.DERIVED_FROM).filter(target__any=[memory.id for memory in memories])
+    memories += unerased.filter(id__in=taught.values("source_id"), kind=Kind.PROCEDURE)
+    copies = [*memories, *entries]
+    spans: dict[UUID, list[Span]] = defaultdict(list)
+    for statement in statements:
+        before = [each for each in copies if each.id not in said_after[statement.memory.id]]
+        for copy_id, found in Repeats(before).of(statement).items():
+            spans[copy_id] += found
+    return Excision(
+        memories=[memory for memory in memories if memory.id in spans],
+        entries=[entry for entry in entries if entry.id in spans],
+        spans=spans,
+    )
+
+
+def _deleted_statements(run: Run, copies: Sequence[Memory | Entry]) -> tuple[list[Statement], dict[UUID, set[UUID]]]:
+    """Stand-ins for the deleted facts that these copies repeat, and for each the copies that are newer than its deletion."""
+    sentences: dict[str, str] = {}
     for copy in copies:
         text = SearchedText(cut_text(copy).whole)
-        for span, phrase in text.sentences if copy.kind == Kind.MESSAGE else text.lines:
+        for _, phrase in text.lines if cut_text(copy).by_lines else text.sentences:
             for kind in FACT_KINDS:
-                as_fact = Memory(workspace_id=copy.workspace_id, kind=kind.value, text=without_lead_in(phrase.text))
+                as_fact = Memory(workspace_id=run.workspace_id, kind=kind.value, text=_LEAD_IN.sub("", phrase.text))
                 for digest in derivation_tombstones(as_fact):
-                    found[digest].append((copy, span))
-    spans: dict[Memory, list[Span]] = defaultdict(list)
-    for tombstone in Tombstone.objects.filter(digest__in=found):
+                    sentences[digest] = as_fact.text
+    statements, said_after = [], {}
+    for tombstone in Tombstone.objects.filter(digest__in=sentences):
         # The hash names no person, but the event of the deletion does.
         deleted = Event.objects.filter(type="memory.deleted", details__erasure_id=str(tombstone.erasure_id))
-        people = set(deleted.values_list("subject_id", flat=True))
-        for copy, span in found[tombstone.digest]:
-            if copy.subject_id in people and _was_said_before(copy, tombstone) and not holds_over([copy.id], []):
-                spans[copy].append(span)
-    excise(actor, Excision(memories=list(spans), spans={copy.id: own for copy, own in spans.items()}))
+        for subject_id in {copy.subject_id for copy in copies} & set(deleted.values_list("subject_id", flat=True)):
+            fact = Memory(text=sentences[tombstone.digest], subject_id=subject_id, occurred_at=run.created_at)
+            statements.append(Statement(fact, run_ids={run.id}))
+            said_after[fact.id] = {each.id for each in copies if _said_at(each) > tombstone.created_at}
+    return statements, said_after
 
 
-def _was_said_before(copy: Memory, tombstone: Tombstone) -> bool:
-    """An episode that was rebuilt after the deletion is newer than what it tells."""
-    return (copy.recorded_at if copy.kind == Kind.MESSAGE else copy.occurred_at) <= tombstone.created_at
+def _said_at(copy: Memory | Entry) -> datetime:
+    """An episode that was rebuilt after a deletion is newer than what it tells."""
+    return copy.occurred_at if cut_text(copy).by_lines else copy.recorded_at
+
+
+def _withhold(actor: Actor, plan: Excision) -> None:
+    """Under a legal hold the words only leave recall. No statement is left, so the cut names the copy's workspace."""
+    copies: list[Memory | Entry] = [*plan.memories, *plan.entries]
+    texts = {copy.id: cut_text(copy).recut(actor.workspace_id, Cause.STATUS, plan.spans[copy.id]) for copy in copies}
+    save_texts(actor, {memory: texts[memory.id] for memory in plan.memories})
+    save_entry_texts(plan.entries, {entry.id: texts[entry.id] for entry in plan.entries})
