@@ -19,6 +19,7 @@ from statistics import mean
 from typing import TypeVar
 
 from consolidation.distil.conflicts import Relation, relate
+
 from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems
 from consolidation.distil.material import Source

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from consolidation.distil.material import Source
+
+SAID_AT = datetime(2025, 1, 6, tzinfo=UTC)
 DATA = Path(__file__).parent / "data"
 _LABEL = re.compile(r"\{(\w)(?: ([\w-]+))?(?: ([!+=]))?\} ?")
 
@@ -40,12 +43,33 @@ class Story:
     questions: list[tuple[str, str, bool]] = field(default_factory=list)
 
 
+@dataclass
+class Transcript:
+    sources: list[Source] = field(default_factory=list)
+    facts: list[tuple[str, str]] = field(default_factory=list)
+    answers: list[str] = field(default_factory=list)
+
+
 def labelled_lines(name: str) -> list[str]:
     return [line for line in (DATA / name).read_text("utf-8").splitlines() if line and not line.startswith("#")]
 
 
 def read_rows(name: str) -> list[list[str]]:
     return [line.split(" | ", 2) for line in labelled_lines(name)]
+
+
+def read_transcripts(name: str = "transcripts.txt") -> list[Transcript]:
+    transcripts: list[Transcript] = []
+    for number, line in enumerate(labelled_lines(name)):
+        if line.startswith("=="):
+            transcripts.append(Transcript())
+        elif line.startswith("?"):
+            transcripts[-1].answers.append(line.split(" => ")[1])
+        else:
+            speaker, text = line.split(": ", 1)
+            transcripts[-1].sources.append(Source(str(number), re.sub(r"\[\[|]]", "", text), SAID_AT, speaker))
+            transcripts[-1].facts += [(str(number), fact) for fact in re.findall(r"\[\[(.+?)]]", text)]
+    return transcripts
 
 
 def read_stories(pattern: str = "stories/*.txt") -> list[Story]:

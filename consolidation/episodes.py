@@ -1,17 +1,17 @@
 """Keeps a run's one episode, and its observations."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
 
-from consolidation.distil.chat import Distillate
 from consolidation.distil.episode import Episode
 from consolidation.distil.observations import observe
 from consolidation.models import Consolidation
 from consolidation.sources import (
     Said,
     SourcesChanged,
+    add_sources,
     as_sources,
     by_audience,
     derive,
@@ -21,7 +21,7 @@ from consolidation.sources import (
     standing,
 )
 from memories.index import indexing
-from memories.models import Kind, Memory, Run, Status
+from memories.models import FACT_KINDS, Kind, Memory, Run, Status
 from memories.statements.changes import supersede
 from memories.writing.derived import erased_before
 from tenants.actor import Actor
@@ -33,6 +33,16 @@ _SIGNAL_WORDS = {
     "deploySuccess": ("deploy failed", "deploy succeeded"),
     "userVerdict": ("rejected by the user", "accepted by the user"),
 }
+
+
+@dataclass(frozen=True)
+class Telling:
+    """What is new in a run, as an episode; or, if it `is_whole`, all of the run."""
+
+    episode: Episode
+    new_sources: Sequence[Said]
+    model: str = ""
+    is_whole: bool = False
 
 
 def current_episode(run: Run) -> QuerySet[Memory]:
@@ -49,20 +59,20 @@ def keep_episode(
     *,
     previous: Memory | None,
     untold: Sequence[Said],
-    told_from: Sequence[Said],
-    distillate: Distillate | None,
+    telling: Telling | None,
     signals: dict[str, bool],
 ) -> Memory | None:
-    """Make the episode or revise it. `distillate` is of `told_from`: those of `untold` that its audience may see."""
+    """Make the episode or revise it. `telling` is of those of `untold` that its audience may see."""
     episode = Episode.parse(previous.text) if previous else None
-    if distillate:
-        episode = episode.continued_by(distillate.episode) if episode else distillate.episode
+    told_from = telling.new_sources if telling else []
+    if telling:
+        episode = episode.continued_by(telling.episode) if episode and not telling.is_whole else telling.episode
     revision = None
     sources = [*([previous] if previous else []), *told_from]
     if episode:
         how = ", ".join(words[signals[signal]] for signal, words in _SIGNAL_WORDS.items() if signal in signals)
         text = replace(episode, outcome=f"{verdict(signals)} ({how})" if signals else "not reported").text
-        model = (distillate and distillate.model) or (previous.model if previous else "")
+        model = (telling and telling.model) or (previous.model if previous else "")
         if not previous or text != previous.text:
             revision = derive(
                 actor,
@@ -82,6 +92,8 @@ def keep_episode(
             raise SourcesChanged
         if revision:
             save(actor, [(revision, prepared[0], told_from)])
+        elif previous:
+            add_sources([(previous, each) for each in told_from])
         if revision and previous:
             inherit_sources(previous, revision)
             supersede(actor, previous, revision, effective_at=previous.valid_from)
@@ -95,13 +107,14 @@ def keep_observations(actor: Actor, run: Run, said: Sequence[Said]) -> None:
     pages = standing(actor).filter(run=run, kind=Kind.OBSERVATION)
     with tenant_context(actor.tenant_id):
         before = list(pages.all())
+        facts = list(standing(actor).filter(run=run, kind__in=FACT_KINDS).values_list("text", flat=True))
     at_hand = {str(each.id): each for each in said}
     lasting = [page for page in before if not set(page.details["sources"]) <= at_hand.keys()]
     settled = max((page.recorded_at for page in lasting), default=None)
     outdated = {page.text: page for page in before if not settled or page.recorded_at > settled}
     new: list[tuple[Memory, list[Said]]] = []
     for group in by_audience([each for each in said if not settled or each.recorded_at > settled]):
-        for page in observe(as_sources(group)):
+        for page in observe(as_sources(group), facts):
             if outdated.pop(page.text, None) is None:
                 cited = {"sources": [line.source_id for line in page.lines]}
                 sources = [at_hand[source_id] for source_id in cited["sources"]]

@@ -1,4 +1,4 @@
-"""Keeps a run's facts: a repeat strengthens what is known, and anything new is compared with it."""
+"""Keeps a run's facts: a repeat strengthens what is known, and anything else is saved."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -8,18 +8,18 @@ from uuid import UUID
 
 from django.db.models import F
 
-from consolidation.distil.conflicts import Relation
-from consolidation.distil.facts import corrects_explicitly
 from consolidation.distil.material import Fact, Source
 from consolidation.distil.triples import triple_details
-from consolidation.distil.validity import end_of_validity
 from consolidation.models import Consolidation
-from consolidation.relations import KnownFacts, record_relations
-from consolidation.sources import Said, add_sources, derive, rechecked, save
+from consolidation.sources import Said, add_sources, as_sources, derive, rechecked, save, standing
 from memories.events import record_change
 from memories.index import indexing
+from memories.index.holders import holders_of
+from memories.index.traits import likeness, speaks_of_self
 from memories.learning.lifecycle import revive
-from memories.models import Delivery, Memory, Run, SourceKind
+from memories.lineage import updates_of
+from memories.models import FACT_KINDS, Delivery, Memory, Run, SourceKind
+from memories.speakers import USER_SPEAKERS, source_kind_of
 from memories.visibility import Audience
 from memories.writing.derived import erased_before
 from tenants.actor import Actor
@@ -43,16 +43,21 @@ class _Candidate:
         return self.memory is self.said[0]
 
 
-def keep_facts(actor: Actor, run: Run, said: Sequence[Said], sources: Sequence[Source], facts: Sequence[Fact]) -> None:
-    said_by_id, source_by_id = {str(each.id): each for each in said}, {source.id: source for source in sources}
+def keep_facts(actor: Actor, run: Run, said: Sequence[Said], unread: Sequence[Said], facts: Sequence[Fact]) -> None:
+    """Of these facts, those whose last source is unread."""
+    said_by_id, source_by_id = {str(each.id): each for each in said}, {source.id: source for source in as_sources(said)}
     order = {source_id: place for place, source_id in enumerate(said_by_id)}
     by_last_source = defaultdict(list)
     for fact in facts:
         cited = sorted(fact.source_ids, key=order.__getitem__)
-        by_last_source[cited[-1]].append(
-            _candidate(actor, run, fact, [said_by_id[i] for i in cited], source_by_id[cited[-1]])
+        # A person's statement stays theirs, though a model cites the assistant's reply to it too.
+        origin = max(
+            reversed(cited), key=lambda each: not (source_by_id[each].by_assistant or source_by_id[each].by_tool)
         )
-    for batch in _batches(said):
+        by_last_source[cited[-1]].append(
+            _candidate(actor, run, fact, [said_by_id[i] for i in cited], source_by_id[origin])
+        )
+    for batch in _batches(unread):
         candidates = [candidate for each in batch for candidate in by_last_source[str(each.id)]]
         unsaved = [candidate for candidate in candidates if not candidate.is_stored]
         for candidate, prepared in zip(unsaved, indexing.prepare([each.memory for each in unsaved]), strict=True):
@@ -60,8 +65,9 @@ def keep_facts(actor: Actor, run: Run, said: Sequence[Said], sources: Sequence[S
         with rechecked(actor, [*batch, *(source for candidate in candidates for source in candidate.said)]):
             progress = Consolidation.objects.get(run=run)
             already_read = set(progress.read_ids)
-            unread = [each for each in _not_erased(candidates) if each.said[-1].id not in already_read]
-            kept = _reconcile(actor, run, unread)
+            kept = _reconcile(
+                actor, run, [each for each in _not_erased(candidates) if each.said[-1].id not in already_read]
+            )
             progress.read_ids = list(already_read | {each.id for each in batch})
             progress.fact_ids = list(dict.fromkeys(progress.fact_ids + kept))
             progress.save(update_fields=["read_ids", "fact_ids"])
@@ -87,8 +93,8 @@ def _candidate(actor: Actor, run: Run, fact: Fact, said: list[Said], origin: Sou
     last = said[-1]
     if isinstance(last, Memory) and origin.is_tagged and fact.method == "tagged":
         return _Candidate(last, said, origin)
-    ends = [end_of_validity(fact.text, origin.at), *(each.valid_to for each in said if isinstance(each, Memory))]
-    role = SourceKind.USER if origin.by_user else SourceKind.TOOL if origin.by_tool else SourceKind.AGENT
+    ends = [fact.valid_to, *(each.valid_to for each in said if isinstance(each, Memory))]
+    given = last.source_kind if isinstance(last, Memory) else SourceKind.AGENT
     memory = derive(
         actor,
         said,
@@ -98,43 +104,55 @@ def _candidate(actor: Actor, run: Run, fact: Fact, said: list[Said], origin: Sou
         tags=[fact.category] if fact.category != fact.kind else [],
         speaker=origin.speaker,
         topic=last.topic if isinstance(last, Memory) else "",
-        source_kind=last.source_kind if isinstance(last, Memory) else role,
+        source_kind=source_kind_of(origin.speaker) if given == SourceKind.AGENT else given,
         valid_to=min(filter(None, ends), default=None),
         method=fact.method,
         model=fact.model,
-        details=triple_details(fact.text, origin.speaker),
+        details=triple_details(fact.text, origin.speaker) | {"importance": fact.importance},
     )
     return _Candidate(memory, said, origin)
 
 
 def _reconcile(actor: Actor, run: Run, candidates: Sequence[_Candidate]) -> list[UUID]:
     """Returns the facts that were made or strengthened."""
-    known = KnownFacts(actor, [candidate.memory for candidate in candidates])
+    known = _saying_the_same(actor, [candidate.memory for candidate in candidates])
     recalled = set(Delivery.objects.filter(receipt__run=run).values_list("memory_id", flat=True))
-    kept, new, relations = [], [], []
+    kept, new = [], []
     repeats: list[tuple[Memory, _Candidate]] = []
     for candidate in candidates:
         memory = candidate.memory
-        found = known.compare(memory)
-        same = next(
-            (other for other, relation in found if relation is Relation.REPEATS and _absorbs(other, memory)), None
-        )
+        same = next((other for other in known[_gist(memory)] if _absorbs(other, memory)), None)
         if same and (candidate.origin.by_user or same.id not in recalled):
             repeats.append((same, candidate))
-        if same and not candidate.is_stored:
+        # A note follows no turn, so what a turn says gets a fact of its own.
+        if same and not candidate.is_stored and same.method != Memory.VERBATIM:
             kept.append(same.id)
             continue
         if candidate.prepared is not None:
             new.append((memory, candidate.prepared, candidate.said))
         elif stated := triple_details(memory.text, memory.speaker):
             Memory.objects.filter(id=memory.id).update(details=stated | memory.details)
-        is_explicit = memory.kind == "correction" and corrects_explicitly(candidate.origin)
-        relations += known.add(memory, found, is_explicit_correction=is_explicit)
+        known[_gist(memory)].insert(0, memory)
         kept.append(memory.id)
     save(actor, new)
-    record_relations(actor, relations)
     _strengthen(actor, repeats)
     return kept
+
+
+def _saying_the_same(actor: Actor, memories: Sequence[Memory]) -> dict[int, list[Memory]]:
+    """Known facts in the same words, by likeness, distilled ones first. One that was replaced since is said anew."""
+    holder_ids = set().union(*holders_of({memory: memory.text for memory in memories}).values())
+    holders = list(standing(actor).filter(id__any=holder_ids - {each.id for each in memories}, kind__in=FACT_KINDS))
+    replaced, found = updates_of(holders), defaultdict(list)
+    for holder in sorted(holders, key=lambda each: each.method == Memory.VERBATIM):
+        if holder.id not in replaced:
+            found[_gist(holder)].append(holder)
+    return found
+
+
+def _gist(fact: Memory) -> int:
+    speaker = fact.speaker.casefold() if speaks_of_self(fact.text) else ""
+    return likeness(fact.text, fact.subject_id, "" if speaker in USER_SPEAKERS else speaker)
 
 
 def _absorbs(known: Memory, repeat: Memory) -> bool:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from consolidation import upkeep
 from consolidation.models import Consolidation
 from consolidation.pipeline import consolidate_run
+from consolidation.relations import FACTS_PER_BATCH
 from consolidation.sources import SourcesChanged
 from memories.learning.outcomes import AFTER_OUTCOME
 from memories.models import Run
@@ -29,11 +30,10 @@ def request_consolidation(run_id: UUID) -> None:
 
 
 def request_profile(workspace_id: UUID, topic: Topic) -> None:
-    whose = {"subject": str(topic.subject_id)} if topic.subject_id else {"application": str(topic.application_id)}
     if any(topic):
-        profile.enqueue(
-            f"{workspace_id}:{topic.subject_id or topic.application_id}", workspace=str(workspace_id), **whose
-        )
+        subject, application = (str(each) if each else None for each in topic)
+        key = f"{workspace_id}:{subject or application}"
+        profile.enqueue(key, workspace=str(workspace_id), subject=subject, application=application)
 
 
 def _revise_for_late_outcome(run: Run) -> None:
@@ -66,12 +66,12 @@ def profile(job: Job) -> None:
 def fact_check(job: Job) -> None:
     """One batch, then to the back of the line: a large import must not keep runs waiting."""
     if actor := _actor_in(job, job.key):
+        facts = upkeep.check_next_facts(actor)
         with tenant_context(job.tenant_id, lock=True):
             upkeep.retire_unsupported_facts(actor)
-            facts = upkeep.check_next_facts(actor)
             for topic in set(map(Topic.of, facts)):
                 request_profile(actor.workspace_id, topic)
-            if len(facts) == upkeep.FACTS_PER_BATCH:
+            if len(facts) == FACTS_PER_BATCH:
                 fact_check.enqueue(job.key)
 
 

@@ -1,7 +1,8 @@
-"""Finds the stored memories that share the most telling words with some texts."""
+"""Finds the stored memories that are nearest to some others, by their words and by their meaning."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import islice
 from uuid import UUID
 
 import numpy as np
@@ -11,10 +12,60 @@ from memories.index.sql import array, fetch
 from memories.index.terms import hashes, terms
 from memories.models import Memory
 from memories.models.index import NO_ONE
+from memories.recall.pool import Numbers, from_halfvecs
 from tenants.actor import Actor
 
 # Of a commoner term only the latest holders are read, so the work does not grow with the workspace.
 HOLDERS_PER_TERM = 300
+# Older memories are compared by meaning only if they share a telling word.
+LATEST_COMPARED = 500
+
+
+def nearest(actor: Actor, among: QuerySet[Memory], counts: Mapping[Memory, int]) -> dict[Memory, list[Memory]]:
+    """For each saved memory, up to so many others about the same person (or about no one), nearest first."""
+    found = {}
+    for subject_id in {memory.subject_id for memory in counts}:
+        own = [memory for memory in counts if memory.subject_id == subject_id]
+        by_words = sharing_words(actor, among, [memory.text for memory in own], subject_id=subject_id, each=10)
+        latest = among.filter(subject_id=subject_id).order_by("-recorded_at")
+        # Many applications share the facts about no one, and those of one must not crowd out another's.
+        places = {None} if subject_id else {memory.application_id for memory in own}
+        recent = (
+            each
+            for place in places
+            for each in (latest.filter(application_id=place) if place else latest)[:LATEST_COMPARED]
+        )
+        others = list(dict.fromkeys([*by_words, *recent]))
+        cosines = _cosines(own, others)
+        for memory, row in zip(own, cosines, strict=True):
+            in_order = (others[place] for place in np.argsort(-row, kind="stable"))
+            in_reach = (other for other in in_order if other != memory and _share_a_place(memory, other))
+            found[memory] = list(islice(in_reach, counts[memory]))
+    return found
+
+
+def _share_a_place(first: Memory, second: Memory) -> bool:
+    return len({first.application_id, second.application_id} - {None}) <= 1
+
+
+def _cosines(first: Sequence[Memory], second: Sequence[Memory]) -> Numbers:
+    """By the index's vectors; 0 for a pair that no one model has embedded."""
+    rows = fetch(
+        """
+        SELECT wanted, model, halfvec_send(vector) FROM unnest(%(ids)s::uuid[]) wanted,
+            LATERAL (SELECT model, vector FROM memories_passage WHERE memory_id = wanted ORDER BY start LIMIT 1) passage
+        WHERE model IS NOT NULL
+        """,
+        {"ids": array({memory.id for memory in (*first, *second)})},
+    )
+    cosines = np.zeros((len(first), len(second)))
+    for model in {model for _, model, _ in rows}:
+        ids, stored = zip(*((memory_id, vector) for memory_id, own, vector in rows if own == model), strict=True)
+        vectors = dict(zip(ids, from_halfvecs(stored), strict=True))
+        missing = np.zeros_like(vectors[ids[0]])
+        left, right = ([vectors.get(memory.id, missing) for memory in side] for side in (first, second))
+        cosines += np.array(left) @ np.array(right).reshape(-1, len(missing)).T
+    return cosines
 
 
 def sharing_words(

@@ -8,22 +8,28 @@ from collections.abc import Sequence
 from functools import cache
 from uuid import UUID
 
-from django.conf import settings
-
-from consolidation.distil.chat import ChatEndpoint, Distillate, distil
-from consolidation.episodes import current_episode, keep_episode, keep_observations, verdict
+from consolidation.distil.chat import Distillate, distil
+from consolidation.distil.endpoint import configured_endpoint
+from consolidation.distil.episode import tell
+from consolidation.distil.reading import Reader
+from consolidation.episodes import Telling, current_episode, keep_episode, keep_observations, verdict
 from consolidation.facts import keep_facts
 from consolidation.models import Consolidation
 from consolidation.procedures import practise
-from consolidation.sources import Said, as_sources, by_audience, read_run
+from consolidation.relations import relate
+from consolidation.sources import Said, as_sources, by_audience, read_run, standing
 from consolidation.turns import keep_turns
 from memories.learning.outcomes import run_signals
 from memories.models import Memory, Run, Status
 from memories.profiles import Topic, refresh_profile
+from memories.statements.cuts import Cause
+from memories.statements.withholding import outdated_ids, recut
 from memories.visibility import Audience
 from tenants import audit
 from tenants.actor import Actor
 from tenants.context import tenant_context
+
+CONTEXT_TURNS = 2
 
 
 def consolidate_run(actor: Actor, run: Run) -> None:
@@ -35,19 +41,24 @@ def consolidate_run(actor: Actor, run: Run) -> None:
         said, previous, signals = read_run(actor, run), current_episode(run).first(), run_signals(run.id)
     said_by_id = {each.id: each for each in said}
     fallbacks: list[str] = []
+    reader = Reader()
 
     @cache
     def distilled(*ids: UUID) -> Distillate | None:
         # In a first consolidation, facts and episode come from one reading.
         sources = as_sources(said_by_id[source_id] for source_id in ids)
-        distillate = distil(sources, _chat_endpoint()) if sources else None
+        distillate = distil(sources, reader, configured_endpoint()) if sources else None
         fallbacks.extend(distillate.fallbacks if distillate else ())
         return distillate
 
     read, told = set(progress.read_ids), set(progress.told_ids)
     unread, untold = ([each for each in said if each.id not in done] for done in (read, told))
-    readings = [distilled(*(each.id for each in group)) for group in by_audience(unread)]
-    keep_facts(actor, run, unread, as_sources(unread), [fact for each in readings if each for fact in each.facts])
+    readings = [distilled(*(each.id for each in group)) for group in by_audience(_with_context(unread, said))]
+    keep_facts(actor, run, said, unread, [fact for each in readings if each for fact in each.facts])
+    with tenant_context(actor.tenant_id):
+        facts = standing(actor).filter(id__any=Consolidation.objects.get(run=run).fact_ids)
+        uncompared = list(facts.exclude(details__has_key="compared").order_by("occurred_at", "recorded_at"))
+    fallbacks += relate(actor, uncompared, reader)
 
     episode = None
     # An episode that is quarantined or withheld stays as it is until that is decided.
@@ -55,16 +66,23 @@ def consolidate_run(actor: Actor, run: Run) -> None:
         if untold or not progress.is_observed:
             keep_observations(actor, run, said)
         told_from = _for_episode(previous, untold)
-        distillate = distilled(*(each.id for each in told_from))
-        episode = keep_episode(
-            actor, run, previous=previous, untold=untold, told_from=told_from, distillate=distillate, signals=signals
-        )
+        if previous and told_from and told <= said_by_id.keys() and not configured_endpoint():
+            # Told afresh, since a later turn may refuse or undo an earlier step.
+            telling = Telling(tell(as_sources(_for_episode(previous, said))), told_from, is_whole=True)
+        elif distillate := distilled(*(each.id for each in told_from)):
+            telling = Telling(distillate.episode, told_from, distillate.model)
+        else:
+            telling = None
+        episode = keep_episode(actor, run, previous=previous, untold=untold, telling=telling, signals=signals)
     if episode and verdict(signals) != "unknown" and episode.id != progress.practised_episode_id:
         practise(actor, run, episode)
     for topic in set(map(Topic.of, said)):
         refresh_profile(actor, topic)
 
     with tenant_context(actor.tenant_id, lock=True):
+        # The summaries were made just now, from turns that still hold what these facts' successors replace.
+        summarised = Memory.objects.filter(id__any=Consolidation.objects.get(run=run).fact_ids, status=Status.ACTIVE)
+        recut(actor, summarised.filter(id__any=outdated_ids(list(summarised))), Cause.OUTDATED)
         causes = list(dict.fromkeys(fallbacks)) if unread else progress.fallbacks
         Consolidation.objects.filter(run=run).update(done_through=run.last_active_at, fallbacks=causes)
         audit.record(actor, "run.consolidated", run.id, sources=len(unread))
@@ -77,7 +95,7 @@ def _for_episode(previous: Memory | None, untold: Sequence[Said]) -> list[Said]:
     return [each for each in untold if Audience.of(previous).sees(Audience.of(each))]
 
 
-def _chat_endpoint() -> ChatEndpoint | None:
-    if not settings.CHAT_URL:
-        return None
-    return ChatEndpoint(settings.CHAT_URL, settings.CHAT_MODEL, settings.CHAT_API_KEY, settings.CHAT_TIMEOUT_SECONDS)
+def _with_context(unread: Sequence[Said], said: Sequence[Said]) -> list[Said]:
+    """The unread sources, after the turns that the first of them may answer or point back to."""
+    first = said.index(unread[0]) if unread else 0
+    return [*said[max(first - CONTEXT_TURNS, 0) : first], *unread]

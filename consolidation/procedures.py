@@ -4,9 +4,9 @@ from django.db.models import Count, Max, Q, QuerySet
 
 from consolidation.distil.episode import Episode
 from consolidation.distil.procedure import (
-    FEWEST_STEPS,
     SAME_TASK,
     Likeness,
+    can_be_followed,
     merge_steps,
     parse_procedure,
     procedure_text,
@@ -41,7 +41,7 @@ MERGED_EPISODES = 10
 def practise(actor: Actor, run: Run, episode: Memory) -> None:
     succeeded = episode.details["outcome"] == "success"
     told = Episode.parse(episode.text)
-    teaches = succeeded and len(told.steps) >= FEWEST_STEPS
+    teaches = succeeded and can_be_followed(told) and not episode.full_text
     peers = _procedures_beside(actor, episode)
     with tenant_context(actor.tenant_id):
         state = _state(peers)

@@ -1,145 +1,209 @@
-"""Compares a fact with those already known, and records what it corrects, contradicts or touches."""
+"""Compares new facts with their neighbours, and records what each replaces, restates or touches.
 
+Facts are compared after they are saved. So of two that are saved at once, at least one meets the other.
+"""
+
+import logging
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import islice
-from typing import NamedTuple
-from uuid import UUID
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from consolidation.distil.claims import read_claim
-from consolidation.distil.conflicts import Relation, relate
-from consolidation.distil.language import LONGEST_SENTENCE, overlap
-from consolidation.neighbours import sharing_words
+from django.db.models import Q
+
+from consolidation.distil.changes import Judgement, Side, judge
+from consolidation.distil.classifiers import fitted
+from consolidation.distil.endpoint import ModelFailed, configured_endpoint
+from consolidation.distil.facts import importance
+from consolidation.distil.judging import judge_by_model
+from consolidation.distil.language import LONGEST_SENTENCE, corrects_explicitly, specifics
+from consolidation.distil.reading import Reader
+from consolidation.neighbours import nearest
 from consolidation.sources import standing
-from memories.models import FACT_KINDS, Link, Memory, Visibility
+from memories.events import record_change
+from memories.index.traits import speaks_of_self
+from memories.lineage import standing_links
+from memories.models import FACT_KINDS, Kind, Link, Memory, SourceKind, Visibility
+from memories.profiles import LEAST_IMPORTANCE
+from memories.speakers import ROLES, is_assistant
 from memories.statements.changes import supersede
+from memories.statements.cuts import Cause
+from memories.statements.withholding import recut
 from memories.visibility import Audience
 from tenants import audit
 from tenants.actor import Actor
+from tenants.context import tenant_context
 
-COMPARED_PER_FACT = 25
-MOST_RELATED = 3
-MOST_CONFLICTS = 3
-# A correction that shares this much with a fact is about that fact, even where no rule sees how they differ.
-DOUBTFUL_OVERLAP = 0.4
+logger = logging.getLogger(__name__)
+
+FACTS_PER_BATCH = 40
+# People word a change loosely, so what they said is compared with more neighbours than a note is.
+NEIGHBOURS_OF_SAID, NEIGHBOURS_OF_NOTE = 20, 4
+# From these chances that one replaces the other: they are put in order, marked, and put before an operator.
+ORDERED, MARKED, DISPUTED = 0.08, 0.4, 0.7
+# A speaker who says that they are correcting something is believed sooner.
+CORRECTED = 0.3
+RESTATED, RELATED = 0.6, 0.5
+MOST_LINKS_OF_A_TYPE = 3
+ASKED_OF_MODEL = 4
+CLASSIFIER, MODEL, CORRECTION = "classifier", "model", "correction"
 
 
-class Finding(NamedTuple):
-    type: Link.Type
-    later: Memory
+@dataclass(frozen=True)
+class Finding:
     earlier: Memory
+    later: Memory
+    chances: Judgement
+    method: str = CLASSIFIER
 
 
-class KnownFacts:
-    """The standing facts that could bear on some new ones. Load it under the tenant's lock."""
-
-    def __init__(self, actor: Actor, new: Sequence[Memory]) -> None:
-        self._facts: list[Memory] = []
-        # Places in `_facts`.
-        self._by_stem: dict[str, list[int]] = defaultdict(list)
-        self._corrected: set[UUID] = set()
-        facts = standing(actor).filter(kind__in=FACT_KINDS).exclude(id__in=[memory.id for memory in new])
-        for subject_id in {memory.subject_id for memory in new}:
-            texts = [
-                f"{memory.speaker} {memory.text[:LONGEST_SENTENCE]}"
-                for memory in new
-                if memory.subject_id == subject_id
-            ]
-            for memory in sharing_words(actor, facts, texts, subject_id=subject_id, each=COMPARED_PER_FACT):
-                self._index(memory)
-
-    def compare(self, memory: Memory) -> list[tuple[Memory, Relation]]:
-        """Closest first."""
-        closeness: dict[int, float] = defaultdict(float)
-        for holders in (self._by_stem[stem] for stem in _stems(memory)):
-            for place in holders:
-                closeness[place] += 1 / len(holders)
-        closest = (self._facts[place] for place in sorted(closeness, key=closeness.__getitem__, reverse=True))
-        comparable = (other for other in closest if other.id not in self._corrected)
-        found = []
-        for other in islice((other for other in comparable if _are_comparable(memory, other)), COMPARED_PER_FACT):
-            if relation := _relation(*_in_order(other, memory)):
-                found.append((other, relation))
-        return found
-
-    def add(
-        self, memory: Memory, found: Sequence[tuple[Memory, Relation]], *, is_explicit_correction: bool
-    ) -> list[Finding]:
-        """Take in a new fact, given what `compare` found for it."""
-        findings = []
-        contradicted = [other for other, relation in found if relation is Relation.CONTRADICTS][:MOST_CONFLICTS]
-        related = [other for other, relation in found if relation is not Relation.CONTRADICTS][:MOST_RELATED]
-        for other in contradicted:
-            earlier, later = _in_order(other, memory)
-            if is_explicit_correction and later is memory and _may_replace(memory, other):
-                self._corrected.add(other.id)
-                findings.append(Finding(Link.Type.REVISES, memory, other))
-            else:
-                findings.append(Finding(Link.Type.CONTRADICTS, later, earlier))
-        doubted = next((other for other, relation in found if relation is Relation.RELATED), None)
-        if (
-            is_explicit_correction
-            and not contradicted
-            and doubted
-            and overlap(_stems(memory), _stems(doubted)) >= DOUBTFUL_OVERLAP
-        ):
-            earlier, later = _in_order(doubted, memory)
-            findings.append(Finding(Link.Type.CONTRADICTS, later, earlier))
-            related = [other for other in related if other is not doubted]
-        self._index(memory)
-        return findings + [Finding(Link.Type.RELATED, memory, other) for other in related]
-
-    def _index(self, memory: Memory) -> None:
-        for stem in _stems(memory):
-            self._by_stem[stem].append(len(self._facts))
-        self._facts.append(memory)
+def relate(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
+    """Compare saved facts with what is known. Call it outside any transaction. Gives the ways in which a model failed."""
+    failures: list[str] = []
+    for start in range(0, len(facts), FACTS_PER_BATCH):
+        batch = facts[start : start + FACTS_PER_BATCH]
+        findings = list(_classified(actor, batch, read))
+        try:
+            findings = findings if failures else _asked_of_model(findings)
+        except ModelFailed as failure:
+            logger.warning("The chat model failed (%s); judging changes by the classifier", failure)
+            failures.append(str(failure))
+        unread = (fact for fact in batch if "importance" not in fact.details)
+        weighed = {
+            fact.id: max(importance(fact.text, read), LEAST_IMPORTANCE * (fact.method != "rules")) for fact in unread
+        }
+        with tenant_context(actor.tenant_id, lock=True):
+            _record(actor, findings)
+            compared = list(Memory.objects.filter(id__any=[fact.id for fact in batch]).only("details", "speaker"))
+            for fact in compared:
+                weight = 0.0 if is_assistant(fact.speaker) else weighed.get(fact.id)
+                fact.details = {"importance": weight} | fact.details | {"compared": True}
+            Memory.objects.bulk_update(compared, ["details"])
+    return failures
 
 
-def record_relations(actor: Actor, findings: Sequence[Finding]) -> None:
-    ids = {memory.id for finding in findings for memory in (finding.later, finding.earlier)}
-    # A pair is judged once: an operator's "keep both" stands.
-    judged = Link.objects.filter(source__any=ids, target__any=ids, type__in=[Link.Type.CONTRADICTS, Link.Type.RELATED])
-    pairs = {frozenset(pair) for pair in judged.values_list("source_id", "target_id")}
-    links = []
-    for type, later, earlier in findings:
-        if type == Link.Type.REVISES:
-            supersede(actor, earlier, later)
-        elif frozenset((later.id, earlier.id)) not in pairs:
-            links.append(Link(type=type, source=later, target=earlier))
-    for link in Link.objects.bulk_create(links):
-        if link.type == Link.Type.CONTRADICTS:
-            audit.record(actor, "conflict.opened", link.id)
+def _classified(actor: Actor, facts: Sequence[Memory], read: Reader) -> Iterator[list[Finding]]:
+    """For each fact, how it stands to each of its neighbours."""
+    short = [fact for fact in facts if len(fact.text) <= LONGEST_SENTENCE]
+    counts = {fact: NEIGHBOURS_OF_SAID if fact.subject_id or fact.run_id else NEIGHBOURS_OF_NOTE for fact in short}
+    with tenant_context(actor.tenant_id):
+        near = nearest(actor, standing(actor).filter(kind__in=FACT_KINDS, full_text=""), counts)
+    known = {fact: [other for other in near[fact] if _are_comparable(fact, other)] for fact in short}
+    every = list({*(fact for fact in short if known[fact]), *(other for own in known.values() for other in own)})
+    sides = dict(zip(every, Side.all([(each.text, each.occurred_at) for each in every], read, fitted()), strict=True))
+    for fact in (fact for fact in short if known[fact]):
+        before = [other for other in known[fact] if _time(other) < _time(fact)]
+        judged = zip(before, judge(sides[fact], [sides[other] for other in before]), strict=True)
+        yield [Finding(other, fact, chances) for other, chances in judged]
+        # It arrived late. Later facts that have yet to be compared will come to it by themselves.
+        after = [other for other in known[fact] if other not in before and other.details.get("compared")]
+        judged = zip(after, judge(sides[fact], [sides[other] for other in after], new_is_later=False), strict=True)
+        yield [Finding(fact, other, chances) for other, chances in judged]
 
 
-def _stems(memory: Memory) -> frozenset[str]:
-    return read_claim(memory.text[:LONGEST_SENTENCE], memory.speaker).stems or frozenset(
-        [memory.text[:LONGEST_SENTENCE]]
-    )
+def _asked_of_model(findings: list[list[Finding]]) -> list[list[Finding]]:
+    """With a chat model's verdicts, if one is configured, on the pairs that are likeliest to be related."""
+    if not (endpoint := configured_endpoint()):
+        return findings
+    asked = [each for own in findings for each in sorted(own, key=lambda each: each.chances.unrelated)[:ASKED_OF_MODEL]]
+    verdicts = judge_by_model(endpoint, [(each.earlier.text, each.later.text) for each in asked])
+    judged = {asked[place]: replace(asked[place], chances=chances, method=MODEL) for place, chances in verdicts.items()}
+    return [[judged.get(each, each) for each in own] for own in findings]
 
 
-def _in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
-    return (known, new) if known.occurred_at <= new.occurred_at else (new, known)
+def _record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
+    """Needs the tenant's lock. A pair is judged once, so an operator's undo or "keep both" stands."""
+    ids = {memory.id for own in findings for each in own for memory in (each.earlier, each.later)}
+    now = standing(actor).filter(id__any=ids, full_text="").in_bulk()
+    between = Link.objects.filter(source__any=ids, target__any=ids).exclude(type=Link.Type.DERIVED_FROM)
+    judged = set(map(frozenset, between.values_list("source_id", "target_id")))
+    links: list[Link] = []
+    for own in findings:
+        fresh = [
+            replace(each, earlier=now[each.earlier.id], later=now[each.later.id])
+            for each in sorted(own, key=lambda each: (-each.chances.replaces, each.chances.unrelated))
+            if {each.earlier.id, each.later.id} <= now.keys()
+            and frozenset((each.earlier.id, each.later.id)) not in judged
+        ]
+        by_type = defaultdict(list)
+        for place, finding in enumerate(fresh):
+            judged.add(frozenset((finding.earlier.id, finding.later.id)))
+            if place == 0 and _corrects(finding):
+                supersede(actor, now.pop(finding.earlier.id), finding.later, method=CORRECTION)
+                continue
+            for type, method in _links_for(finding):
+                by_type[type].append(Link(type=type, source=finding.later, target=finding.earlier, method=method))
+        links += [link for own_links in by_type.values() for link in own_links[:MOST_LINKS_OF_A_TYPE]]
+    links = Link.objects.bulk_create(link for link in links if {link.source_id, link.target_id} <= now.keys())
+    for link in (link for link in links if link.type == Link.Type.CONTRADICTS):
+        audit.record(actor, "conflict.opened", link.id)
+    if marks := [link for link in links if link.type == Link.Type.UPDATES]:
+        marked = {link.target for link in [*marks, *_mark_restatements(marks)]}
+        record_change(actor, "updated", [memory.id for memory in marked], fields=["updated_by"])
+        recut(actor, marked, Cause.OUTDATED)
 
 
-def _relation(earlier: Memory, later: Memory) -> Relation | None:
-    if max(len(earlier.text), len(later.text)) > LONGEST_SENTENCE:
-        return Relation.REPEATS if earlier.text == later.text else None
-    return relate(earlier.text, later.text, earlier_speaker=earlier.speaker, later_speaker=later.speaker)
+def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
+    earlier, later, chances = finding.earlier, finding.later, finding.chances
+    # A passing state, or an assistant's word against a person's, replaces nothing.
+    may_update = not later.valid_to and is_assistant(later.speaker) <= is_assistant(earlier.speaker)
+    if (
+        chances.repeats >= RESTATED
+        and _values(earlier) == _values(later)
+        and Audience.of(earlier) == Audience.of(later)
+    ):
+        yield Link.Type.RESTATES, finding.method
+    elif chances.replaces >= MARKED and may_update:
+        yield Link.Type.UPDATES, finding.method
+        # What people say of themselves needs no one's decision.
+        if chances.replaces >= DISPUTED and not (later.subject_id and later.source_kind == SourceKind.USER):
+            yield Link.Type.CONTRADICTS, finding.method
+    elif chances.replaces >= ORDERED and (later.method != Memory.VERBATIM or later.subject_id):
+        yield Link.Type.RELATED, Link.SAME_SUBJECT
+    elif chances.unrelated <= RELATED:
+        yield Link.Type.RELATED, ""
+
+
+def _mark_restatements(marks: Sequence[Link]) -> list[Link]:
+    """What replaces a statement replaces its other wordings too."""
+    targets = [mark.target_id for mark in marks]
+    same = standing_links(Link.Type.RESTATES).filter(Q(source__any=targets) | Q(target__any=targets))
+    wordings = [(link.source, link.target) for link in same.select_related("source", "target") if link.source]
+    more = [
+        Link(type=mark.type, source=mark.source, target=other, method=mark.method)
+        for mark in marks
+        for pair in wordings
+        for other in pair
+        if mark.source and mark.target in pair and other != mark.target and _time(other) < _time(mark.source)
+    ]
+    return Link.objects.bulk_create(more, ignore_conflicts=True)
+
+
+def _time(memory: Memory) -> tuple[object, ...]:
+    return memory.occurred_at, memory.recorded_at
+
+
+def _values(memory: Memory) -> set[str]:
+    return {word.casefold() for word in specifics(memory.text)} - {"user", "customer"}
 
 
 def _are_comparable(first: Memory, second: Memory) -> bool:
-    """About the same person, at the same time, in the same application, and someone can see both."""
+    """About the same person and thing, at the same time, and someone can see both."""
     earlier, later = sorted((first, second), key=lambda memory: memory.valid_from)
-    keepers = {Audience.of(first).keeper_id, Audience.of(second).keeper_id} - {None}
-    applications = {first.application_id, second.application_id} - {None}
-    overlap_in_time = earlier.valid_to is None or earlier.valid_to > later.valid_from
-    return first.subject_id == second.subject_id and len(keepers) <= 1 and len(applications) <= 1 and overlap_in_time
-
-
-def _may_replace(correction: Memory, old: Memory) -> bool:
-    """All who knew the old fact must get the new one; what is tenant-wide only a curator changes."""
-    reaches_all = Audience.of(old).sees(Audience.of(correction)) and correction.application_id in (
-        None,
-        old.application_id,
+    selves = {each.speaker.casefold() for each in (first, second) if speaks_of_self(each.text)} - ROLES - {""}
+    apart = (
+        selves,
+        {Audience.of(first).keeper_id, Audience.of(second).keeper_id} - {None},
+        {first.key, second.key} - {""},
     )
-    return reaches_all and old.visibility != Visibility.TENANT
+    overlap_in_time = earlier.valid_to is None or earlier.valid_to > later.valid_from
+    return overlap_in_time and len(second.text) <= LONGEST_SENTENCE and all(len(each) <= 1 for each in apart)
+
+
+def _corrects(finding: Finding) -> bool:
+    """All who knew the old fact must get the new one; what is tenant-wide only a curator changes."""
+    old, new = finding.earlier, finding.later
+    is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))
+    reaches_all = Audience.of(old).sees(Audience.of(new)) and new.application_id in (None, old.application_id)
+    has_standing = not new.valid_to and is_assistant(new.speaker) <= is_assistant(old.speaker)
+    is_clear = finding.chances.replaces >= max(CORRECTED, finding.chances.adds)
+    return is_explicit and is_clear and reaches_all and has_standing and old.visibility != Visibility.TENANT

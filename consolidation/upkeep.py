@@ -2,42 +2,48 @@
 
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from consolidation.distil.reading import Reader
 from consolidation.models import Bookmark, EntrySource
-from consolidation.relations import KnownFacts, record_relations
+from consolidation.relations import FACTS_PER_BATCH, relate
 from consolidation.sources import standing
 from memories.lineage import standing_links
 from memories.models import FACT_KINDS, Kind, Link, Memory
 from memories.profiles import Topic
 from memories.statements.changes import supersede
 from tenants.actor import Actor
+from tenants.context import tenant_context
 
-FACTS_PER_BATCH = 40
+# More new notes than this are a bulk load, which is left to finish before it is read.
+FEW_NOTES = 100
 # Chores run each minute; this much overlap covers a stopped scheduler.
 RECENT = timedelta(days=2)
 
 
 def unchecked_facts(actor: Actor) -> QuerySet[Memory]:
-    """Facts outside any run wait as long as an idle run does."""
-    due = timezone.now() - timedelta(minutes=actor.policy.idle_minutes)
-    facts = standing(actor).filter(run=None, kind__in=FACT_KINDS, method=Memory.VERBATIM, recorded_at__lt=due)
-    bookmark = Bookmark.objects.filter(workspace_id=actor.workspace_id).first()
-    return facts.filter(recorded_at__gt=bookmark.checked_through) if bookmark else facts
+    """Notes outside any run, and facts from before there was a classifier. A bulk load waits as an idle run does."""
+    facts = standing(actor).filter(Q(run=None) | ~Q(method=Memory.VERBATIM), kind__in=FACT_KINDS)
+    if bookmark := Bookmark.objects.filter(workspace_id=actor.workspace_id).first():
+        facts = facts.filter(recorded_at__gt=bookmark.checked_through)
+    # A run's own consolidation compares the facts that it has weighed.
+    facts = facts.exclude(details__has_any_keys=["importance", "mined"])
+    if facts[FEW_NOTES:].exists():
+        return facts.filter(recorded_at__lt=timezone.now() - timedelta(minutes=actor.policy.idle_minutes))
+    return facts
 
 
 def check_next_facts(actor: Actor) -> list[Memory]:
-    """Compare one batch with what is known, and return it. Needs the tenant's lock."""
-    facts = list(unchecked_facts(actor).order_by("recorded_at")[:FACTS_PER_BATCH])
+    """Compare one batch with what is known, and return it. Call it outside any transaction."""
+    with tenant_context(actor.tenant_id):
+        facts = list(unchecked_facts(actor).order_by("recorded_at")[:FACTS_PER_BATCH])
     if facts:
-        known = KnownFacts(actor, facts)
-        findings = []
-        for fact in facts:
-            findings += known.add(fact, known.compare(fact), is_explicit_correction=fact.kind == Kind.CORRECTION)
-        record_relations(actor, findings)
-        through = {"checked_through": facts[-1].recorded_at}
-        Bookmark.objects.update_or_create(workspace_id=actor.workspace_id, defaults=through)
+        relate(actor, facts, Reader())
+        # Just short of the last, since an import records many at one moment. Those that were read say so themselves.
+        through = {"checked_through": facts[-1].recorded_at - timedelta(microseconds=1)}
+        with tenant_context(actor.tenant_id, lock=True):
+            Bookmark.objects.update_or_create(workspace_id=actor.workspace_id, defaults=through)
     return facts
 
 

@@ -13,10 +13,10 @@ ENV PATH=/opt/memoryhub/bin:$PATH \
 COPY --from=build /opt/memoryhub /opt/memoryhub
 RUN useradd --uid 10001 --create-home memoryhub && install -d -o memoryhub /data /cache
 USER 10001
-# The image carries the embedding model, so a container downloads nothing. The secrets made on the way must not stay.
+# The image carries the embedding model and the parser, so a container downloads nothing. The secrets made on the way must not stay.
 RUN MEMORYHUB_DATA_DIR=/tmp/build memoryhub shell -v 0 -c \
-    "from memories.index.embedding import current_embedder; current_embedder().embed_query('fetch')" \
-    && rm -r /tmp/build
+    "from consolidation.distil.reading import Reader; Reader()('fetch')" \
+    && rm -r /tmp/build /cache/downloads
 VOLUME /data
 EXPOSE 8000
 ENTRYPOINT ["memoryhub"]

@@ -143,11 +143,6 @@ def _essentials(actor: Actor, topic: Topic) -> list[Memory]:
     facts = (
         _standing(actor)
         .filter(topic.memories(), kind__in=FACT_KINDS, valid_to=None, expires_at=None, full_text="")
-        .filter(
-            Q(method=Memory.VERBATIM)
-            | ~Q(source_kind__in=[SourceKind.AGENT, SourceKind.TOOL])
-            | Q(details__has_key="tagged")
-        )
         .exclude(visibility__in=AGENT_BOUND)
         .exclude(details__has_key="mined")
         .exclude(source_kind=SourceKind.DOCUMENT, run=None)
@@ -157,7 +152,7 @@ def _essentials(actor: Actor, topic: Topic) -> list[Memory]:
             importance__gte=LEAST_IMPORTANCE,
         )
     )
-    best = list(facts.order_by("-importance", "-occurred_at", "-recorded_at")[: 3 * MOST_LINES])
+    best: list[Memory] = list(facts.order_by("-importance", "-occurred_at", "-recorded_at")[: 3 * MOST_LINES])
     updated = updates_of(best)
     return list({fact.text: fact for fact in best if fact.id not in updated}.values())[:MOST_LINES]
 

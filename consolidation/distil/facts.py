@@ -1,259 +1,171 @@
-"""Finds the sentences that will still matter after the run, by general cues of English."""
+"""Finds the statements that will still matter after the run, in their speakers' own words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from consolidation.distil.language import (
-    MONTHS,
-    WEEKDAYS,
-    content_stems,
-    cue,
-    sentences,
-    specifics,
-    spelled_out,
-    without_lead_in,
-    word_set,
-    words,
-)
-from consolidation.distil.material import Fact, Source
+import numpy as np
 
-WORTH_KEEPING = 2.0
+from consolidation.distil.categories import DELIBERATE, category_of
+from consolidation.distil.classifiers import Classifiers, fitted
+from consolidation.distil.clauses import clauses
+from consolidation.distil.language import EXPLICIT_CORRECTION, content_stems, corrects_explicitly, without_lead_in
+from consolidation.distil.material import Fact, Source
+from consolidation.distil.own_words import own_sentences
+from consolidation.distil.reading import Reader
+from consolidation.distil.replies import antecedent, leans_on, question_in, reply_features
+from consolidation.distil.validity import end_of_validity
+from memories.statements.wording import question_and_reply, with_question
+
+# A statement that is missed is still found in its turn, but too many facts crowd a context.
+WORTH_KEEPING = 0.35
+# Below this, a sentence is not searched for a clause that is worth keeping.
+WORTH_PARTING = 0.1
+LIKELY_SETTLING = 0.2
+LIKELY_FINDING = 0.5
 # An assistant's long answer is mostly general explanation, which it can give again.
 LONG_ANSWER_CHARACTERS = 700
-MOST_FACTS_PER_LONG_ANSWER = 3
+# A sentence up to this long is kept whole, if only one of its clauses matters.
+SHORT_SENTENCE = 90
+# How many sentences back a "she" is looked for.
+REACH = 6
 
-EXPLICIT_CORRECTION = cue(
-    r"""^actually|^correction|^no,|^nope,|^wait,|^update:|(?:that|this) (?:is|was) (?:wrong|incorrect|not right|outdated)
-    |i was wrong|i misspoke|i meant|scratch that|my mistake|to correct|let me correct|i stand corrected"""
+# A profile puts statements like these first.
+_ESSENTIALS = (
+    *("My name is Sam Lee.", "I live at 5 Mill Road, Leeds.", "I work as a teacher.", "I have two children."),
+    *("I am allergic to nuts.", "I have a medical condition.", "I use a wheelchair.", "I am vegetarian."),
 )
-_CONTRAST = cue(r"(?<=, )not(?! (?:yet|sure|really|quite|now|much|bad|just|only))")
-_DATE = cue(
-    rf"""{"|".join(WEEKDAYS)}|{"|".join(month for month in MONTHS if month != "may")}|\d+(?:st|nd|rd|th)? may|may \d+
-    |tomorrow|tonight|yesterday|(?:next|last|this) (?:week|weekend|month|year|quarter|sprint)|\d{{4}}-\d\d-\d\d
-    |\w+ (?:days|weeks|months|years) ago|in \w+ (?:days|weeks|months)|the \d+(?:st|nd|rd|th)"""
-)
-# The first cue that matches names the category.
-_CUES = {
-    "violation": cue(
-        r"""violat\w+|breach\w*|non-?compliant
-        |(?:against|breaks?|broke|ignor\w+|bypass\w+) (?:\w+ ){0,3}(?:polic\w+|rules?|conventions?|guidelines?|standards?)"""
-    ),
-    "task": cue(
-        r"""todo|to-do|remind (?:me|us) (?:to|about)|action item|follow[- ]up
-        |still (?:needs?|ha(?:ve|s) to|open|pending|outstanding)
-        |(?:do not forget|remember) to|(?:needs?|has|have) to be \w+ed|not (?:\w+ ){1,2}yet|yet to be|left to do"""
-    ),
-    "decision": cue(
-        r"""decided|decision|(?:we|team|they) (?:have )?agreed|let'?s (?:go with|use|stick|keep|switch|adopt|drop)
-        |(?:going|go|went|stick|sticking) with|settled on|chose|chosen|opted|standardi[sz]ed|we (?:have )?picked
-        |we (?:will|are going to) (?:use|move|keep|switch|adopt|drop|migrate|stay)|signed off
-        |(?:switched|migrated|switching|migrating) (?:\w+ ){0,4}(?:to|from)|we (?:have )?(?:dropped|adopted|replaced)"""
-    ),
-    "pattern": cue(
-        r"""work(?:s|ed) (?:\w+ )?(?:well|best)|keep (?:doing|using)|best practice|the right way|approved|convention
-        |(?:this|that|the same) (?:pattern|approach)|fixed (?:it|by)|solved (?:it|by)|the (?:fix|trick|solution) (?:is|was)
-        |workaround"""
-    ),
-    "instruction": cue(
-        r"""(?<!\bis )(?<!\bam )(?<!\bnot )(?<!\bhave )(?:always|never)(?! (?:mind|been|too|gets|forget|give up|know))|from now on
-        |next time|lessons? learn(?:ed|t)
-        |going forward|in (?:the )?future|must(?! (?:have (?:been|felt)|feel|be (?:so|really)))
-        |(?:^|please |, )do not(?! (?:worry|know|hesitate|give up))
-        |make sure|not allowed|forbidden|mandatory|required|whenever|every time|ha(?:s|ve) to(?! (?:ask|go|run|say|think))
-        |should (?:only|not|go|be \w+ed)|^avoid|^only|^stop \w+ing|instead|rather than"""
-    ),
-    "preference": cue(
-        r"""prefer\w*|would rather|favou?rite|allergic|intolerant|vegan|vegetarian|works? best for|call me
-        |(?:i|we|he|she|user|customer) (?:really |do not |does not )?(?:likes?|loves?|hates?|enjoys?|dislikes?)
-        (?! (?:it|that|this|how|the way|your?)\b)
-        |(?<=\w )(?:likes|loves|hates|enjoys|dislikes|does not like)(?! (?:it|that|this)\b)
-        |can not stand|would like (?:to (?:receive|be \w+ed)|all)|i (?:usually|mostly|normally|tend to)"""
-    ),
-    "reference": cue(
-        r"""https?://\S+|www\.\S+|[\w.+-]+@[\w-]+\.[\w.]+|[\w.-]+/[\w./-]+\.\w+|documented (?:in|at)
-        |(?:is|are) (?:stored|kept|defined|located|configured) (?:in|at|under)|(?:ticket|issue|case) #?[A-Z]*-?\d+"""
-    ),
-}
-_CAUSE = cue(r"because|caused by|root cause|due to|turns out|comes from|the (?:reason|problem|issue|bug) (?:is|was)")
-_STATE = cue(
-    r"""is|are|has|have|was|were|uses?|needs?|requires?|runs?|lives?|works?|owns?|takes?|costs?|gets?|can|only|will be
-    |does not|do not|(?-i:[a-z]{2,}[^su\W]s) (?:the|an?|on|in|at|to|for|from|with|after|every|all|\d+)"""
-)
-_CHANGE = cue(
-    r"""(?<=\w )(?<!^i )(?<!^i have )(?:moved|relocated|joined|left|quit|married|divorced|retired|graduated|became
-    |founded|bought|sold|adopted|hired|promoted|renamed|changed|started (?:at|as|working)|took over|no longer|now (?:\w+s))"""
-)
-_OWN_LIFE = cue(
-    r"^(?:i|we)(?: \w+ly)? (?!(?:can|could|will|would|should|see|think|guess|mean|need|want|was|did)\b)\w+|my|our"
-)
-_DONE_FOR_YOU = cue(r"^i (?:have )?(?:\w+ed|sent|set|put)")
-
-_PLEASANTRY = cue(
-    r"""thanks?|thank you|sorry|apolog\w+|welcome|glad|happy to|my pleasure|no (?:problem|worries)|congrat\w+|cheers|bye
-    |good (?:morning|afternoon|evening|luck|to know|catch|find|question|point|idea)|have a (?:\w+ )?(?:day|evening|one|weekend)
-    |(?:sounds?|looks?) (?:good|great|like|right|fine)|makes sense|hope|appreciate\w*|anything else|let (?:me|us) know
-    |feel free|bear with|(?:a|one) (?:moment|sec|second|minute|bit)|hang on|i understand|talk soon|see you|take care|lol|haha
-    |long time no|keep (?:it )?up|keep going|you are right"""
-)
-_FEELING = cue(
-    r"""awesome|amazing|wonderful|lovely|great|nice|cool|fantastic|beautiful|helpful|worried|frustrat\w+|annoy\w+|excit\w+
-    |scary|proud|embarrass\w+|weird|strange|odd|interesting|suspicious|stuck|trouble|crazy|mad|fun|incredible|joy|happy|gorgeous|inspir\w+
-    |rewarding|grateful|thankful|lucky|blessed|tough|feel\w*|felt|so much|such an?|truly|totally|definitely|the best|believe
-    |passion\w*|peaceful\w*|vibes?|journey|stuff|things|kind of|really
-    |so (?!that|we|i|it|the|you)\w+(?=[.!,]| and)|make a \w* ?difference"""
-)
-_NARRATION = cue(
-    r"""^let me|^let'?s (?:see|look|try|start|check|take)|^(?:now |first,? |next,? )?i (?:will|am going to|can|could|see)
-    |^i am (?:now |still |just )?\w+ing|^here (?:is|are)
-    |^(?:still |now )?(?:re-?)?\w+ing (?:it|the|them|now|that|this|with)(?! .*\b(?:\w+ed|is|was)\b)
-    |right (?:now|away)|straight away|so far|at the moment|(?:tests?|build|checks?|ci) (?:now |all |are |is )*(?:pass\w*|green)
-    |^i (?:want|need|would like) (?:to(?! (?:receive|be|get all))|a|an|some|help)
-    |^we (?:need|are (?:trying|getting|seeing))|again|keeps \w+ing"""
-)
-# How things stand at this moment of the work, which the episode records.
-_PROGRESS = cue(
-    r"""^i (?:have )?(?:can see|see|(?:re-?)?ran|tried|checked|looked|searched|opened|read|tested|left|pushed|committed)
-    |(?:\d+|no|two|three|several|some|a few) (?:\w+ )?(?:failures?|errors?|warnings?|comments?|matches|results?|runs)
-    |(?:is|are) (?:now |still )?(?:failing|passing|running|at \d+(?![\d:]| ?[ap]m)|back (?:to|up)|green|red)
-    |^(?:all|both|none|most|some|one|two|each) of (?:them|these|those)|^i have (?:two|three|a few|a couple)"""
-)
-_WORK_ON_CODE = cue(
-    r"""^(?:then,? |next,? |now )?(?:i )?(?:have |also |just )*(?:added|changed|updated|bumped|increased|lowered|edited|ran
-    |reran|built|rebuilt|wrote|rewrote|replaced|removed|renamed|refactored|tagged|installed|restarted)"""
-)
-_CODE = re.compile(r"`|\w/\w|\w\.[a-z]{2,4}\b|\w\(\)|\btests?\b")
-_STILL_BROKEN = cue(r"still (?:fails|crashes|hangs|breaks|times out)")
+_TALKS_OF_PEOPLE = re.compile(r"\b(?:i am|i['’]m|my|me|you|your)\b", re.IGNORECASE)
 # A sentence that ends by pointing back means nothing without the one before it.
 _POINTS_BACK = re.compile(r"\b(?:for|do|of|with|about) (?:that|this|it)\W*$|\binstead\W*$", re.IGNORECASE)
-# What the user wants done now is the run's task.
-_REQUEST = cue(
-    r"""^(?:please )?(?:add|fix|review|check|look|run|update|bump|write|make|find|show|tell|try|change|create|remove|delete
-    |refactor|rename|explain|implement|build|open|send|give|go|set|move|investigate) (?!is|are|was|has)\w+
-    |help\W*$|(?:i|we) (?:would like|want|need) (?:that|this|it|you)|(?:a|some|a few|couple of) (?:\w+ )?(?:questions?|requests?)"""
-)
-_ADVICE = cue(
-    r"""you (?:can|may|should|will|would|want|do not need)|consider|ensure[sd]?|for (?:example|instance)|such as|allows you
-    |helps?|it is (?:important|essential|crucial|a good idea)|the following|as follows|below|typically|generally"""
-)
-_ABOUT_LISTENER = cue(r"you|your|us|ourselves")
-_HEADING = re.compile(r":\W*$|^\*\*|^(?:Step|Day|Week|Option) \d")
-_HEDGE = cue(
-    r"maybe|perhaps|might|probably|possibly|i (?:think|guess|wonder)|not sure|(?:we|you) could|what if|seems?|it depends"
-)
-_QUESTION = re.compile(
-    r"[?？]\W*$|^(?:(?:can|could|would|will|do|did|should|shall|are|have) (?:you|we|i)|how (?:do|can|about)|what is|why is)\b",
-    re.IGNORECASE,
-)
-_VAGUE_SUBJECTS = word_set("it that this these those there they either both everything nothing nobody something")
-_NOUN_FOLLOWS = cue(
-    r"(?:this|that|these|those|both) \w+(?<!\bis)(?<!\bwas) (?:is|are|has|have|needs?|uses?|must|should)"
-)
-_ERROR_OUTPUT = re.compile(r"^(?:\w*(?:Error|Exception)\b|ERROR|WARN|INFO|DEBUG|Traceback|\$ |[{\[<])")
 
 
-def category_of(sentence: str) -> str:
-    plain = spelled_out(without_lead_in(sentence))
-    if EXPLICIT_CORRECTION.search(plain):
-        return "correction"
-    named = next((category for category, pattern in _CUES.items() if pattern.search(plain)), None)
-    if named:
-        return named
-    if _CONTRAST.search(plain):
-        return "correction"
-    return "event" if _DATE.search(plain) else "fact"
-
-
-def salience(sentence: str, source: Source) -> float:
-    """How likely a sentence is to matter later. From `WORTH_KEEPING` up, it is a fact."""
-    plain = spelled_out(without_lead_in(sentence))
-    substance = len(content_stems(plain))
-    if substance < 2 or _QUESTION.search(plain):
-        return -2.0
-    category = category_of(sentence)
-    detail = len(specifics(plain))
-    opening = words(plain)[0].casefold()
-    evidence = (
-        (2.0, category not in ("fact", "event")),
-        (1.0, category == "event"),
-        (1.5, _CAUSE.search(plain)),
-        (1.0, detail > 0),
-        (0.5, detail > 1),
-        (1.0, _STATE.search(plain) or _CHANGE.search(plain)),
-        (1.0, not source.by_assistant and _OWN_LIFE.search(plain)),
-        (0.5, source.by_assistant and _DONE_FOR_YOU.search(plain)),
-        (0.5, substance >= 4),
-        (0.5, substance >= 5),
-        (-1.0, substance == 2 and detail == 0),
-        (-1.0, opening in _VAGUE_SUBJECTS and not _NOUN_FOLLOWS.match(plain)),
-        (-2.5, _PLEASANTRY.search(plain)),
-        (-1.0 * len(_FEELING.findall(plain)), True),
-        (-0.5, plain.endswith("!")),
-        (-1.0, detail == 0 and not (source.by_assistant or source.by_user) and _ABOUT_LISTENER.search(plain)),
-        (-1.0, source.by_assistant and _ADVICE.search(plain)),
-        (-1.5, _is_long_answer(source)),
-        (-1.5, _HEADING.search(plain)),
-        (-2.0, _NARRATION.search(plain) and not _is_promise(plain)),
-        (1.0, _is_promise(plain)),
-        (-2.0, source.by_assistant and _PROGRESS.search(plain)),
-        (-4.5, source.by_assistant and category in ("fact", "reference") and _is_routine_step(plain)),
-        (-2.0, _STILL_BROKEN.search(plain) and not _CAUSE.search(plain)),
-        (-2.5, source.by_user and category in ("fact", "event", "reference") and _REQUEST.search(plain)),
-        (-2.0, _HEDGE.search(plain)),
-        (-3.0, source.by_tool or _ERROR_OUTPUT.search(plain)),
-    )
-    return sum(weight for weight, present in evidence if present)
-
-
-def _is_routine_step(sentence: str) -> bool:
-    """The episode records these, together with whether they worked; the repository has their result."""
-    return bool(_WORK_ON_CODE.search(sentence) and _CODE.search(sentence) and not _CAUSE.search(sentence))
-
-
-def _is_promise(sentence: str) -> bool:
-    return sentence.casefold().startswith("i will ") and bool(_DATE.search(sentence))
-
-
-def _is_long_answer(source: Source) -> bool:
-    return source.by_assistant and len(source.text) > LONG_ANSWER_CHARACTERS
-
-
-def find_facts(sources: Iterable[Source]) -> list[Fact]:
+def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers | None = None) -> list[Fact]:
     """A tagged source is a fact as it stands; the others are read sentence by sentence."""
+    finder = _Finder(read, classifiers or fitted())
+    said = [(source, _sentences(source)) for source in sources]
+    read.all(without_lead_in(sentence) for source, own in said for sentence in own if _is_read(source))
     found: list[Fact] = []
-    for source in sources:
+    earlier: list[tuple[Source, str]] = []
+    for place, (source, sentences) in enumerate(said):
         if source.is_tagged:
-            found.append(Fact(source.text, source.kind, (source.id,), method="tagged"))
-        else:
-            found.extend(_untagged_facts(source))
+            found.append(finder.tagged(source))
+        elif source.by_assistant:
+            found += finder.findings(source, sentences) if _is_read(source) else []
+        elif sentences:
+            before = sources[place - 1] if place else None
+            is_reply = before and before.speaker != source.speaker and not before.by_tool
+            found += finder.statements(source, sentences, before if is_reply else None, earlier)
+        earlier = [*earlier, *((source, sentence) for sentence in sentences)][-REACH:]
     return found
 
 
-def _untagged_facts(source: Source) -> list[Fact]:
-    found: list[Fact] = []
-    announced_correction, previous = False, ""
-    for sentence in sentences(source.text):
-        plain = spelled_out(without_lead_in(sentence))
-        is_sequel = found and previous.endswith(found[-1].text) and _POINTS_BACK.search(plain)
-        previous = sentence
-        if is_sequel and salience(sentence, source) >= WORTH_KEEPING:
-            found[-1] = replace(found[-1], text=f"{found[-1].text} {sentence}")
-        elif salience(sentence, source) >= WORTH_KEEPING and not _only_announces(plain):
-            category = "correction" if announced_correction else category_of(sentence)
-            found.append(Fact(without_lead_in(sentence), category, (source.id,)))
-        announced_correction = _only_announces(plain)
-    if _is_long_answer(source):
-        best = sorted(found, key=lambda fact: -salience(fact.text, source))[:MOST_FACTS_PER_LONG_ANSWER]
-        return [fact for fact in found if fact in best]
-    return found
+def importance(statement: str, read: Reader, classifiers: Classifiers | None = None) -> float:
+    """From 0.5 up for what is lasting enough for a profile, and highest for who someone is and what they must avoid."""
+    reading = read(question_and_reply(statement)[1])
+    sort = (classifiers or fitted()).sort(reading)
+    essential = max(float(reading.vector @ each.vector) for each in read.all(_ESSENTIALS))
+    return round(0.32 + 0.45 * sort.lasting + 0.23 * float(np.clip((essential - 0.2) / 0.3, 0, 1)), 3)
+
+
+def _sentences(source: Source) -> list[str]:
+    return [] if source.by_tool else [source.text[start:end] for start, end in own_sentences(source.text)]
+
+
+def _is_read(source: Source) -> bool:
+    return not source.is_tagged and not (source.by_assistant and len(source.text) > LONG_ANSWER_CHARACTERS)
+
+
+class _Finder:
+    def __init__(self, read: Reader, classifiers: Classifiers) -> None:
+        self._read, self._classifiers = read, classifiers
+
+    def tagged(self, source: Source) -> Fact:
+        fact = self._fact(source, source.text)
+        return replace(fact, category=source.kind, method="tagged", importance=max(fact.importance, 0.5))
+
+    def findings(self, source: Source, sentences: list[str]) -> Iterator[Fact]:
+        """What an assistant found out in its work. Nothing that it says of itself or of the user is one."""
+        for sentence in map(without_lead_in, sentences):
+            is_finding = self._classifiers.chance("finding", self._read(sentence).features) >= LIKELY_FINDING
+            if is_finding and not _TALKS_OF_PEOPLE.search(sentence) and not sentence.endswith("?"):
+                yield replace(self._fact(source, sentence), importance=0.0)
+
+    def statements(
+        self, source: Source, sentences: list[str], before: Source | None, earlier: list[tuple[Source, str]]
+    ) -> list[Fact]:
+        found: list[Fact] = []
+        question = question_in(before) if before else ""
+        if before and not (before.by_assistant or question.endswith("?")):
+            question = ""
+        follows_fact = is_announced = False
+        for place, sentence in enumerate(sentences):
+            plain, opening = without_lead_in(sentence), question if place == 0 else ""
+            kept = [] if _only_announces(plain) else self._worth_keeping(plain)
+            facts = [self._fact(source, statement) for statement in kept]
+            named = antecedent(plain, [*earlier, *((source, each) for each in sentences[:place])]) if kept else []
+            if follows_fact and kept == [plain] and (named or _POINTS_BACK.search(plain)):
+                facts = [self._fact(source, f"{found.pop().text} {sentence}")]
+            elif named and kept and plain.startswith(kept[0]):
+                facts[0] = self._after(named, facts[0])
+            elif before and opening and self._settles(opening, sentence):
+                reply = sentence if len(kept) < 2 else kept[0]
+                facts[:1] = [replace(self._after([(before, opening)], self._fact(source, reply)), importance=0.6)]
+            elif before and opening and kept and plain.startswith(kept[0]) and leans_on(opening, self._read(kept[0])):
+                facts[0] = self._after([(before, opening)], facts[0])
+            if facts and (is_announced or corrects_explicitly(plain)):
+                facts[0] = replace(facts[0], category="correction")
+            found += facts
+            follows_fact, is_announced = bool(kept) and plain.endswith(kept[-1]), _only_announces(plain)
+        return found
+
+    def _worth_keeping(self, sentence: str) -> list[str]:
+        worth = self._worth(sentence)
+        if worth < WORTH_PARTING:
+            return []
+        parts = [
+            without_lead_in(sentence[start:end]) for start, end in clauses(sentence, self._read, self._classifiers)
+        ]
+        kept = [part for part in parts if self._worth(part) >= WORTH_KEEPING]
+        if len(kept) > 1 or (
+            kept and (len(sentence) > SHORT_SENTENCE or worth < WORTH_KEEPING or sentence.endswith("?"))
+        ):
+            return kept
+        return [sentence] if worth >= WORTH_KEEPING else []
+
+    def _worth(self, statement: str) -> float:
+        reading = self._read(statement)
+        sort = self._classifiers.sort(reading)
+        is_deliberate = category_of(statement, sort) in DELIBERATE and not statement.endswith("?")
+        return sort.worth_keeping + is_deliberate * (sort.event + sort.chatter / 4) if reading.stems else 0.0
+
+    def _settles(self, question: str, reply: str) -> bool:
+        features = reply_features(self._read(question), self._read(reply))
+        return self._classifiers.chance("reply", features) >= LIKELY_SETTLING
+
+    def _fact(self, source: Source, statement: str) -> Fact:
+        reading = self._read(statement)
+        sort = self._classifiers.sort(reading)
+        return Fact(
+            statement,
+            category_of(reading.text, sort),
+            (source.id,),
+            importance=importance(statement, self._read, self._classifiers),
+            valid_to=end_of_validity(reading, sort, source.at),
+        )
+
+    @staticmethod
+    def _after(context: list[tuple[Source, str]], fact: Fact) -> Fact:
+        """With the words before it that give it its meaning, whose turns become its sources too."""
+        cited = tuple(dict.fromkeys([*(source.id for source, _ in context), *fact.source_ids]))
+        words = " ".join(sentence for _, sentence in context)
+        return replace(
+            fact, text=with_question(words, fact.text) if len(cited) > 1 else f"{words} {fact.text}", source_ids=cited
+        )
 
 
 def _only_announces(sentence: str) -> bool:
     """Whether it is a bare "No, that's wrong.", which makes the next sentence the correction."""
-    return bool(EXPLICIT_CORRECTION.search(sentence)) and len(content_stems(EXPLICIT_CORRECTION.sub("", sentence))) < 2
-
-
-def corrects_explicitly(source: Source) -> bool:
-    """Whether the writer, rather than a distiller, said that something earlier was wrong."""
-    plain = (spelled_out(without_lead_in(sentence)) for sentence in sentences(source.text))
-    return source.kind == "correction" or any(EXPLICIT_CORRECTION.search(s) or _CONTRAST.search(s) for s in plain)
+    return bool(EXPLICIT_CORRECTION.search(sentence)) and not content_stems(EXPLICIT_CORRECTION.sub("", sentence)) - {
+        "wrong"
+    }

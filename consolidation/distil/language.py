@@ -1,9 +1,8 @@
-"""Sentences, words and the small closed word classes of English that the rules share."""
+"""Words and the small closed word classes of English that the rules share."""
 
 import re
-from functools import lru_cache
 
-import Stemmer
+from memories.index.terms import english_stem
 
 # Longer stretches without a full stop are logs or data, not prose.
 LONGEST_SENTENCE = 400
@@ -38,10 +37,7 @@ FUNCTION_WORDS = word_set(
     now yet already again always any some all each every please let lets ok okay yes oh well s get got"""
 )
 
-_CODE_BLOCK = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_BOUNDARY = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\b[DM]r\.)(?<!\bM[sr]s\.)(?<!\bvs\.)\s+|(?<=[。！？])")
-_BULLET = re.compile(r"^\s*(?:[-*•>]|#{1,6}|\d{1,2}[.)])\s+")
-_WORD = re.compile(r"[$£€]?/?\w+(?:(?:[.:/@+,_-]|://)\w+)*%?")
+_WORD = re.compile(r"[$£€]?/?\w+(?:(?:[.:/@+,_-]|://)\w+)*(?:%|(?<=[A-Za-z])[+#-]+(?!\w))?")
 _CONTRACTIONS = (
     (re.compile(r"\b(?:can't|cannot)\b", re.IGNORECASE), "can not"),
     (re.compile(r"\bwon't\b", re.IGNORECASE), "will not"),
@@ -59,13 +55,11 @@ _LEAD_IN = re.compile(
     r"|(?:and|also|but|so|plus|btw|fyi)\b[,:]?)\s+)+",
     re.IGNORECASE,
 )
-
-
-def sentences(text: str) -> list[str]:
-    """The prose of a text, sentence by sentence, verbatim and without code blocks or list marks."""
-    lines = (_BULLET.sub("", line) for line in _CODE_BLOCK.sub("\n", text).splitlines())
-    parts = (part.strip() for line in lines for part in _BOUNDARY.split(line))
-    return [part for part in parts if part and len(part) <= LONGEST_SENTENCE]
+EXPLICIT_CORRECTION = cue(
+    r"""^actually|^correction|^no,|^nope,|^wait,|^update:|(?:that|this) (?:is|was) (?:wrong|incorrect|not right|outdated)
+    |i was wrong|i misspoke|i meant|scratch that|my mistake|to correct|let me correct|i stand corrected"""
+)
+_CONTRAST = cue(r"(?<=, )not(?! (?:yet|sure|really|quite|now|much|bad|just|only))")
 
 
 def without_lead_in(sentence: str) -> str:
@@ -85,11 +79,15 @@ def words(text: str) -> list[str]:
     return _WORD.findall(spelled_out(text))
 
 
-@lru_cache(maxsize=50_000)
+def corrects_explicitly(text: str) -> bool:
+    """Whether the speaker, and not a classifier, says that something earlier was wrong."""
+    plain = spelled_out(without_lead_in(text))
+    return bool(EXPLICIT_CORRECTION.search(plain) or _CONTRAST.search(plain))
+
+
 def stem(word: str) -> str:
     word = word.casefold()
-    # A stemmer must not be shared between threads, and is cheap to make.
-    return NUMBER_WORDS.get(word) or Stemmer.Stemmer("english").stemWord(word)
+    return NUMBER_WORDS.get(word) or english_stem(word)
 
 
 def content_stems(text: str) -> frozenset[str]:

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-ASSISTANT_SPEAKERS = frozenset({"assistant", "agent", "ai", "bot", "support", "model"})
-TOOL_SPEAKERS = frozenset({"tool", "function", "shell", "terminal", "ci"})
-USER_SPEAKERS = frozenset({"user", "customer", "human", "client"})
+from memories.speakers import TOOL_SPEAKERS, USER_SPEAKERS, is_assistant
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Source:
 
     @property
     def by_assistant(self) -> bool:
-        return self.speaker.casefold() in ASSISTANT_SPEAKERS
+        return is_assistant(self.speaker)
 
     @property
     def by_tool(self) -> bool:
@@ -44,6 +42,9 @@ class Fact:
     source_ids: tuple[str, ...]
     method: str = "rules"
     model: str = ""
+    # From 0 to 1: its claim to a place in a profile.
+    importance: float = 0.0
+    valid_to: datetime | None = None
 
     @property
     def kind(self) -> str:

@@ -2,15 +2,15 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from math import log
 
-from consolidation.distil.facts import salience
-from consolidation.distil.language import content_stems, sentences, without_lead_in
+from consolidation.distil.language import content_stems, specifics, without_lead_in
 from consolidation.distil.material import Source
+from consolidation.distil.own_words import own_sentences
 
 COMPRESSION = 5
 LONG_RUN_CHARACTERS = 2_000
@@ -36,27 +36,28 @@ class Page:
         return "\n".join([self.lines[0].at.date().isoformat(), *(line.text for line in self.lines)])
 
 
-def observe(sources: Sequence[Source]) -> list[Page]:
-    """Pages that together are at most a fifth as long as the sources; none for a short run."""
+def observe(sources: Sequence[Source], facts: Collection[str] = ()) -> list[Page]:
+    """Pages that together are at most a fifth as long as the sources; none for a short run. `facts` are the run's."""
     length = sum(len(source.text) for source in sources)
     if length < LONG_RUN_CHARACTERS:
         return []
     pages = []
-    for _, of_one_day in groupby(_choose(sources, length // COMPRESSION), key=lambda line: line.at.date()):
+    for _, of_one_day in groupby(_choose(sources, facts, length // COMPRESSION), key=lambda line: line.at.date()):
         lines = tuple(of_one_day)
         pages += [Page(lines[start : start + LINES_PER_PAGE]) for start in range(0, len(lines), LINES_PER_PAGE)]
     return pages
 
 
-def _choose(sources: Sequence[Source], room: int) -> list[Line]:
-    """Greedily takes the sentence that adds the most unsaid, rare words per character, favouring likely facts."""
-    said = [(source, sentence) for source in sources for sentence in sentences(source.text)]
+def _choose(sources: Sequence[Source], facts: Collection[str], room: int) -> list[Line]:
+    """Greedily takes the sentence that adds the most unsaid, rare words per character, favouring facts."""
+    said = [(source, source.text[start:end]) for source in sources for start, end in own_sentences(source.text)]
     lines = [
         Line(f"- {source.speaker + ': ' if source.speaker else ''}{without_lead_in(sentence)}", source.id, source.at)
         for source, sentence in said
     ]
     stems = [content_stems(sentence) for _, sentence in said]
-    weights = [1.5 ** min(salience(sentence, source) + 2 * source.is_tagged, 4) for source, sentence in said]
+    stated = "\n".join(facts)
+    weights = [_weight(source, sentence, without_lead_in(sentence) in stated) for source, sentence in said]
     frequency = Counter(word for sentence_stems in stems for word in sentence_stems)
     covered: set[str] = set()
 
@@ -84,3 +85,9 @@ def _choose(sources: Sequence[Source], room: int) -> list[Line]:
         lines_of_day[line.at.date()] += 1
         room -= cost
     return [lines[index] for index in sorted(chosen)]
+
+
+def _weight(source: Source, sentence: str, is_fact: bool) -> float:
+    if source.by_tool or sentence.endswith("?") or len(content_stems(sentence)) < 3:
+        return 0.2
+    return (1 + 2 * (is_fact or source.is_tagged)) * (1 + bool(specifics(sentence)))

@@ -1,17 +1,35 @@
 """Merges the steps of several successful episodes of one task into one ordered list."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from statistics import mean
 
 import numpy as np
 
-from consolidation.distil.episode import Episode
+from consolidation.distil.episode import MOST_STEPS, Episode
 from consolidation.distil.language import content_stems, is_identifier, overlap, words
 
 FEWEST_STEPS = 2
 SAME_STEP = 0.5
 SAME_TASK = 0.58
+
+# What changes from run to run, and the placeholder that stands for it. Ports, limits and the like stay.
+_ONE_RUNS = [
+    (re.compile(pattern), placeholder)
+    for pattern, placeholder in (
+        (r"\b\d{4}-\d\d-\d\d\b", "<date>"),
+        (r"(?<![\d.])(?:\bv\d+(?:\.\d+)+|\d+\.\d+\.\d+)(?!\.?\d)", "<version>"),
+        (r"(?i)(?:(?<=release )|(?<=version )|(?<=release/)|(?<=release-))\d+(?:\.\d+)+", "<version>"),
+        (r"\b(?!(?:SHA|UTF|ISO|AES|RSA|RFC|PEP)-)[A-Z]{2,10}-\d{2,}\b", "<ticket>"),
+        (r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b", "<commit>"),
+        (r"(?<=#)\d+\b", "<number>"),
+        (
+            r"(?i)\b((?:pr|mr|pull|request|issue|ticket|order|invoice|build|run|job)(?: (?:merge|view|checkout|close))?[ /])\d+\b(?! \w+s\b)",
+            r"\1<number>",
+        ),
+    )
+]
 
 # Unit vectors, one row per text.
 Embed = Callable[[list[str]], np.ndarray]
@@ -75,8 +93,16 @@ def _most_exact(wordings: list[str]) -> str:
     return max(wordings, key=lambda wording: "`" in wording or any(map(is_identifier, words(wording))))
 
 
+def can_be_followed(episode: Episode) -> bool:
+    """An episode that is full has left steps out, and a step that was cut short is no instruction."""
+    return FEWEST_STEPS <= len(episode.steps) < MOST_STEPS and not any(step.endswith("…") for step in episode.steps)
+
+
 def procedure_text(task: str, steps: Sequence[str]) -> str:
-    return "\n".join([f"Procedure for: {task}", *(f"{number}. {step}" for number, step in enumerate(steps, 1))])
+    text = "\n".join([f"Procedure for: {task}", *(f"{number}. {step}" for number, step in enumerate(steps, 1))])
+    for pattern, placeholder in _ONE_RUNS:
+        text = pattern.sub(placeholder, text)
+    return text
 
 
 def parse_procedure(text: str) -> Episode:

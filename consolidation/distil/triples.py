@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from consolidation.distil.material import ASSISTANT_SPEAKERS, TOOL_SPEAKERS, USER_SPEAKERS
 from memories.graph.triples import triple
 from memories.index.dates import CALENDAR_WORDS
 from memories.index.english import STOP_WORDS
+from memories.speakers import ROLES
 
 LONGEST_STATEMENT = 400
 _VERBS = (
@@ -37,14 +37,13 @@ _UNSURE = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n\s*\n|\n(?=\s*[-*#] )|(?<=\n)(?=[^\W\da-z])")
 _NOT_NAMES = {*STOP_WORDS, *CALENDAR_WORDS, "nobody", "everyone", "someone", "maybe", "perhaps"}
-_ROLES = ASSISTANT_SPEAKERS | TOOL_SPEAKERS | USER_SPEAKERS
 
 
 def triple_details(statement: str, speaker: str = "") -> dict[str, Any]:
     """The `details` that put a memory of this text into the graph; empty if it states no such fact."""
     statement = " ".join(statement.split()) if len(statement) <= LONGEST_STATEMENT else ""
     statement = _PREAMBLE.sub("", statement)
-    if speaker and speaker.casefold() not in _ROLES:
+    if speaker and speaker.casefold() not in ROLES:
         statement = re.sub(r"^I(?= )", lambda _: speaker[0].upper() + speaker[1:], statement).replace(" am ", " is ", 1)
     found = _STATEMENT.match(statement)
     if not found or _UNSURE.search(found["subject"]) or _UNSURE.search(statement[found.end() :].replace(" to ", " ")):

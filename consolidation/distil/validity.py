@@ -1,64 +1,97 @@
-"""When a plainly temporary statement stops being true."""
+"""When a temporary state stops being true. A past event or a habit has no end, whatever days it names."""
 
-import calendar
 import re
-from datetime import datetime, timedelta
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
 
+from dateutil.relativedelta import SU, relativedelta, weekday
+
+from consolidation.distil.classifiers import Sort
 from consolidation.distil.language import MONTHS, NUMBER_WORDS, WEEKDAYS, cue, spelled_out
+from consolidation.distil.reading import Reading
 
 # A time given in UTC says nothing of the speaker's zone, where the day can end this much later.
 ZONE_ALLOWANCE = timedelta(hours=12)
+# How likely a statement must be to be temporary: if it says when it ends, if it says how long, and if it only names a day.
+WITH_END, WITH_LENGTH, WITH_DAY = 0.04, 0.12, 0.4
 
-_LASTING = cue(
-    r"""from now on|starting|starts?|as of|effective|since|every|each|always|never|usually|from (?:today|tomorrow|next)
-    |birthday|anniversary|decided|moved|moving|was|were|had|did|went|got|last|ago|(?:i|we|he|she|they) (?:have |just )?\w+ed"""
+_UNTIL = r"(?:until|till?|thru|through|up to)"
+_NAMES_END = cue(
+    rf"{_UNTIL}|(?:the )?(?:next|another|rest of|coming)(?= \w+ \w+)|for (?:the )?(?:next|rest|this)|(?:just|only) for"
 )
-_UPCOMING = cue(r"will|going to|ha(?:ve|s) an?|due|booked|scheduled|deadline|until|till|through|by|away|off|on leave")
-_WEEKDAY = re.compile(rf"\b(this|next|on|by|until|till|through) ({'|'.join(WEEKDAYS)})\b")
-_SPAN = re.compile(r"\b(?:in|for the next|for another) (\w+) (day|week)s?\b")
-_MONTH = "|".join(MONTHS)
-_DAY_OF_MONTH = re.compile(
-    rf"\b(\d{{1,2}})(?:st|nd|rd|th)? (?:of )?({_MONTH})\b|\b({_MONTH}) (\d{{1,2}})(?:st|nd|rd|th)?\b"
+_LASTING = cue(r"from (?:now|here) on|going forward|as of|for good|permanent\w*|every|each|always|birthday|anniversary")
+_STARTS = cue(
+    r"(?:from|starting|starts?|effective|since|beginning)(?: on| in)? (?:today|tomorrow|next|this|the \d|\w+day|\d)"
 )
+_COUNTS = {"a": 1, "an": 1, "another": 1, "next": 1, "couple": 2, "few": 3, "fourteen": 14, "thirty": 30}
+_LENGTH = re.compile(
+    r"\b(?:for|in|next|another|on an?|have|got)(?: (?:the|next|another|about|like|coming|just|a|at least))* "
+    r"(?:(\w+)(?: of| more)?[ -])?(day|night|week|wk|fortnight|month)s?\b(?! (?:ago|now|a |per|old|after|before))"
+)
+_DAYS_IN = {"day": 1, "night": 1, "week": 7, "wk": 7, "fortnight": 14, "month": 31}
+_WEEKDAY = re.compile(r"\b(next )?(mon|tue|wed|thu|fri|sat|sun)(?:s|rs?|(?:s|nes|rs|ur)?day)?\b")
+_MONTH = "|".join([*MONTHS, "sept", *(month[:3] for month in MONTHS)])
+_DAY = r"(\d{1,2})(?:st|nd|rd|th)?"
+_DATE = re.compile(rf"\b{_DAY} (?:of )?({_MONTH})\b|\b({_MONTH})\.? (?:the )?{_DAY}\b")
+_WHOLE_MONTH = re.compile(rf"\b(?:{_UNTIL}|of|for|all|in|mid|early|late)[ -]({_MONTH})\b")
+_DAY_OF_THIS_MONTH = re.compile(r"\bthe (\d{1,2})(?:st|nd|rd|th)\b")
+_ISO_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+_NAMED_DAYS = {
+    r"today|tonight|this (?:morning|afternoon|evening)": relativedelta(),
+    r"tomorrow|tmrw": relativedelta(days=1),
+    r"day after tomorrow": relativedelta(days=2),
+    r"(?:this|the|all) w(?:ee)?k(?:end)?": relativedelta(weekday=SU),
+    r"next w(?:ee)?k(?:end)?": relativedelta(weeks=1, weekday=SU),
+    r"(?:this|the|all) month": relativedelta(day=31),
+    r"next month": relativedelta(months=1, day=31),
+    r"christmas|new year|end of (?:the )?year": relativedelta(month=12, day=31),
+}
 
 
-def end_of_validity(statement: str, said_at: datetime) -> datetime | None:
-    """None unless the statement is about a passing moment: "exam tomorrow", "away until Friday"."""
-    text = spelled_out(statement).casefold()
-    if _LASTING.search(text):
+def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> datetime | None:
+    """None unless the statement is about a passing state, and says when it is over: "away until Friday"."""
+    text = spelled_out(statement.text).casefold()
+    names_end, length = _NAMES_END.search(text), _LENGTH.search(text)
+    if sort.temporary < (WITH_END if names_end else WITH_LENGTH if length else WITH_DAY):
         return None
-    today = said_at.replace(hour=0, minute=0, second=0, microsecond=0)
+    if not names_end and (
+        _LASTING.search(text) or _STARTS.search(text) or (not length and _is_past_or_habit(statement))
+    ):
+        return None
+    if not names_end and length and any(word.text in ("been", "had") for word in statement.words):
+        return None
+    today = said_at.date()
     try:
-        days = max(_days_ahead(text, today), default=None)
-        start = today if said_at.utcoffset() else max(today + ZONE_ALLOWANCE, said_at)
-        return None if days is None else start + timedelta(days=days + 1)
+        last_day = max(_days_named(text[names_end.start() :] if names_end else text, today), default=None)
+        if last_day is None or last_day < today:
+            return None
+        midnight = datetime.combine(last_day + timedelta(1), time(), said_at.tzinfo)
+        return midnight if said_at.utcoffset() else midnight + ZONE_ALLOWANCE
     except (OverflowError, ValueError):  # "31 February", or past the calendar's end
         return None
 
 
-def _days_ahead(text: str, today: datetime) -> list[int]:
-    to_sunday = 6 - today.weekday()
-    phrases = {
-        r"today|tonight|this (?:morning|afternoon|evening)": 0,
-        r"tomorrow": 1,
-        r"day after tomorrow": 2,
-        r"this week(?:end)?": to_sunday,
-        r"next week(?:end)?": to_sunday + 7,
-        r"this month": calendar.monthrange(today.year, today.month)[1] - today.day,
-    }
-    days = [ahead for phrase, ahead in phrases.items() if re.search(rf"\b(?:{phrase})\b", text)]
-    for count, unit in _SPAN.findall(text):
-        number = "1" if count == "a" else NUMBER_WORDS.get(count, count)
-        if number.isdecimal() and _UPCOMING.search(text):
-            days.append(int(number) * (7 if unit == "week" else 1))
-    for word, weekday in _WEEKDAY.findall(text):
-        if word != "on" or _UPCOMING.search(text):
-            days.append((WEEKDAYS.index(weekday) - today.weekday() - 1) % 7 + 1 + (7 if word == "next" else 0))
-    if _UPCOMING.search(text):
-        year = re.search(r"\b20\d\d\b", text)
-        for day, month, month_first, day_second in _DAY_OF_MONTH.findall(text):
-            date = today.replace(month=MONTHS.index(month or month_first) + 1, day=int(day or day_second))
-            date = date.replace(year=int(year[0]) if year else today.year + (date < today))
-            if date >= today:
-                days.append((date - today).days)
-    return days
+def _is_past_or_habit(statement: Reading) -> bool:
+    is_past = any(word.tag == "VBD" for word in statement.roots)
+    return is_past or any(word.text[:-1] in WEEKDAYS for word in statement.words)
+
+
+def _days_named(text: str, today: date) -> Iterator[date]:
+    """The last day of each period that the text names, read as lying ahead."""
+    yield from map(date.fromisoformat, _ISO_DATE.findall(text))
+    yield from (today + ahead for phrase, ahead in _NAMED_DAYS.items() if re.search(rf"\b(?:{phrase})\b", text))
+    for count, unit in _LENGTH.findall(text):
+        number = str(_COUNTS.get(count) or NUMBER_WORDS.get(count, count) or 1)
+        if number.isdecimal():
+            yield today + timedelta(int(number) * _DAYS_IN[unit])
+    for is_next, name in _WEEKDAY.findall(text):
+        day = weekday([each[:3] for each in WEEKDAYS].index(name))
+        yield today + relativedelta(days=8 if is_next else 1, weekday=day)
+    year = re.search(r"\b20\d\d\b", text)
+    dates = [(day or later_day, month or first_month) for day, month, first_month, later_day in _DATE.findall(text)]
+    for day, month in dates or [("", month) for month in _WHOLE_MONTH.findall(text)]:
+        first = date(int(year[0]) if year else today.year, [each[:3] for each in MONTHS].index(month[:3]) + 1, 1)
+        named = first.replace(day=int(day)) if day else first + relativedelta(day=31)
+        yield named + relativedelta(years=int(named < today and not year))
+    for day in [] if dates else _DAY_OF_THIS_MONTH.findall(text):
+        yield today + relativedelta(months=int(int(day) < today.day), day=int(day))

@@ -65,6 +65,10 @@ class Embedder(ABC):
         return 1.0
 
     @cached_property
+    def is_multilingual(self) -> bool:
+        return True
+
+    @cached_property
     def unrelated_similarity(self) -> float:
         """The cosine of texts that have nothing in common: near 0 for some models, 0.7 for others."""
         queries = self._unit_vectors([self.spec.query_prefix + query for query in _UNRELATED_QUERIES])
@@ -96,13 +100,13 @@ class LocalEmbedder(Embedder):
 
     def fluency(self, text: str) -> float:
         """To a model of Latin script alone, all text in another script looks much the same."""
-        if text.isascii() or self._reads_other_scripts:
+        if text.isascii() or self.is_multilingual:
             return 1.0
         letters = [character for character in unicodedata.normalize("NFKD", text) if character.isalpha()]
         return sum(letter <= _LAST_LATIN for letter in letters) / len(letters) if letters else 1.0
 
     @cached_property
-    def _reads_other_scripts(self) -> bool:
+    def is_multilingual(self) -> bool:
         # Multilingual vocabularies are far larger than those of one language.
         tokenizer = self._model()[0]
         return (

@@ -72,6 +72,10 @@ def words(text: str, *, keep_stop_words: bool = False) -> list[str]:
     return found
 
 
+def english_stem(word: str) -> str:
+    return str(_stemmers.english.stemWord(word))
+
+
 def identifiers(text: str) -> list[str]:
     """Error codes, paths, versions and names from code, each whole. The `#` keeps them apart from stems."""
     return ["#" + _VERSION_PREFIX.sub("", name.lower().replace("\\", "/")) for name in _code_names(text)]

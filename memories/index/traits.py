@@ -4,6 +4,7 @@ import hashlib
 import re
 from enum import IntFlag
 
+from memories.index.languages import is_foreign
 from memories.index.terms import fold
 
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our)\b", re.IGNORECASE)
@@ -21,6 +22,7 @@ class Trait(IntFlag):
     ASKS = 2
     TELLS_TIME = 4
     HAS_NAME = 8
+    FOREIGN = 16
 
 
 def traits(text: str, *, has_name: bool) -> Trait:
@@ -32,7 +34,7 @@ def traits(text: str, *, has_name: bool) -> Trait:
     ):
         if pattern.search(text):
             found |= trait
-    return found
+    return found | Trait.FOREIGN if is_foreign(text) else found
 
 
 def speaks_of_self(text: str) -> bool:

@@ -170,6 +170,9 @@ class Link(TenantRecord):
         RESTATES = "restates"
         RELATED = "related"
 
+    # The `method` of a `related` link whose two ends may answer one question, so that recall puts the later first.
+    SAME_SUBJECT = "same subject"
+
     type = models.CharField(max_length=16, choices=Type.choices)
     # A `revises` link outlives its source: erasing a correction does not revive what it corrected.
     source = TenantForeignKey(Memory, models.DO_NOTHING, null=True, related_name="links_out", db_index=False)

@@ -38,7 +38,8 @@ _COLUMNS = """
     passage.id, uuid_send(passage.memory_id), passage.start, passage."end", passage.terms, passage.entities,
     passage.periods, passage.traits, passage.memory_length, passage.day, coalesce(passage.conversation, 0), passage.turn,
     passage.likeness, coalesce(passage.model, -1), halfvec_send(passage.vector),
-    memories_memory.kind, memories_memory.speaker, memories_memory.key, memories_memory.method <> 'verbatim'
+    memories_memory.kind, memories_memory.speaker, memories_memory.key, memories_memory.method <> 'verbatim',
+    memories_memory.subject_id IS NOT NULL
 """
 _SHARED_PASSAGES = """
     unnest(%(shared)s::uuid[]) shared,

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from memories.index.terms import terms
 from memories.index.tokens import count_tokens, longest_prefix
-from memories.models import Kind
+from memories.models import Kind, SourceKind
 from memories.recall.items import Entry
 from memories.recall.query import Query
 from memories.recall.request import Block, Item
@@ -71,18 +71,35 @@ class Context:
     def open_with(self, blocks: Iterable[Block]) -> None:
         """Blocks take at most half the budget. Each is given whole or not at all."""
         for block in blocks:
-            cost = count_tokens(f"{'' if self.blocks else BLOCKS}\n{_block_line(block)}")
-            if self.tokens + cost <= self.budget // 2:
-                self.tokens += cost
+            if self._has_room_for(block):
+                self.tokens += self._block_cost(block)
                 self.blocks.append(block)
             else:
                 self.blocks_left_out.append(block)
 
+    def add_profile(self, profile: Block) -> int:
+        """As many of its first lines as fit beside the blocks. Gives their number."""
+        lines = profile.text.splitlines()
+        for count in range(len(lines), 0, -1):
+            part = profile.model_copy(update={"text": "\n".join(lines[:count])})
+            if self._has_room_for(part):
+                self.open_with([part])
+                return count
+        self.blocks_left_out.append(profile)
+        return 0
+
+    def _has_room_for(self, block: Block) -> bool:
+        return self.tokens + self._block_cost(block) <= self.budget // 2
+
+    def _block_cost(self, block: Block) -> int:
+        return count_tokens(f"{'' if self.blocks else BLOCKS}\n{_block_line(block)}")
+
     def fill(self, entries: Iterable[Entry], query: Query) -> None:
         given = {block.id for block in self.blocks}
         for entry in (entry for entry in entries if entry.item.id not in given):
-            # The best match is worth having in part; any other makes way for a shorter one.
-            if not (self.add(entry) or (not self._lines and not self.cut and self._add_excerpt(entry, query))):
+            if any(each.item.id in entry.follows for each in self.cut) or not (
+                self.add(entry) or (not self._lines and not self.cut and self._add_excerpt(entry, query))
+            ):
                 self.cut.append(entry)
 
     def add(self, entry: Entry) -> bool:
@@ -115,10 +132,10 @@ class Context:
 
     def _line(self, entry: Entry) -> _Line:
         item, section = entry.item, section_of(entry)
-        notes = _time_notes(item) + _warning_notes(item)
+        notes = _time_notes(item) + _warning_notes(item, is_latest=entry.is_latest)
         if self.names_people and item.user_id:
             notes.append(f"about {label(item.user_id)}")
-        who = label(item.speaker or item.agent or "operator")
+        who = label(item.speaker or ("user" if item.source_kind == SourceKind.USER else item.agent) or "operator")
         text = ("…" if item.start else "") + quoted(item.text)
         if section == CONVERSATIONS:
             subheading = f"### {item.occurred_at:%a} {_day(item.occurred_at)}" + (
@@ -146,17 +163,13 @@ class Context:
             _SENTENCE.finditer(item.text), key=lambda found: len(wanted.intersection(terms(found[0]))), default=None
         )
         offset = best.start() if best else 0
-        start, room = (item.start or 0) + offset, self.budget - self.tokens
+        room = self.budget - self.tokens
         while room >= SHORTEST_EXCERPT_TOKENS:
-            text = item.text[offset:][: longest_prefix(item.text[offset:], room)]
-            excerpt = Entry(
-                item.model_copy(update={"text": text, "start": start, "end": start + len(text)}),
-                entry.conversation,
-                entry.turn,
-            )
+            excerpt = entry.excerpt(offset, offset + longest_prefix(item.text[offset:], room))
             if self.add(excerpt):
                 return True
-            room = min(room, count_tokens(text)) - (self.tokens + self._cost(self._line(excerpt)) - self.budget)
+            over = self.tokens + self._cost(self._line(excerpt)) - self.budget
+            room = min(room, count_tokens(excerpt.item.text)) - over
         return False
 
 
@@ -168,8 +181,13 @@ def _day(moment: datetime) -> str:
     return moment.date().isoformat()
 
 
-def _warning_notes(item: Item) -> list[str]:
-    notes = {"disputed by another memory": item.conflicts_with, "may be out of date": item.stale}
+def _warning_notes(item: Item, *, is_latest: bool) -> list[str]:
+    notes = {
+        "seems replaced by a later statement": item.updated_by,
+        "disputed" if item.updated_by else "disputed by another memory": item.conflicts_with and not is_latest,
+        "the latest word, though disputed": item.conflicts_with and is_latest,
+        "may be out of date": item.stale,
+    }
     return [note for note, applies in notes.items() if applies]
 
 

@@ -1,7 +1,6 @@
 """What use and consolidation have taught about the best matches: their trust, their conflicts and their sources."""
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 from math import log2
 from typing import NamedTuple
@@ -11,11 +10,12 @@ import numpy as np
 
 from memories.index.sql import array, fetch
 from memories.learning.trust import NEUTRAL, Tally, task_signature, trust
-from memories.models import Kind, Link, Memory
+from memories.models import FACT_KINDS, Link, Memory
 from memories.recall.items import Entry
 from memories.recall.query import Query
 from memories.recall.rank import Hit, Ranking
 from memories.recall.scope import Scope
+from memories.speakers import is_assistant
 
 # Experience reorders this many matches for each one that is wanted. It never lifts a poor match into the context.
 DEPTH = 3
@@ -24,10 +24,6 @@ TRUST_WEIGHT = 16.0
 STALE_WEIGHT = -1.0
 # For each doubling of the sources that said it, up to three.
 SUPPORT_WEIGHT = 0.2
-# Summaries are long, so only the best few get a place, unless the search names its kinds.
-MOST_OF_KIND = {Kind.EPISODE.value: 3, Kind.PROCEDURE.value: 2, Kind.OBSERVATION.value: 2}
-# And only if they fit the query this well, next to the best match: a procedure for another task misleads.
-LEAST_SUMMARY_FIT = 0.55
 
 
 class Record(NamedTuple):
@@ -37,6 +33,13 @@ class Record(NamedTuple):
     tallies: Sequence[Sequence[object]] | None = None
     sources: Sequence[UUID] = ()
     rivals: Sequence[UUID] = ()
+    # Of a message: the facts that were taken from it, whatever has become of them.
+    facts: Sequence[UUID] = ()
+    # A message that came as part of a conversation, and not as a memory with labels of its own.
+    is_turn: bool = False
+    has_later: bool = False
+    is_cut: bool = False
+    steps: int = 0
 
 
 NO_RECORD = Record()
@@ -51,10 +54,11 @@ class Experience:
     """Making it adds `trust`, `stale` and `support` to the ranking. It needs the tenant context."""
 
     def __init__(self, scope: Scope, ranking: Ranking, wanted: int) -> None:
-        self._ranking, self._wanted = ranking, wanted
+        self._ranking = ranking
         places = ranking.order[: max(DEPTH * wanted, FEWEST_WEIGHED)].tolist()
         ids = [ranking.pool.memory_id(place) for place in places]
-        self._records = _without_hidden_rivals(scope, _load(ids))
+        before = {each for place in places if (each := self._replied_to(place)) is not None} - set(places)
+        self._records = _without_hidden_rivals(scope, _load([*ids, *map(ranking.pool.memory_id, before)]))
         task, now = task_of(ranking.match.query), time.time()
         self._trust = {
             memory_id: trust((Tally._make(tally) for tally in record.tallies), now, task)
@@ -63,7 +67,7 @@ class Experience:
         }
         added = np.zeros((3, ranking.pool.size))
         for place, memory_id in zip(places, ids, strict=True):
-            record = self._record(memory_id)
+            record = self.record(memory_id)
             added[:, place] = (
                 TRUST_WEIGHT * (self._trust.get(memory_id, NEUTRAL) - NEUTRAL),
                 STALE_WEIGHT * record.is_stale,
@@ -71,45 +75,34 @@ class Experience:
             )
         ranking.add(dict(zip(("trust", "stale", "support"), added, strict=True)))
 
-    def best(self, *, fold: bool, of_given_kinds: bool) -> list[Hit]:
-        """What only repeats a source that is itself among the best is folded into that source."""
-        if not self._ranking.pool.column("is_derived").any():
-            return self._ranking.best(self._wanted, fold=fold)
-        hits = self._ranking.best(DEPTH * self._wanted, fold=fold)
-        first_hand = [hit for hit in hits if not hit.passage.is_derived][: self._wanted]
-        speaking_for = {memory_id: hit for hit in first_hand for memory_id in (hit.memory_id, *hit.duplicates)}
-        fitting = self._fitting(hits)
-        kept: list[Hit] = []
-        taken: Counter[str] = Counter()
-        for hit in hits:
-            record, kind = self._record(hit.memory_id), hit.passage.kind
-            source = next((speaking_for[each] for each in record.sources if each in speaking_for), None)
-            if source and fold and not (of_given_kinds or record.has_outcome or record.rivals):
-                source.duplicates.append(hit.memory_id)
-            elif (
-                of_given_kinds
-                or kind not in MOST_OF_KIND
-                or (taken[kind] < MOST_OF_KIND[kind] and hit.memory_id in fitting)
-            ):
-                taken[kind] += 1
-                kept.append(hit)
-        return kept[: self._wanted]
+    def facts_in(self, turn: Hit) -> list[UUID]:
+        return [fact_id for each in (turn.memory_id, *turn.duplicates) for fact_id in self.record(each).facts]
 
-    def _fitting(self, hits: Sequence[Hit]) -> set[UUID]:
-        """Those that fit the query well enough for a summary, and the episodes that taught such a procedure."""
-        fitting = [hit for hit in hits if hit.fit >= LEAST_SUMMARY_FIT * self._ranking.relevance]
-        procedures = (self._record(hit.memory_id) for hit in fitting if hit.passage.kind == Kind.PROCEDURE)
-        return {hit.memory_id for hit in fitting}.union(*(record.sources for record in procedures))
+    def facts_before(self, turn: Hit) -> Sequence[UUID]:
+        """Of an assistant's turn: the facts in the turn that it replies to."""
+        before = self._replied_to(turn.place) if turn.place is not None else None
+        return () if before is None else self.record(self._ranking.pool.memory_id(before)).facts
+
+    def may_have_later(self, memory_id: UUID) -> bool:
+        return memory_id not in self._records or self._records[memory_id].has_later
+
+    def hit_of(self, memory_id: UUID) -> Hit:
+        return self._ranking.hit_of(memory_id) or Hit.unranked(memory_id)
+
+    def _replied_to(self, place: int) -> int | None:
+        pool = self._ranking.pool
+        return pool.neighbour(place, -1) if is_assistant(pool.column("speaker")[place]) else None
 
     def annotate(self, entries: Sequence[Entry]) -> None:
         for item in (entry.item for entry in entries):
             item.trust = round(self._trust.get(item.id, NEUTRAL), 3)
-            item.stale = self._record(item.id).is_stale
-            rivals = (rival for each in (item.id, *item.duplicates) for rival in self._record(each).rivals)
+            item.stale = self.record(item.id).is_stale
+            item.state = "superseded" if item.superseded_from else "stale" if item.stale else item.state
+            rivals = (rival for each in (item.id, *item.duplicates) for rival in self.record(each).rivals)
             item.conflicts_with = list(dict.fromkeys(rivals))
             item.explain = {"trust": 0.0} | (item.explain or {})
 
-    def _record(self, memory_id: UUID) -> Record:
+    def record(self, memory_id: UUID) -> Record:
         return self._records.get(memory_id, NO_RECORD)
 
 
@@ -126,10 +119,19 @@ def _load(memory_ids: list[UUID]) -> dict[UUID, Record]:
             (SELECT tallies FROM memories_reputation WHERE memory_id = wanted),
             {linked("source_id", "target_id", Link.Type.DERIVED_FROM)},
             {linked("source_id", "target_id", Link.Type.CONTRADICTS)}
-                || {linked("target_id", "source_id", Link.Type.CONTRADICTS)}
+                || {linked("target_id", "source_id", Link.Type.CONTRADICTS)},
+            ARRAY(
+                SELECT source_id FROM (SELECT * FROM memories_link WHERE target_id = wanted AND memory.kind = 'message' OFFSET 0) link
+                WHERE type = '{Link.Type.DERIVED_FROM}' AND revoked_at IS NULL
+                    AND (SELECT kind FROM memories_memory WHERE id = source_id) = ANY(%(fact_kinds)s::text[])
+            ),
+            details ? 'turn',
+            EXISTS (SELECT FROM memories_link WHERE target_id = wanted AND type <> '{Link.Type.DERIVED_FROM}'),
+            full_text <> '',
+            CASE WHEN kind = 'episode' THEN cardinality(string_to_array(text, E'\\nDid: ')) - 1 ELSE 0 END
         FROM unnest(%(ids)s::uuid[]) wanted, LATERAL (SELECT * FROM memories_memory WHERE id = wanted OFFSET 0) memory
         """,
-        {"ids": array(memory_ids)},
+        {"ids": array(memory_ids), "fact_kinds": array(FACT_KINDS)},
         prepare=True,
     )
     return {memory_id: Record(*record) for memory_id, *record in rows}

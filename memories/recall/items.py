@@ -1,8 +1,9 @@
 """Turns hits into items, reading from each memory only the part that will be delivered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import timedelta, timezone
+from uuid import UUID
 
 from memories.index.sql import array
 from memories.models import Kind
@@ -46,6 +47,21 @@ class Entry:
     # Its conversation and its place there; 0 if it stands alone.
     conversation: int = 0
     turn: int = 0
+    hit: Hit | None = None
+    # Of a message that is cut to one of its facts: that fact.
+    statement_id: UUID | None = None
+    # Items without which it would mislead, and so is not delivered.
+    follows: list[UUID] = field(default_factory=list)
+    # It updates an earlier statement, and nothing updates it.
+    is_latest: bool = False
+
+    def excerpt(self, start: int, end: int) -> "Entry":
+        """Positions are in the item's text."""
+        if (start, end) == (0, len(self.item.text)):
+            return self
+        offset = self.item.start or 0
+        part = {"text": self.item.text[start:end], "start": offset + start, "end": offset + end}
+        return replace(self, item=self.item.model_copy(update=part))
 
 
 def delivered_span(hit: Hit) -> tuple[int, int]:
@@ -57,12 +73,19 @@ def delivered_span(hit: Hit) -> tuple[int, int]:
 def entry_of(hit: Hit, *, characters: int, **fields: object) -> Entry:
     """`fields` are the item's, with its delivered `text`; `characters` is the length of the whole memory."""
     item = Item.model_validate(
-        {"id": hit.memory_id, "score": hit.score, "duplicates": hit.duplicates, "explain": hit.signals, **fields}
+        {
+            "id": hit.memory_id,
+            "score": hit.score,
+            "relevance": hit.relevance,
+            "duplicates": hit.duplicates,
+            "explain": hit.signals,
+            **fields,
+        }
     )
     if len(item.text) < characters:
         item.start = delivered_span(hit)[0]
         item.end = item.start + len(item.text)
-    return Entry(item, hit.passage.conversation, hit.passage.turn)
+    return Entry(item, hit.passage.conversation, hit.passage.turn, hit)
 
 
 def load_entries(scope: Scope, hits: Sequence[Hit]) -> list[Entry]:

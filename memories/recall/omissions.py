@@ -14,6 +14,8 @@ REASONS = {
     "other_application": "It belongs to another application.",
     "no_candidate": "Neither its words nor its meaning came close enough for it to be scored.",
     "nothing_relevant": "No memory matched the query well enough, so the context is empty.",
+    "excluded": "The search said that the prompt has it already, or the profile holds it.",
+    "fell_away": "It fits the query too poorly, beside the best matches or the search's `minRelevance`.",
     "duplicate": "It says the same as a memory that ranked higher.",
     "budget": "It ranked high enough, but did not fit in the token budget.",
     "block_budget": "It is a block, and blocks take at most half the token budget.",
@@ -42,6 +44,8 @@ def why_left_out(found: Recall, memory_id: UUID) -> Omission | None:
     for code, condition in found.scope.conditions.items():
         if not Memory.objects.filter(condition, id=memory_id).exists():
             return Omission(code)
+    if memory_id in found.excluded:
+        return Omission("excluded")
     ranking = found.ranking
     order = ranking.order.tolist() if ranking else []
     place = next(
@@ -54,6 +58,8 @@ def why_left_out(found: Recall, memory_id: UUID) -> Omission | None:
         code = "nothing_relevant"
     elif any(memory_id in item.duplicates for item in found.context.items + cut):
         code = "duplicate"
+    elif not ranking.is_relevant[order[place]] or ranking.hit(order[place]).relevance < found.request.min_relevance:
+        code = "fell_away"
     else:
         code = "budget" if any(item.id == memory_id for item in cut) else "limit"
     return Omission(code, place + 1, ranking.hit(order[place]))

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memories.index.embedders import Vectors
+from memories.models import FACT_KINDS
+from memories.speakers import is_assistant
 
 Numbers = NDArray[Any]
 
@@ -45,6 +47,7 @@ class Row(NamedTuple):
     speaker: str
     key: str
     is_derived: bool
+    is_personal: bool
     # Whether it stands for the whole scope, having been drawn without regard to the query.
     is_typical: bool
 
@@ -128,6 +131,20 @@ class Pool:
         return self.column("conversation") != 0
 
     @cached_property
+    def is_distilled(self) -> Numbers:
+        """A lasting statement that consolidation took from what a person said."""
+        speakers = self.column("speaker").tolist()
+        by_person = (
+            np.array([not is_assistant(speaker) for speaker in speakers]) if self.column("is_derived").any() else False
+        )
+        return self.column("is_derived") & np.isin(self.column("kind"), FACT_KINDS) & by_person
+
+    @cached_property
+    def places(self) -> dict[bytes, int]:
+        """Each memory's place, by its id."""
+        return {memory_id: place for place, memory_id in enumerate(self.column("memory_id").tolist())}
+
+    @cached_property
     def thread(self) -> Numbers:
         """Numbers the conversations from 0. A memory that stands alone is a thread of its own."""
         return np.unique(
@@ -143,6 +160,11 @@ class Pool:
             nearest = order[np.searchsorted(places[order], places + step).clip(max=self.size - 1)]
             found[step] = np.where(places[nearest] == places + step, nearest, self.size)
         return found
+
+    def neighbour(self, memory: int, step: int) -> int | None:
+        """The turn `step` places after this one, if it is in the pool."""
+        found = int(self._neighbours[step][memory])
+        return found if found < self.size else None
 
     def of_neighbour(self, values: Numbers, step: int) -> Numbers:
         """For each memory, the value of the turn `step` places after it; 0 if that is not in the pool."""

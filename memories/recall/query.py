@@ -1,7 +1,7 @@
 """Reads a query: its terms, the days and speakers that it names, and the sort of answer that it wants."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -25,6 +25,32 @@ _WANTS_NAME = re.compile(
 _WANTS_LATEST = re.compile(
     r"\b(?:now|current(?:ly)?|latest|newest|most recent(?:ly)?|these days|nowadays)\b", re.IGNORECASE
 )
+_ASKS_ABOUT_PAST = re.compile(r"\b(?:did|was|were|used to|ago|last|before|ever|when|previous\w*)\b", re.IGNORECASE)
+_ASKS_FOR_A_FACT = re.compile(
+    r"^\W*(?:is|are|does|do|did|has|have|was|were|who|when|where|how (?:many|much|long|often))\b", re.IGNORECASE
+)
+_POINTS_BACK = re.compile(
+    r"\b(?:s?he|hi[ms]|hers?|they|them|their|it|that|those|there|one|same|else|instead)\b", re.IGNORECASE
+)
+_SMALL_TALK = frozenset(
+    words(
+        """hi hello hey hiya morning afternoon evening good great nice cool perfect fine ok okay k yes yeah yep yup sure nope
+        nah please pls thanks thank thx cheers bye goodbye go ahead continue proceed sounds looks right alright got lol hmm oh
+        let lets"""
+    )
+)
+# How much of a conversation is read with a query that leans on it.
+CONTEXT_TURNS, CONTEXT_CHARACTERS = 2, 240
+FEW_TERMS = 3
+
+
+def in_context(query: str, turns: Sequence[str]) -> str:
+    """The query, after the end of the conversation if it cannot be understood alone."""
+    before = [turn.strip() for turn in turns if turn.strip() and turn.strip() != query.strip()]
+    own = len(set(words(query)) - _SMALL_TALK)
+    if not before or own > (3 * FEW_TERMS if _POINTS_BACK.search(query) else FEW_TERMS - 1):
+        return query
+    return " ".join([*(turn[-CONTEXT_CHARACTERS:] for turn in before[-CONTEXT_TURNS:]), query])
 
 
 @dataclass(frozen=True)
@@ -34,6 +60,7 @@ class QueryVector:
     unrelated: float
     # The share of the query that its model can read.
     fluency: float
+    is_multilingual: bool = True
 
 
 @dataclass
@@ -42,6 +69,8 @@ class Query:
     today: date
     # Its words that name a speaker in the scope, as stems.
     speakers: Collection[str] = ()
+    # Whether the search names the person whom it is about.
+    is_personal: bool = False
     # By model number. There are two while one model replaces another, and none if the embedder is down.
     vectors: dict[int, QueryVector] = field(default_factory=dict)
 
@@ -104,3 +133,18 @@ class Query:
     @property
     def wants_latest(self) -> bool:
         return bool(_WANTS_LATEST.search(self.text))
+
+    @property
+    def asks_about_past(self) -> bool:
+        return bool(_ASKS_ABOUT_PAST.search(self.text)) and not self.wants_latest
+
+    @property
+    def is_task(self) -> bool:
+        """It asks for something to be done or suggested, which a standing preference may bear on."""
+        return not _ASKS_FOR_A_FACT.search(self.text)
+
+    @property
+    def is_small_talk(self) -> bool:
+        """As in "hi" and "yes go ahead"."""
+        said = set(words(self.text))
+        return bool(said) and said <= _SMALL_TALK

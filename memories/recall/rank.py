@@ -17,6 +17,11 @@ from memories.recall.weights import WEIGHTS
 # A match is relevant when its cosine, plus this much for holding all of the query's terms, reaches the floor.
 RELEVANCE_FLOOR = 0.26
 COVERAGE_WORTH = 0.4
+# People state things in other words than they are asked about, and there are few statements to mistake them for.
+DISTILLED_ALLOWANCE, STANDING_ALLOWANCE = 0.1, 0.05
+# Relevance has fallen away at this far below the best score, or at this share of the best fit for what is no turn.
+GREATEST_SCORE_GAP = 100.0
+LEAST_SHARE_OF_FIT = 0.0
 
 
 @dataclass
@@ -28,7 +33,24 @@ class Hit:
     # What each signal added to the score.
     signals: dict[str, float]
     fit: float
+    # The cosine, and its share for the query's terms, that `fit` is made from.
+    closeness: float = 0.0
+    is_distilled: bool = False
+    # Its place in the pool.
+    place: int | None = None
     duplicates: list[UUID] = field(default_factory=list)
+    # Of a turn: one of its facts fits the query about as well as it does.
+    is_spoken_for: bool = False
+
+    @classmethod
+    def unranked(cls, memory_id: UUID) -> "Hit":
+        """A short memory that is delivered for another's sake."""
+        passage = Row._make([0] * len(Row._fields))
+        return cls(memory_id, passage, score=0.0, signals={}, fit=0.0)
+
+    @property
+    def relevance(self) -> float:
+        return round(min(self.fit * RELEVANCE_FLOOR, 1.0), 3)
 
 
 class Ranking:
@@ -72,8 +94,19 @@ class Ranking:
         fluent = [model for model, vector in match.query.vectors.items() if vector.fluency > 0.5]
         unembedded = ~np.isin(pool.column("model"), fluent)
         named = np.maximum(named, unembedded & (match.coverage > 0))
-        fit = pool.best_of_passages(match.passage_cosine).clip(min=0) + COVERAGE_WORTH * match.coverage
-        return np.maximum(fit / RELEVANCE_FLOOR, named)
+        allowance = DISTILLED_ALLOWANCE * values["distilled"] + STANDING_ALLOWANCE * values["standing"]
+        fit = np.maximum((self.closeness + allowance) / RELEVANCE_FLOOR, named)
+        return values["key"] if match.query.is_small_talk else fit
+
+    @cached_property
+    def closeness(self) -> Numbers:
+        return self.pool.best_of_passages(self.match.passage_cosine).clip(min=0) + COVERAGE_WORTH * self.match.coverage
+
+    @property
+    def is_relevant(self) -> Numbers:
+        """A turn may be wanted for the talk around it, so it is judged by its score alone."""
+        is_near_best = self.scores >= self.scores.max() - GREATEST_SCORE_GAP
+        return is_near_best & (self.pool.is_turn | (self.fits >= min(LEAST_SHARE_OF_FIT * self.relevance, 1)))
 
     def hit(self, memory: int) -> Hit:
         added = zip(self.names, self.contributions[memory].round(3).tolist(), strict=True)
@@ -83,13 +116,20 @@ class Ranking:
             round(float(self.scores[memory]), 3),
             {name: value for name, value in added if value},
             float(self.fits[memory]),
+            float(self.closeness[memory]),
+            bool(self.pool.is_distilled[memory]),
+            memory,
         )
 
+    def hit_of(self, memory_id: UUID) -> Hit | None:
+        place = self.pool.places.get(memory_id.bytes)
+        return None if place is None else self.hit(place)
+
     def best(self, count: int, *, fold: bool = True) -> list[Hit]:
-        """The first `count` memories, each standing also for those that say the same."""
+        """The first `count` relevant memories, each standing also for those that say the same."""
         likeness = self.pool.column("likeness").tolist()
         hits: dict[int, Hit] = {}
-        for memory in self.order.tolist():
+        for memory in self.order[self.is_relevant[self.order]].tolist():
             gist = likeness[memory] if fold else memory
             if gist in hits:
                 hits[gist].duplicates.append(self.pool.memory_id(memory))

@@ -5,29 +5,43 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
 
 from memories.index.embedders import Embedder, EmbedderError
 from memories.index.embedding import embedder_for, model_number, unless_resting
+from memories.index.languages import is_foreign
+from memories.index.traits import Trait
+from memories.models import Memory
+from memories.profiles import current_profile
 from memories.recall import reranker
 from memories.recall.blocks import load_blocks
 from memories.recall.candidates import Gathering
+from memories.recall.changes import LaterStatements
 from memories.recall.context import Context
 from memories.recall.experience import Experience
 from memories.recall.items import load_entries
-from memories.recall.query import Query, QueryVector
+from memories.recall.pool import Pool
+from memories.recall.query import Query, QueryVector, in_context
 from memories.recall.rank import Ranking
-from memories.recall.request import Explanation, Search
+from memories.recall.request import Block, Explanation, Search
 from memories.recall.scope import Scope, survey
+from memories.recall.selection import Selection
 from memories.recall.session import Session
 from memories.recall.stages import Stages
+from memories.recall.turns import in_sentences
 from memories.visibility import About
 from tenants.actor import Actor
 from tenants.context import tenant_context
 
 logger = logging.getLogger(__name__)
+
+ACROSS_LANGUAGES = (
+    "Some memories are in another language than the query. The embedding model reads English only, so they were not "
+    "compared by meaning, and may hold what is missing here."
+)
 
 # Embeds a query while PostgreSQL looks up its words.
 _EMBEDDING = ThreadPoolExecutor(64, "embed-query")
@@ -45,6 +59,8 @@ class Recall:
     warnings: list[str]
     # By stage.
     milliseconds: dict[str, float]
+    # What the prompt has already, by the request or through the profile.
+    excluded: set[UUID]
 
     def explanation(self) -> Explanation:
         return Explanation(
@@ -59,15 +75,19 @@ class Recall:
 
 def recall(actor: Actor, request: Search) -> Recall:
     """Call it outside any transaction: it opens its own, and waits for models between them."""
-    query = Query(request.query, today=(request.asked_at or request.as_of or timezone.now()).date())
+    query = Query(
+        in_context(request.query, [message.text for message in request.messages]),
+        today=(request.asked_at or request.as_of or timezone.now()).date(),
+    )
     stages = Stages()
     wanted = max(request.limit, reranker.DEPTH) if settings.RERANK_URL else request.limit
+    profile = _profile(actor, request) if request.profile else None
     with tenant_context(actor.tenant_id):
         with stages.stage("survey"):
             scope = Scope(actor, request)
             found = survey(scope, query)
             session = Session(actor, request, scope.about)
-        query.speakers = found.speakers
+        query.speakers, query.is_personal = found.speakers, bool(scope.subject_id)
         embedders = {*map(embedder_for, found.models.values()), *session.embedders}
         embedding = _EMBEDDING.submit(embed_query, query, embedders)
         with stages.stage("look_up"):
@@ -77,28 +97,52 @@ def recall(actor: Actor, request: Search) -> Recall:
     with tenant_context(actor.tenant_id):
         with stages.stage("gather"):
             pool = session.joined_with(gathering.pool())
+        with stages.stage("load"):
+            context = Context(request.token_budget, names_people=scope.about is About.EVERYONE)
+            excluded = set(request.exclude)
+            context.open_with(
+                block for block in (load_blocks(scope) if found.has_blocks else ()) if block.id not in excluded
+            )
+            if profile:
+                block = Block(id=profile.id, key="profile", text=profile.text)
+                lines = None if profile.id in excluded else context.add_profile(block)
+                excluded.update(map(UUID, profile.metadata.get("sources", [])[:lines]))
         with stages.stage("rank"):
             ranking = Ranking(query, pool) if pool else None
-            experience = Experience(scope, ranking, wanted) if ranking and ranking.relevance >= 1 else None
-            fold, of_given_kinds = not request.include_superseded, bool(request.kinds)
-            hits = experience.best(fold=fold, of_given_kinds=of_given_kinds) if experience else []
+            experience = (
+                Experience(scope, ranking, wanted + len(excluded)) if ranking and ranking.relevance >= 1 else None
+            )
+            hits = Selection(ranking, experience, request, excluded).best(wanted) if ranking and experience else []
         with stages.stage("load"):
             entries = session.placed_among(load_entries(scope, hits), hits)
+            later = None
             if experience:
                 experience.annotate(entries)
-            blocks = load_blocks(scope) if found.has_blocks else []
+                entries = in_sentences(scope, query, experience, entries)[:wanted]
+                later = LaterStatements(scope, request, entries, experience, excluded)
     if settings.RERANK_URL and len(entries) > 1:
         try:
             with stages.stage("rerank"):
-                entries = reranker.rerank(request.query, entries)
+                entries = reranker.rerank(query.text, entries)
         except reranker.RerankerError as error:
             logger.warning("The reranker failed: %s", error)
             warnings.append("The reranker is unavailable, so the order is MemoryHub's own.")
     with stages.stage("compile"):
-        context = Context(request.token_budget, names_people=scope.about is About.EVERYONE)
-        context.open_with(blocks)
-        context.fill(entries[: request.limit], query)
-    return Recall(request, scope, query, ranking, context, warnings, stages.milliseconds)
+        context.fill((later.first(entries) if later else entries)[: request.limit], query)
+    if pool and (request.user_id or not context.items) and _is_across_languages(query, pool):
+        warnings.append(ACROSS_LANGUAGES)
+    return Recall(request, scope, query, ranking, context, warnings, stages.milliseconds, excluded)
+
+
+def _profile(actor: Actor, request: Search) -> Memory | None:
+    user_id = actor.person(request.user_id)
+    of_person = current_profile(actor, user_id=user_id) if user_id else None
+    return of_person or (current_profile(actor, application=request.application) if request.application else None)
+
+
+def _is_across_languages(query: Query, pool: Pool) -> bool:
+    is_compared = query.is_small_talk or all(vector.is_multilingual for vector in query.vectors.values())
+    return not is_compared and bool(((pool.passage_traits & int(Trait.FOREIGN) > 0) != is_foreign(query.text)).any())
 
 
 def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:
@@ -107,7 +151,12 @@ def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:
     for embedder in embedders:
         try:
             with unless_resting(embedder):
-                vector = QueryVector(embedder.embed_query(text), embedder.unrelated_similarity, embedder.fluency(text))
+                vector = QueryVector(
+                    embedder.embed_query(text),
+                    embedder.unrelated_similarity,
+                    embedder.fluency(text),
+                    embedder.is_multilingual,
+                )
             query.vectors[model_number(embedder.spec, len(vector.values))] = vector
         except EmbedderError as error:
             logger.warning("Recalling by words alone: %s", error)

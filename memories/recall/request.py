@@ -32,6 +32,8 @@ class Search(Filters):
     def _names_one_scope(self) -> "Search":
         if self.all_users and self.user_id:
             raise ValueError("give userId or allUsers, not both")
+        if self.profile and (self.as_of or self.valid_at):
+            raise ValueError("a profile says what is true now, so it does not go with asOf or validAt")
         return self
 
 
@@ -61,6 +63,9 @@ class Item(Output):
     duplicates: list[UUID] = Field([], description="Memories that say the same, and were folded into this one.")
     in_session: bool = Field(False, description="Whether it is one of the run's session entries.")
     trust: float = Field(0.5, description="From 0 to 1: how well it has served tasks like this one.")
+    state: str = Field(
+        "active", description="active, stale, superseded, or expired if it tells of a state that has ended"
+    )
     stale: bool = Field(False, description="It was reported as outdated, or has long gone unused.")
     conflicts_with: list[UUID] = Field([], description="Memories that seem to contradict it, until someone decides.")
     updated_by: list[UUID] = Field([], description="Later statements that seem to replace it. They come before it.")

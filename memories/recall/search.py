@@ -51,10 +51,14 @@ def search(actor: Actor, request: Search) -> Recalled:
 
 def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
     request, items, receipt_id = found.request, found.context.items, uuid.uuid4()
-    delivered = [(block.id, 0.0, None, None) for block in found.context.blocks]
-    columns = zip(*delivered, *((item.id, item.score, item.start, item.end) for item in items), strict=True)
+    delivered = [(block.id, 0.0, None, None, "{}") for block in found.context.blocks]
+    columns = zip(
+        *delivered,
+        *((item.id, item.score, item.start, item.end, array(item.duplicates)) for item in items),
+        strict=True,
+    )
     run = runs_named(actor.workspace_id, [request.run_id]).get(request.run_id or "")
-    sent = request.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    sent = request.model_dump(mode="json", by_alias=True, exclude_unset=True, exclude={"messages"})
     # Asking about someone who is unknown, or has been erased, must not be what puts them on record.
     is_kept = actor.policy.query_retention_days and (found.scope.subject_id or not request.user_id)
     fetch(
@@ -68,8 +72,10 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
                     (SELECT id FROM memories_run WHERE id = %(run)s FOR KEY SHARE),
                     %(now)s, %(request)s::jsonb, %(task)s, %(tokens)s, %(milliseconds)s)
         )
-        INSERT INTO memories_delivery (receipt_id, memory_id, score, start, "end", rank)
-        SELECT %(id)s, * FROM unnest(%(ids)s::uuid[], %(scores)s::float8[], %(starts)s::int[], %(ends)s::int[]) WITH ORDINALITY
+        INSERT INTO memories_delivery (receipt_id, memory_id, score, start, "end", duplicates, rank)
+        SELECT %(id)s, id, score, start, "end", duplicates::uuid[], rank
+        FROM unnest(%(ids)s::uuid[], %(scores)s::float8[], %(starts)s::int[], %(ends)s::int[], %(duplicates)s::text[])
+            WITH ORDINALITY item (id, score, start, "end", duplicates, rank)
         """,
         {
             "id": receipt_id,
@@ -84,6 +90,7 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
             "tokens": found.context.tokens,
             "milliseconds": milliseconds,
             **{name: array(next(columns, ())) for name in ("ids", "scores", "starts", "ends")},
+            "duplicates": list(next(columns, ())),
         },
         prepare=True,
     )

@@ -18,6 +18,7 @@ WINDOW = {-2: 0.5, -1: 0.8, 1: 0.4, 2: 0.3}
 SELF_SPEAKERS = {"user", "human"}
 HOP_LEADERS = 3
 HOP_MOST_HOLDERS = 8
+IMPERSONAL = 0.4
 RECENCY_HALF_LIFE_DAYS = 90
 
 
@@ -183,3 +184,20 @@ def recency(match: Match) -> Numbers:
     age = (match.query.today.toordinal() - match.pool.column("day")).clip(min=0)
     freshness = 1 / (1 + age / RECENCY_HALF_LIFE_DAYS)
     return freshness if match.query.wants_latest else freshness * ~match.pool.is_turn / 3
+
+
+@signal
+def distilled(match: Match) -> Numbers:
+    """Consolidation took it from what a person said, as worth keeping. It has no turns around it to speak for it.
+
+    In a search about a person, what is about no one counts for less.
+    """
+    return match.pool.is_distilled * np.where(
+        match.pool.column("is_personal") >= match.query.is_personal, 1, IMPERSONAL
+    )
+
+
+@signal
+def standing(match: Match) -> Numbers:
+    """The query sets a task, and it is a preference or rule that someone stated, which a task seldom names."""
+    return distilled(match) * (match.pool.column("kind") == Kind.PREFERENCE.value) * match.query.is_task

@@ -18,4 +18,4 @@ class Stages:
             with span(f"recall {name}"):
                 yield
         finally:
-            self.milliseconds[name] = (time.perf_counter() - began) * 1000
+            self.milliseconds[name] = self.milliseconds.get(name, 0) + (time.perf_counter() - began) * 1000

@@ -25,6 +25,7 @@ def rows_of(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> list[Ro
             "speaker": memory.speaker,
             "key": memory.key,
             "is_derived": memory.method != Memory.VERBATIM,
+            "is_personal": bool(memory.subject_id),
             "is_typical": True,
         }
         for passage in one.passages:

@@ -14,7 +14,7 @@ _GAP = re.compile("|".join(map(re.escape, (WITHHELD, SUPERSEDED, ERASED))))
 # A sign stays with its word, so that "A+" is not "A-" and "C#" is not "C".
 _TOKEN = re.compile(r"\w+[+#-]*")
 _CLOSING_PUNCTUATION = re.compile(r"[.!?。！？]*")
-_WITH_QUESTION = re.compile(r"Asked “(.*)”: (.*)", re.DOTALL)
+_WITH_QUESTION = re.compile(r"In reply to “(.*)”: (.*)", re.DOTALL)
 # What an episode, an observation or a procedure puts before a line's own words.
 _LINE_LABEL = re.compile(r"\d+\. |(?:- )?[^:]{1,40}: |- ")
 # Words match if they begin alike, so that "allergy" repeats "allergic".
@@ -25,7 +25,7 @@ _CONTRACTED = {"m": "am", "re": "are", "ve": "have", "ll": "will", "s": "is", "t
 
 def with_question(question: str, reply: str) -> str:
     """A reply that means nothing alone, as one statement with the question before it."""
-    return f"Asked “{question}”: {reply}"
+    return f"In reply to “{question}”: {reply}"
 
 
 def question_and_reply(text: str) -> tuple[str, str]:

@@ -46,8 +46,8 @@ def fill_demo(tenant: str = TENANT) -> Actor:
     agents = {name: _connect(system, name, scopes) for name, scopes in AGENTS.items()}
     _live_two_weeks(agents)
     _hold_conversations(agents)
-    with tenant_context(system.tenant_id, lock=True):
-        check_next_facts(system)
+    while check_next_facts(system):
+        pass
     erase(agents["privacy-portal"], Erase(user_id="lena.huber", idempotency_key="demo"))
     while run_next(system.tenant_id):
         pass

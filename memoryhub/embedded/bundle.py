@@ -15,7 +15,9 @@ import httpx
 from django.conf import settings
 from django.core.management import CommandError
 
-from memories.index.embedding import current_embedder
+from consolidation.distil.parser import fetch_parser
+from memories.index.embedders import EmbedderSpec
+from memories.index.embedding import current_embedder, embedder_for
 from memoryhub import __version__
 from memoryhub.embedded.binaries import server_programs, server_specs, solved
 
@@ -37,14 +39,18 @@ def gather(folder: Path, say: Callable[[str], None]) -> None:
     _gather_wheels(folder / "wheels")
     say("Gathering PostgreSQL and Redis")
     asyncio.run(_gather_servers(folder / "servers"))
-    say("Gathering the embedding model")
-    embedder = current_embedder()
-    if not embedder.spec.url:
-        embedder.embed_query("This fetches the model.")
-    if (model := settings.CACHE_DIR / "models" / f"models--{embedder.spec.model.replace('/', '--')}").is_dir():
-        shutil.copytree(model, folder / "models" / model.name, ignore=shutil.ignore_patterns("blobs"))
-    else:
-        say("The model is a folder or an endpoint of your own, so it is not included.")
+    say("Gathering the models")
+    shutil.copytree(parser := fetch_parser(), folder / "models" / parser.name)
+    # The distiller reads with the default model, whichever one recall uses.
+    for embedder in {current_embedder(), embedder_for(EmbedderSpec())}:
+        if not embedder.spec.url:
+            embedder.embed_query("This fetches the model.")
+        if (model := settings.CACHE_DIR / "models" / f"models--{embedder.spec.model.replace('/', '--')}").is_dir():
+            shutil.copytree(
+                model, folder / "models" / model.name, ignore=shutil.ignore_patterns("blobs"), dirs_exist_ok=True
+            )
+        else:
+            say("The embedding model is a folder or an endpoint of your own, so it is not included.")
     (folder / "install.sh").write_text(INSTALL % sys.version_info[:2])
     (folder / "install.sh").chmod(0o755)
 

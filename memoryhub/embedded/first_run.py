@@ -8,8 +8,10 @@ from collections.abc import Callable
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from consolidation.distil.parser import fetch_parser, parser_folder
 from memories.index.embedders import EmbedderError, LocalEmbedder
 from memories.index.embedding import current_embedder
+from tenants.jobs.kinds import JobError
 from tenants.keys import IssueKey, issue_key
 from tenants.models import Membership, Role
 from tenants.provisioning import Named, ensure_agent, open_workspace
@@ -43,6 +45,15 @@ def fetch_model(say: Callable[[str], None]) -> None:
         embedder.embed_query("This fetches the model.")
     except EmbedderError as error:
         say(f"{error}\nUntil it is available, memories are found by their words alone.")
+
+
+def fetch_distiller(say: Callable[[str], None]) -> None:
+    if not parser_folder().is_dir():
+        say("Fetching the English parser (once)")
+        try:
+            fetch_parser()
+        except JobError as error:
+            say(f"{error}\nUntil then, turns are kept and recalled, but runs fail to consolidate.")
 
 
 def welcome(url: str) -> str:

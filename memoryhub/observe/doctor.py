@@ -6,12 +6,14 @@ from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
 from redis import RedisError
 
+from consolidation.distil.reading import Reader
 from memories.index.embedders import EmbedderError
 from memories.index.embedding import current_embedder, model_number
 from memories.models.index import Passage
 from tenants.context import tenant_context
 from tenants.isolation import tenant_models, unprotected_tables
 from tenants.jobs.health import is_sweeping, queue_health
+from tenants.jobs.kinds import JobError
 from tenants.models import Tenant
 from tenants.redis import redis_client
 from tenants.roles import databases_in_use, role_faults
@@ -71,6 +73,13 @@ def _model() -> Iterator[str]:
                 yield f"Tenant {tenant} has {behind:,} passages without this model's vectors. Run `memoryhub reembed`."
 
 
+def _distiller() -> Iterator[str]:
+    try:
+        Reader()("Is the distiller working?")
+    except JobError as error:
+        yield f"{error} Until that is mended, runs fail to consolidate. With no network, install from `memoryhub bundle`."
+
+
 def _workers() -> Iterator[str]:
     for queue, health in queue_health().items():
         if not health.workers:
@@ -94,6 +103,7 @@ CHECKS: dict[str, Callable[[], Iterator[str]]] = {
     "indexes": _indexes,
     "Redis": _redis,
     "embedding model": _model,
+    "distiller": _distiller,
     "workers": _workers,
     "queue lag": _queues,
 }

@@ -1,11 +1,11 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from consolidation.distil.conflicts import Relation, relate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.distilling import read_pairs, read_transcripts, score_conflicts, score_facts, split
-from consolidation.distil.conflicts import Relation, relate
 from consolidation.distil.episode import Episode, tell
 from consolidation.distil.facts import find_facts
 from consolidation.distil.material import Source

@@ -9,7 +9,7 @@ from django.db import connections
 
 from memoryhub import environment, folders
 from memoryhub.embedded import programs
-from memoryhub.embedded.first_run import fetch_model, welcome
+from memoryhub.embedded.first_run import fetch_distiller, fetch_model, welcome
 from memoryhub.embedded.servers import start_servers
 from memoryhub.embedded.supervisor import Supervisor
 from memoryhub.management.base import ProductCommand
@@ -54,6 +54,7 @@ class Command(ProductCommand):
             call_command("migrate", verbosity=0)
         require_confined_role()
         fetch_model(self.say)
+        fetch_distiller(self.say)
         if demo:
             self.say("Filling the demo tenant")
             # Imported only now: it brings in the whole of recall, which a plain start need not wait for.

@@ -1,0 +1,283 @@
+"""Fits the distiller's classifiers on the model-labelled sets in benchmarks/data, and writes their weights.
+
+    python -m benchmarks.fit_distiller [--dry-run]
+
+The figures that it prints are cross-validated: five folds, with each story whole in one of them. Classifiers that build
+on others are fitted on those others' out-of-fold answers, so that they trust them no more than they deserve.
+"""
+
+import argparse
+import random
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
+from sklearn.neural_network import MLPClassifier
+
+from benchmarks.cached import CachedEmbedder
+from benchmarks.labelled import Story, Unit, read_rows, read_stories, read_transcripts
+from consolidation.distil.changes import Judgement, Side, pair_rows
+from consolidation.distil.classifiers import WEIGHTS_FILE, Classifiers
+from consolidation.distil.clauses import joint_features, joints
+from consolidation.distil.language import without_lead_in
+from consolidation.distil.material import Source
+from consolidation.distil.own_words import own_sentences
+from consolidation.distil.reading import DIMENSIONS, FEATURES, Features, Reader
+from consolidation.distil.replies import question_in, reply_features
+from memories.index.embedders import Vectors
+from memories.statements.wording import with_question
+
+FOLDS = 5
+# In the order of `Sort`'s fields.
+SORTS = "frtecn"
+KEPT = "frta"
+RELATIONS = {"conflict": "replaces", "fine": "adds", "same": "repeats"}
+TOPIC_PULL = 1.5
+NETWORKS, HIDDEN_UNITS = 5, 24
+START = datetime(2025, 1, 6, tzinfo=UTC)
+
+read = Reader(CachedEmbedder())
+STORIES = read_stories()
+PAIRS = [*read_rows("pairs.txt"), *read_rows("conflicts.txt"), *read_rows("loose-conflicts.txt")]
+
+
+class Example(NamedTuple):
+    features: Features
+    label: int
+    fold: int
+
+
+def folded(items: Sequence) -> Iterator[tuple[int, object]]:
+    return ((place % FOLDS, item) for place, item in enumerate(items))
+
+
+def sentences(text: str) -> list[str]:
+    return [without_lead_in(text[start:end]) for start, end in own_sentences(text)]
+
+
+def question_before(story: Story, unit: Unit) -> str:
+    before = story.turns[unit.turn - 1]
+    is_reply = (
+        unit.turn
+        and unit.start == 0
+        and before.role == "assistant"
+        and before.session == story.turns[unit.turn].session
+    )
+    return question_in(Source("", before.text, START, "assistant")) if is_reply else ""
+
+
+def statement(story: Story, unit: Unit) -> str:
+    question = question_before(story, unit) if unit.label == "a" else ""
+    return with_question(question, unit.text) if question else without_lead_in(unit.text)
+
+
+def first_examples() -> dict[str, list[Example]]:
+    """For the classifiers that read a sentence, and need no other classifier."""
+    texts: dict[str, list[tuple[str, int, int]]] = defaultdict(list)
+    replies = []
+    for fold, story in folded(STORIES):
+        changes = defaultdict(set)
+        for unit in story.units:
+            changes[unit.slot].add(unit.change)
+        for unit in story.units:
+            text = without_lead_in(unit.text)
+            if unit.label in SORTS:
+                texts["sort"].append((text, SORTS.index(unit.label), fold))
+            if unit.label in KEPT:
+                texts["wording"].append((text, ["", "!", "+"].index(unit.change), fold))
+            if unit.slot and changes[unit.slot] & {"!", "+"}:
+                texts["single"].append((text, "+" not in changes[unit.slot], fold))
+            if question := question_before(story, unit):
+                replies.append((question, unit.text, unit.label == "a", fold))
+        if story.about == "person":
+            said = (sentence for turn in story.turns if turn.role == "assistant" for sentence in sentences(turn.text))
+            texts["finding"] += [(sentence, 0, fold) for sentence in said]
+    for fold, (label, speaker, text) in folded(read_rows("sentences.txt")):
+        if speaker == "user":
+            texts["sort"].append((without_lead_in(text), SORTS.index(label), fold))
+        else:
+            texts["finding"].append((without_lead_in(text), label == "f", fold))
+    for fold, transcript in folded([*read_transcripts(), *read_transcripts("loose-transcripts.txt")]):
+        for source in (source for source in transcript.sources if source.by_assistant):
+            facts = [fact for source_id, fact in transcript.facts if source_id == source.id]
+            for sentence in sentences(source.text):
+                is_fact = any(sentence[:-1] in fact or fact[:-1] in sentence for fact in facts)
+                texts["finding"].append((sentence, is_fact, fold))
+    # Notes about others, as agents write them, are facts too.
+    for fold, (label, earlier, _) in folded(PAIRS):
+        if not earlier.lower().startswith(("i ", "i'", "never", "always", "don", "please", "use ")):
+            texts["sort"].append(
+                (earlier, SORTS.index("r" if " prefer" in earlier or " like" in earlier else "f"), fold)
+            )
+        if label == "conflict":
+            texts["single"].append((earlier, True, fold))
+    read.all(text for rows in texts.values() for text, _, _ in rows)
+    read.all(text for row in replies for text in row[:2])
+    examples = {
+        name: [Example(read(text).features, int(label), fold) for text, label, fold in rows]
+        for name, rows in texts.items()
+    }
+    examples["reply"] = [
+        Example(reply_features(read(q), read(reply)), int(label), fold) for q, reply, label, fold in replies
+    ]
+    return examples
+
+
+def matrix(examples: Sequence[Example]) -> csr_matrix:
+    ends = np.cumsum([0, *(len(each.features.places) for each in examples)])
+    values, places = (
+        np.concatenate([getattr(each.features, name) for each in examples]) for name in ("values", "places")
+    )
+    return csr_matrix((values, places, ends), shape=(len(examples), FEATURES))
+
+
+def fit_linear(examples: Sequence[Example], *, strength: float = 1.0) -> Vectors:
+    model = LogisticRegression(C=strength, max_iter=500).fit(matrix(examples), [each.label for each in examples])
+    weights = np.vstack([model.coef_.T, model.intercept_])
+    return np.hstack([np.zeros_like(weights), weights]) if weights.shape[1] == 1 else weights
+
+
+def fit_topic(stories: Sequence[Story]) -> Vectors:
+    """Maps a statement's vector to itself, less the mean, plus its pull towards its slot's name and questions."""
+    statements, targets = [], []
+    for story in stories:
+        for unit in (unit for unit in story.units if unit.slot):
+            asked = [question for slot, question, is_task in story.questions if slot == unit.slot and not is_task]
+            statements.append(read(without_lead_in(unit.text)).vector)
+            targets.append(np.mean([each.vector for each in read.all([unit.slot.replace("_", " "), *asked])], axis=0))
+    model = Ridge(alpha=3).fit(statements, targets)
+    linear = np.eye(DIMENSIONS) + TOPIC_PULL * model.coef_.T
+    return np.vstack([linear, -np.mean(statements, axis=0) @ linear])
+
+
+def fit_first(examples: dict[str, list[Example]], *, without_fold: int | None = None) -> dict[str, Vectors]:
+    weights = {name: fit_linear([each for each in own if each.fold != without_fold]) for name, own in examples.items()}
+    return weights | {"topic": fit_topic([story for fold, story in folded(STORIES) if fold != without_fold])}
+
+
+def joint_examples(by_fold: Sequence[Classifiers]) -> list[Example]:
+    examples = []
+    for fold, story in folded(STORIES):
+        for place, turn in enumerate(story.turns):
+            starts = [unit.start for unit in story.units if unit.turn == place]
+            for start, end in own_sentences(turn.text) if starts else ():
+                sentence = turn.text[start:end]
+                for joint, features in zip(
+                    joints(sentence), joint_features(sentence, read, by_fold[fold]), strict=True
+                ):
+                    examples.append(
+                        Example(features, any(joint.start <= each - start <= joint.end for each in starts), fold)
+                    )
+    # Two statements that are told in one breath.
+    shuffled = random.Random(0).sample(
+        [(fold, unit) for fold, story in folded(STORIES) for unit in story.units if unit.label in "fr"], 600
+    )
+    for number, ((fold, first), (_, second)) in enumerate(zip(shuffled[::2], shuffled[1::2], strict=True)):
+        opening = first.text.rstrip(".!") + (", ", ", and ", " and ")[number % 3]
+        sentence = opening + (second.text if second.text.startswith("I") else second.text[0].lower() + second.text[1:])
+        for joint, features in zip(joints(sentence), joint_features(sentence, read, by_fold[fold]), strict=True):
+            examples.append(Example(features, joint.start < len(opening) <= joint.end, fold))
+    return examples
+
+
+def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarray, np.ndarray, np.ndarray]:
+    """Rows, labels, folds, and whether each is from a story. Each of the pairs is set among a few unrelated statements."""
+    rows, labels, folds, from_story = [], [], [], []
+    shuffle = random.Random(0)
+
+    def add(fold: int, new: Side, known: list[Side], relations: list[str], is_story: bool) -> None:
+        for row, relation in zip(pair_rows(new, known), relations, strict=True):
+            (
+                rows.append(row),
+                labels.append(Judgement._fields.index(relation)),
+                folds.append(fold),
+                from_story.append(is_story),
+            )
+
+    for fold, story in folded(STORIES):
+        units = [unit for unit in story.units if unit.label in KEPT]
+        sides = Side.all([(statement(story, unit), story.turns[unit.turn].at) for unit in units], read, by_fold[fold])
+        for place, unit in list(enumerate(units))[1:]:
+            relation = {"!": "replaces", "+": "adds", "": "adds"}[unit.change]
+            relations = [relation if unit.slot and each.slot == unit.slot else "unrelated" for each in units[:place]]
+            add(fold, sides[place], sides[:place], relations, True)
+    others = [statement(story, unit) for story in STORIES for unit in story.units if unit.label in KEPT]
+    for fold, (label, earlier, later) in folded(PAIRS):
+        known = [earlier, *shuffle.sample(others, shuffle.choice([0, 0, 1, 3, 6]))]
+        said = [(later, START + timedelta(days=shuffle.choice([0, 9]))), *((text, START) for text in known)]
+        new, *sides = Side.all(said, read, by_fold[fold])
+        add(fold, new, sides, [RELATIONS[label], *["unrelated"] * (len(sides) - 1)], False)
+    return np.array(rows), np.array(labels), np.array(folds), np.array(from_story)
+
+
+def fit_relation(rows: Vectors, labels: np.ndarray) -> dict[str, Vectors]:
+    """Several small networks side by side, as one whose scores are the mean of theirs."""
+    mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-3
+    options = {"alpha": 0.05, "early_stopping": True, "n_iter_no_change": 6, "learning_rate_init": 0.003}
+    networks = [
+        MLPClassifier([HIDDEN_UNITS], random_state=seed, **options).fit((rows - mean) / spread, labels)
+        for seed in range(NETWORKS)
+    ]
+    hidden = np.hstack([network.coefs_[0] for network in networks]) / spread[:, None]
+    hidden_bias = np.hstack([network.intercepts_[0] for network in networks]) - mean @ hidden
+    output = np.vstack(
+        [*(network.coefs_[1] for network in networks), sum(network.intercepts_[1] for network in networks)]
+    )
+    return {"relation.hidden": np.vstack([hidden, hidden_bias]), "relation.output": output / NETWORKS}
+
+
+def report(
+    name: str, wanted: Sequence[bool], chances: Sequence[float], thresholds: Sequence[float] = (0.3, 0.5)
+) -> None:
+    truth, scores = np.array(wanted, dtype=bool), np.array(chances)
+    at = (
+        f"from {t}: precision {truth[scores >= t].mean():.2f}, recall {(scores[truth] >= t).mean():.2f}"
+        for t in thresholds
+    )
+    print(f"{name}: {truth.sum()} of {len(truth)}, AUC {roc_auc_score(truth, scores):.3f}", *at, sep="; ")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--dry-run", action="store_true", help="write nothing")
+    options = parser.parse_args()
+    examples = first_examples()
+    by_fold = [Classifiers(fit_first(examples, without_fold=fold)) for fold in range(FOLDS)]
+    for name, own in examples.items():
+        classes = [0, 1, 2] if name == "sort" else [1]
+        chances = [by_fold[each.fold].chances(name, each.features)[classes].sum() for each in own]
+        report(name, [each.label in classes for each in own], chances)
+    at_joints = joint_examples(by_fold)
+    joint_by_fold = [
+        Classifiers({"joint": fit_linear([e for e in at_joints if e.fold != fold], strength=0.3)})
+        for fold in range(FOLDS)
+    ]
+    report(
+        "joint",
+        [each.label for each in at_joints],
+        [joint_by_fold[e.fold].chance("joint", e.features) for e in at_joints],
+    )
+    rows, labels, folds, from_story = relation_examples(by_fold)
+    chances = np.zeros((len(rows), len(Judgement._fields)))
+    for fold in range(FOLDS):
+        chances[folds == fold] = Classifiers(fit_relation(rows[folds != fold], labels[folds != fold])).relations(
+            rows[folds == fold]
+        )
+    for name, among, place in (
+        ("replaces, stories", from_story, 1),
+        ("replaces, pairs", ~from_story, 1),
+        ("repeats", ..., 3),
+    ):
+        report(name, labels[among] == place, chances[among][:, place], (0.1, 0.3, 0.5, 0.7))
+    if not options.dry_run:
+        weights = fit_first(examples) | {"joint": fit_linear(at_joints, strength=0.3)} | fit_relation(rows, labels)
+        np.savez_compressed(WEIGHTS_FILE, **{name: matrix.astype(np.float16) for name, matrix in weights.items()})
+
+
+if __name__ == "__main__":
+    main()

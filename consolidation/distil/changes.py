@@ -1,0 +1,159 @@
+"""Judges how a statement bears on earlier ones: whether it replaces one, adds to it, or says the same."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from consolidation.distil.classifiers import Classifiers
+from consolidation.distil.language import MONTHS, WEEKDAYS, corrects_explicitly, overlap
+from consolidation.distil.reading import Reader, Reading
+from memories.index.embedders import Vectors
+from memories.statements.wording import question_and_reply
+
+# What one conversation says is seldom taken back in it.
+ONE_SITTING = timedelta(hours=6)
+_VALUE_TYPES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        rf"\b(?:{'|'.join(day[:3] for day in WEEKDAYS)})(?:[a-z]*days?)?\b",
+        rf"\b(?:{'|'.join(MONTHS)})\b",
+        r"\b\d{1,2}(?:[:.]\d\d|\s?[ap]m)\b",
+        r"[$£€]\d|\d\s?(?:k|dollars|euros|pounds)\b",
+        r"\d",
+    )
+]
+_DENIALS = frozenset({"no", "not", "n't", "nt", "never", "without", "nothing", "none", "off", "stop", "quit"})
+
+
+class Judgement(NamedTuple):
+    """How likely each relation is."""
+
+    unrelated: float
+    replaces: float
+    adds: float
+    repeats: float
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """A statement, ready to be compared."""
+
+    # With the question that it answers, if any; `own` is without.
+    whole: Reading
+    own: Reading
+    at: datetime
+    classifiers: Classifiers
+
+    @classmethod
+    def all(cls, said: Sequence[tuple[str, datetime]], read: Reader, classifiers: Classifiers) -> list["Side"]:
+        parts = [question_and_reply(text) for text, _ in said]
+        wholes, owns = read.all(" ".join(each).strip() for each in parts), read.all(reply for _, reply in parts)
+        return [cls(whole, own, at, classifiers) for whole, own, (_, at) in zip(wholes, owns, said, strict=True)]
+
+    @cached_property
+    def topic(self) -> Vectors:
+        return self.classifiers.topic(self.whole)
+
+    @cached_property
+    def traits(self) -> list[float]:
+        """What its wording alone says: whether it announces a change or an addition, and has only one value."""
+        sort, (_, changes, adds) = (
+            self.classifiers.sort(self.own),
+            self.classifiers.chances("wording", self.own.features),
+        )
+        single = self.classifiers.chance("single", self.whole.features)
+        return [
+            changes,
+            adds,
+            single,
+            sort.rule,
+            sort.temporary,
+            np.log1p(len(self.whole.stems)),
+            corrects_explicitly(self.own.text),
+        ]
+
+    @cached_property
+    def lemmas(self) -> list[str]:
+        return [word.lemma for word in self.own.words if word.pos not in ("PUNCT", "DET", "INTJ")]
+
+    @cached_property
+    def roles(self) -> list[frozenset[str]]:
+        """Its subjects, main verbs, objects, nouns, names, numbers, conditions, and sorts of value."""
+        words = self.whole.words
+        subjects = {word.head for word in words if word.dep in ("compound", "poss", "amod")}
+        named_subjects = [
+            word.lemma
+            for place, word in enumerate(words)
+            if word.pos != "PRON"
+            and any(words[each].dep.startswith("nsubj") for each in {place, word.head} & (subjects | {place}))
+        ]
+        first_verb = min((word.start for word in self.whole.roots), default=0)
+        return [
+            frozenset(each)
+            for each in (
+                named_subjects,
+                [word.lemma for word in self.whole.roots if word.lemma != "be"],
+                [word.lemma for word in words if word.dep in ("dobj", "attr", "acomp")],
+                [word.lemma for word in words if word.pos == "NOUN"],
+                [word.lemma for word in words if word.pos == "PROPN"],
+                [word.text for word in words if any(map(str.isdigit, word.text)) or word.pos == "NUM"],
+                [
+                    word.lemma
+                    for word in words
+                    if word.dep == "pobj" and (word.start < first_verb or words[word.head].text == "for")
+                ],
+                [kind.pattern for kind in _VALUE_TYPES if kind.search(self.whole.text)],
+            )
+        ]
+
+    @cached_property
+    def denies(self) -> bool:
+        return any(word.text in _DENIALS for word in self.own.words)
+
+
+def judge(new: Side, known: Sequence[Side], *, new_is_later: bool = True) -> list[Judgement]:
+    """One for each known statement. Of two, the later is the one that may replace the other."""
+    if not known:
+        return []
+    return [
+        Judgement(*row) for row in new.classifiers.relations(pair_rows(new, known, new_is_later=new_is_later)).tolist()
+    ]
+
+
+def pair_rows(new: Side, known: Sequence[Side], *, new_is_later: bool = True) -> Vectors:
+    """Beside what a pair is like, how it stands among the others: a change is about the statement nearest to it."""
+    cosines = np.array([[new.whole.vector @ other.whole.vector, new.topic @ other.topic] for other in known])
+    shared = np.array([overlap(new.whole.stems, other.whole.stems) for other in known])
+    nearness = np.column_stack([cosines, shared, cosines.mean(axis=1) + shared / 2])
+    ranks = (nearness[None] > nearness[:, None]).sum(axis=1)
+    runner_up = np.sort(np.vstack([nearness, np.zeros(4)]), axis=0)[-2]
+    standing = np.hstack(
+        [nearness, 1 / (1 + ranks), nearness - nearness.max(axis=0), (nearness - runner_up).clip(min=0)]
+    )
+    pairs = [_pair(other, new) if new_is_later else _pair(new, other) for other in known]
+    return np.hstack([standing, pairs]).astype(np.float32)
+
+
+def _pair(earlier: Side, later: Side) -> list[float]:
+    row = [*earlier.traits, *later.traits, later.at - earlier.at < ONE_SITTING, earlier.denies != later.denies]
+    for first, second in zip(earlier.roles, later.roles, strict=True):
+        row += [bool(first & second), bool(first - second and second - first), bool(first and first == second)]
+    old, new = earlier.whole.stems, later.whole.stems
+    row += [min(len(old & new), 3), len(old & new) / max(len(old), 1), len(old & new) / max(len(new), 1), old == new]
+    # Where two wordings part: "at 9" and "at 10" end differently; "Ann is" and "Bo is" begin differently.
+    matcher = SequenceMatcher(None, earlier.lemmas, later.lemmas, autojunk=False)
+    edits = [tag for tag, *_ in matcher.get_opcodes()] or ["equal"]
+    return [
+        *row,
+        matcher.ratio(),
+        edits[0] == "equal",
+        edits[-1] == "equal",
+        min(edits.count("replace"), 3),
+        "replace" not in edits,
+    ]

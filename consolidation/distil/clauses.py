@@ -1,0 +1,66 @@
+"""Parts a sentence that makes several statements, so that each can change without the others."""
+
+import re
+from itertools import pairwise
+
+from consolidation.distil.classifiers import Classifiers
+from consolidation.distil.reading import SUBJECTS, Features, Reader, Reading
+from memories.index.passages import Span
+
+LIKELY_JOINT = 0.45
+MOST_JOINTS = 8
+_JOINT = re.compile(
+    r"(?:[,;]|\s[-–—]|—)\s*(?<![0-9],)(?:(?:oh )?(?:and|but|also|plus)\s+)*|\s(?:and|but|n)\s+(?:also\s+)?"
+)
+
+
+def joints(sentence: str) -> list[Span]:
+    """Where it could be parted: the commas and conjunctions with two words or more on either side."""
+    found: list[Span] = []
+    for joint in _JOINT.finditer(sentence):
+        before, after = sentence[found[-1].end if found else 0 : joint.start()], sentence[joint.end() :]
+        if len(before.split()) > 1 and len(after.split()) > 1:
+            found.append(Span(*joint.span()))
+    return found[:MOST_JOINTS]
+
+
+def between(sentence: str, cuts: list[Span]) -> list[Span]:
+    ends = [Span(0, 0), *cuts, Span(len(sentence), len(sentence))]
+    return [Span(before.end, after.start) for before, after in pairwise(ends)]
+
+
+def joint_features(sentence: str, read: Reader, classifiers: Classifiers) -> list[Features]:
+    """For each joint: how the parse crosses it, and whether each side makes a statement by itself."""
+    whole, found = read(sentence), joints(sentence)
+    sides = read.all(sentence[start:end] for start, end in between(sentence, found)) if found else []
+    features = []
+    for joint, (left, right) in zip(found, pairwise(sides), strict=True):
+        names = {
+            f"joint {sentence[joint.start : joint.end].strip()}": 1.0,
+            "alike": 3 * float(left.vector @ right.vector),
+        }
+        for word in whole.words:
+            if word.start >= joint.end > whole.words[word.head].start:
+                names[f"crossed by {word.dep} {word.pos}"] = 1.0
+        for side, reading in (("left", left), ("right", right)):
+            names |= {f"{side} {name}": value for name, value in _side(reading, classifiers).items()}
+        names["both worth keeping"] = 2 * min(classifiers.sort(side).worth_keeping for side in (left, right))
+        features.append(Features.of(names))
+    return features
+
+
+def _side(reading: Reading, classifiers: Classifiers) -> dict[str, float]:
+    first, *_ = reading.words
+    names = [f"opens {first.text}", f"opens {first.tag}", f"length {min(len(reading.words), 7)}"]
+    names += [f"root {word.tag}" for word in reading.roots]
+    names += [
+        f"subject {word.text if word.pos == 'PRON' else word.pos}" for word in reading.words if word.dep in SUBJECTS
+    ]
+    return dict.fromkeys(names, 1.0) | {name: 2 * value for name, value in classifiers.sort(reading)._asdict().items()}
+
+
+def clauses(sentence: str, read: Reader, classifiers: Classifiers) -> list[Span]:
+    judged = zip(joints(sentence), joint_features(sentence, read, classifiers), strict=True)
+    return between(
+        sentence, [joint for joint, features in judged if classifiers.chance("joint", features) >= LIKELY_JOINT]
+    )

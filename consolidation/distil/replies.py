@@ -1,0 +1,59 @@
+"""Finds the replies that mean nothing alone, and the words before them that give them their meaning."""
+
+import re
+from collections.abc import Sequence
+
+from consolidation.distil.language import shortened
+from consolidation.distil.material import Source
+from consolidation.distil.own_words import own_sentences
+from consolidation.distil.reading import Features, Reading
+
+LONGEST_QUESTION = 240
+# A question of so few words ("Which suits you?") leans on the sentence before it.
+FEWEST_OWN_WORDS = 8
+SHORT_REPLY_WORDS = 6
+_THIRD_PERSON = re.compile(r"^\W*(?:\w+,\s+)?(?:s?he|they|his|her|their)(?:['’]?s)?\b", re.IGNORECASE)
+_POINTS_AT_SOMEONE = re.compile(r"\b(?:s?he|they|him|his|her|them|their)\b", re.IGNORECASE)
+_NAMES_SOMEONE = re.compile(r"\b(?:[Mm]y|[Oo]ur) \w|(?<=\w )[A-Z][a-z]")
+
+
+def question_in(turn: Source) -> str:
+    """The end of a turn, which is what the next one answers."""
+    said = [turn.text[start:end] for start, end in own_sentences(turn.text)]
+    last = max((place for place, sentence in enumerate(said) if sentence.endswith("?")), default=len(said) - 1)
+    options = said[last + 1 :] if said and said[last].endswith("?") else []
+    kept = [*said[last : last + 1], *options[:3]]
+    while last > 0 and len(" ".join(kept).split()) < FEWEST_OWN_WORDS and len(said[last - 1].split()) > 3:
+        last -= 1
+        kept.insert(0, said[last])
+    return shortened(" ".join(kept), LONGEST_QUESTION)
+
+
+def reply_features(question: Reading, reply: Reading) -> Features:
+    """For the classifier that tells whether a reply settles something lasting that only its question names."""
+    asked = {f"asked {word.text}": 0.5 for word in question.words if word.pos not in ("NOUN", "PROPN", "NUM")}
+    shape = {
+        "asked length": len(question.words) / 10,
+        "asked a number": float(any(word.pos == "NUM" for word in question.words)),
+        "asked alike": 2 * float(question.vector @ reply.vector),
+        "reply names nothing": float(not any(word.pos in ("NOUN", "PROPN") for word in reply.words)),
+    }
+    return Features.of(reply.feature_names | asked | shape, reply.vector)
+
+
+def leans_on(question: str, reply: Reading) -> bool:
+    """Of a statement that opens a reply: whether it is a fragment ("cpu only"), or points back ("we dropped that")."""
+    has_subject = bool(reply.subjects) or any(word.tag == "VB" for word in reply.roots)
+    is_fragment = question.endswith("?") and not has_subject and len(reply.text.split()) <= SHORT_REPLY_WORDS
+    first_noun = next((word.start for word in reply.words if word.pos in ("NOUN", "PROPN")), len(reply.text))
+    pointers = (word for word in reply.words if word.pos == "PRON" and word.text in ("that", "those", "them"))
+    return is_fragment or any(word.dep in ("dobj", "pobj") and word.start < first_noun for word in pointers)
+
+
+def antecedent(statement: str, earlier: Sequence[tuple[Source, str]]) -> list[tuple[Source, str]]:
+    """Of the sentences before it, those that say who its "she", "he" or "they" is. Empty if it has no such subject."""
+    if not _THIRD_PERSON.match(statement):
+        return []
+    naming = (each for each in reversed(earlier) if _NAMES_SOMEONE.search(each[1]) and not _THIRD_PERSON.match(each[1]))
+    asking = [each for each in earlier[-1:] if each[1].endswith("?") and _POINTS_AT_SOMEONE.search(each[1])]
+    return list(dict.fromkeys([*filter(None, [next(naming, None)]), *asking]))

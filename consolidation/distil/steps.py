@@ -1,0 +1,137 @@
+"""Finds the steps that a run took and stood by: not those that failed, were refused or were undone."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from consolidation.distil.language import content_stems, cue, spelled_out, stem, word_set, words
+from consolidation.distil.material import Source
+
+_ACTIONS = frozenset(
+    stem(verb)
+    for verb in word_set(
+        """add adjust announce apply approve archive ask assign attach back backup book build built bump call cancel change
+        check checkout classify clean clear clone close commit compare compile configure confirm connect convert copy create cut
+        delete deploy disable download drain drop dump edit email enable escalate execute export extract fetch file find
+        found fix flush format freeze froze generate grant identify import increase inspect install invalidate issue kill
+        launch lint load locate lock log look lower make made measure merge migrate monitor move notify open patch pause
+        pin point profile promote publish pull purge push put query raise ran re-run read rebase reboot rebuild rebuilt
+        record redeploy refactor refresh refund regenerate register reindex release reload remove rename renew replace
+        reproduce request rerun reran reset resolve restart restore resume retry revert review revoke rewrite rewrote roll
+        rotate run save scale scan schedule search select send sent set ship sign snapshot split start stop store submit
+        swap switch sync tag take took test trigger turn unlock update upgrade upload use validate verify wait watch write wrote"""
+    )
+)
+_ORDERING = re.compile(
+    r"""^(?:(?:step\ \d+|first(?:ly)?|second(?:ly)?|third|then|next|now|after\ that|afterwards?|finally|lastly|last|and
+    |to\ finish|(?:i|we)(?:\ have|\ will|\ am|\ are)?|let\ me|just|also|successfully|(?:started|began)\ by)\b[,:.]?\s+)+""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_THEN = re.compile(r"(?:[,;] (?:and )?| and )(?:then|finally|after that),? |; ", re.IGNORECASE)
+_AND_DID = re.compile(r"(?:,? and|,) (?=(\w+ed|ran|reran|built|rebuilt|wrote|sent|made|took) \S)")
+_COMMAND = re.compile(
+    r"^(?:\$ \S|`[^`]+`\.?$|(?:git|npm|pnpm|yarn|pip|uv|docker|kubectl|helm|cargo|terraform|pytest|\./\S+) )"
+)
+_DEAD_END = cue(
+    r"did not (?:work|help)|no luck|no effect|(?:that|it|which|but) (?:\w+ )?failed|still (?:fail\w+|broken|the same)"
+)
+_REPORT = cue(r"^\w+ (?:is|are|was|were|pass(?:es|ed)?|fail(?:s|ed)?|succeeded|finished|complete[d]?|looks?)")
+_GLANCE = cue(r"^(?:take|taking|took) a (?:\w+ )?look")
+_FAILED = re.compile(
+    r"\b(?:\w*Error|ERROR|error:|FAIL(?:ED)?|[Ff]atal|Traceback|not found|[Pp]ermission denied|[1-9]\d* failed"
+    r"|exit (?:code|status):? [1-9]|exited with (?:code )?[1-9]|rejected|denied)"
+)
+_REFUSES = cue(
+    r"""^(?:no|nope|nah|stop|wait|hold on|hang on|argh|ugh)(?! (?:problem|worries|rush|need))|do not(?! (?:worry|forget|know))
+    |instead|not (?:that|what|with|like)|never|wrong|undo|revert|roll (?:it |that )?back|put (?:it|that) back|moved off"""
+)
+_UNDOES = cue(r"^(?:revert\w*|undid|undo\w*|roll(?:ed|ing)? (?:\w+ )?back|back(?:ed|ing) out|uninstall\w*|discard\w*)")
+_LOOKS = cue(r"^(?:check|look|read|found|find|inspect|search|identif|compar|verif|watch|monitor)\w*")
+_POINTS_BACK = cue(r"that|it|this|them|those|(?:the|my) (?:\w+ )?(?:change|edit)s?")
+
+
+@dataclass(eq=False)
+class _Step:
+    text: str
+    # How many turns the user had taken by then.
+    after_turns: int
+
+
+def steps_taken(said: Sequence[tuple[Source, str]]) -> tuple[list[str], set[str]]:
+    """Of a run's sentences: the steps in order, and all the sentences that told of a step, kept or not."""
+    steps: list[_Step] = []
+    taken_back: list[_Step] = []
+    told: set[str] = set()
+    user_turns: list[str] = []
+    follows_step = False
+    for source, sentence in said:
+        plain = spelled_out(sentence)
+        by_agent = source.by_assistant or not source.speaker
+        clauses = [] if source.by_user else _clauses(sentence)
+        actions = [step for clause in clauses if (step := action(clause, by_tool=source.by_tool, by_agent=by_agent))]
+        if source.by_user and source.id not in user_turns:
+            latest = [step for step in steps if step.after_turns == len(user_turns)]
+            refused = _meant_by(source.text, latest) or latest[-1:] if _REFUSES.search(spelled_out(source.text)) else []
+            steps = [step for step in steps if step not in refused]
+            taken_back += refused
+            user_turns.append(source.id)
+            follows_step &= not refused
+        if _DEAD_END.search(plain) or (source.by_tool and not actions and _FAILED.search(sentence)):
+            if follows_step and not actions and steps:
+                steps.pop()
+            follows_step = False
+        elif actions:
+            for text in actions:
+                undone = _undone_by(text, [*steps, *taken_back])
+                taken_back = []
+                steps = [step for step in steps if step not in (undone or ())]
+                steps += [] if undone is not None else [_Step(text, len(user_turns))]
+                follows_step = undone is None
+            told.add(sentence)
+        elif not source.by_tool:
+            follows_step = False
+    return list(dict.fromkeys(step.text for step in steps)), told
+
+
+def _meant_by(text: str, steps: Sequence[_Step]) -> list[_Step]:
+    """The steps that share the most words with the text."""
+    shared = [len(content_stems(text) & content_stems(step.text) - _ACTIONS) for step in steps]
+    return [step for step, count in zip(steps, shared, strict=True) if count and count == max(shared)]
+
+
+def _undone_by(text: str, steps: Sequence[_Step]) -> list[_Step] | None:
+    """None unless it takes back a step of this run. Rolling back a bad release is a step like any other."""
+    if not _UNDOES.search(text):
+        return None
+    own_work = [step for step in steps if not _LOOKS.search(step.text)]
+    return _meant_by(text, own_work)[-1:] or (own_work[-1:] if _POINTS_BACK.search(text) else None)
+
+
+def _clauses(sentence: str) -> list[str]:
+    """One for each step in "I bumped the version, ran the tests and tagged it"."""
+    clauses = []
+    for part in _THEN.split(sentence):
+        joints = [joint for joint in _AND_DID.finditer(part) if stem(joint[1]) in _ACTIONS]
+        starts, ends = [0, *(joint.end() for joint in joints)], [*(joint.start() for joint in joints), len(part)]
+        clauses += [part[start:end] for start, end in zip(starts, ends, strict=True)]
+    return clauses
+
+
+def action(clause: str, *, by_tool: bool, by_agent: bool) -> str | None:
+    if _COMMAND.match(clause):
+        return clause
+    plain = spelled_out(clause).strip()
+    bare = _ORDERING.sub("", plain).rstrip(".!")
+    if (
+        by_tool
+        or plain.endswith("?")
+        or (len(content_stems(bare)) < 2 and not _UNDOES.search(bare))
+        or _REPORT.search(bare)
+        or _GLANCE.search(bare)
+    ):
+        return None
+    verb = words(bare)[0].casefold()
+    is_regular_past = re.fullmatch(r"\w{3,}[^e]ed", verb) and by_agent
+    # "Tests" and "Logs" open a statement, not an action.
+    is_listed = stem(verb) in _ACTIONS and not re.search(r"[^s]s$", verb)
+    return bare[0].upper() + bare[1:] if is_listed or is_regular_past or _UNDOES.search(bare) else None

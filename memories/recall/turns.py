@@ -1,0 +1,122 @@
+"""Delivers of a turn only what its facts do not say: they are delivered, marked or left out, each as it now stands."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+from uuid import UUID
+
+from memories.index.passages import Span
+from memories.index.terms import terms, words
+from memories.models import Memory
+from memories.recall.experience import Experience
+from memories.recall.items import Entry
+from memories.recall.query import Query
+from memories.recall.scope import Scope
+from memories.speakers import is_assistant
+from memories.statements.cuts import ERASED, WITHHELD
+from memories.statements.wording import SearchedText, merged, phrases_of
+
+# The share of a fact's content by which the assistant's reply only says it back.
+ECHOED = 0.4
+FEWEST_WORDS_LEFT = 2
+_FIRST_WORD = re.compile(r"[^\s,;.:!?–—-]")
+
+
+class _Said(NamedTuple):
+    fact: Memory
+    spans: list[Span]
+
+
+def in_sentences(scope: Scope, query: Query, experience: Experience, entries: Sequence[Entry]) -> list[Entry]:
+    """Needs the tenant context."""
+    fact_ids = {
+        each
+        for entry in entries
+        if entry.hit
+        for each in (*experience.facts_in(entry.hit), *experience.facts_before(entry.hit))
+    }
+    facts = Memory.objects.filter(scope.conditions["hidden"], id__any=fact_ids).in_bulk() if fact_ids else {}
+    by_id, kept = {entry.item.id: entry for entry in entries}, []
+    # A message that its caller wrote has their labels, so it is delivered itself, cut to its best fact.
+    stands_for: dict[UUID, tuple[Entry, Span]] = {}
+    for entry in entries:
+        said = list(_facts_said(entry, experience, facts))
+        own = [each for each in said if entry.hit and each.fact.id in experience.facts_in(entry.hit)]
+        delivered = sorted(
+            (each for each in own if each.fact.id in by_id), key=lambda each: -by_id[each.fact.id].item.score
+        )
+        rest = _rest(entry, said, query)
+        if rest:
+            kept.append(rest)
+        elif delivered:
+            best = delivered[0]
+            is_callers = not (entry.item.in_session or experience.record(entry.item.id).is_turn)
+            if (
+                is_callers
+                and len(whole := merged(best.spans, entry.item.text)) == 1
+                and _is_all_of(best.fact, entry, whole[0])
+            ):
+                stands_for.setdefault(best.fact.id, (entry, whole[0]))
+            by_id[best.fact.id].item.duplicates += [entry.item.id, *entry.item.duplicates]
+    return [_as_message(entry, *stands_for[entry.item.id]) if entry.item.id in stands_for else entry for entry in kept]
+
+
+def _facts_said(entry: Entry, experience: Experience, facts: dict[UUID, Memory]) -> Iterator[_Said]:
+    text = SearchedText(entry.item.text)
+    for fact in (facts[each] for each in (experience.facts_in(entry.hit) if entry.hit else ()) if each in facts):
+        phrases = phrases_of(fact.text)
+        spans = [
+            span for phrase in phrases for span in text.quoting(phrase) or (text.behind(phrase) if fact.model else [])
+        ]
+        if spans:
+            yield _Said(fact, spans)
+    for fact in (facts[each] for each in (experience.facts_before(entry.hit) if entry.hit else ()) if each in facts):
+        if spans := [span for phrase in phrases_of(fact.text)[-1:] for span in text.echoing(phrase, ECHOED)]:
+            yield _Said(fact, spans)
+
+
+def _rest(entry: Entry, said: Sequence[_Said], query: Query) -> Entry | None:
+    """The part of a turn, outside its facts, that best fits the query. Any other entry stays whole."""
+    text = entry.item.text
+    if not text.replace(ERASED, "").replace(WITHHELD, "").strip():
+        return None
+    # What has ended is still the answer to a question about the past.
+    ended = [
+        each for each in said if each.fact.state == "expired" and query.asks_about_past and not each.fact.expires_at
+    ]
+    taken = merged((span for each in said if each not in ended for span in each.spans), text)
+    if ended and not entry.item.in_session:
+        entry.item.state, entry.item.valid_to = "expired", ended[0].fact.valid_to
+    if not taken:
+        return entry
+    ends = [Span(0, 0), *taken, Span(len(text), len(text))]
+    gaps = [
+        Span(first.start(), len(text[: after.start].rstrip(" \n,;")))
+        for before, after in pairwise(ends)
+        if (first := _FIRST_WORD.search(text, before.end, after.start))
+    ]
+    unanswered = set(query.terms).difference(*(terms(each.fact.text) for each in said if each.fact.state == "active"))
+
+    def fit(gap: Span) -> tuple[int, int]:
+        return len(unanswered.intersection(terms(text[slice(*gap)]))), len(words(text[slice(*gap)]))
+
+    best = max(gaps, key=fit, default=None)
+    is_spoken_for = is_assistant(entry.item.speaker or "") or (entry.hit and entry.hit.is_spoken_for)
+    is_gone = not any(each.fact.state == "active" for each in said) and not ended
+    if best is None or fit(best)[1] < FEWEST_WORDS_LEFT or ((is_spoken_for or is_gone) and not fit(best)[0]):
+        return None
+    return entry.excerpt(*best)
+
+
+def _is_all_of(fact: Memory, turn: Entry, span: Span) -> bool:
+    return words(fact.text) == words(turn.item.text[slice(*span)])
+
+
+def _as_message(fact: Entry, message: Entry, span: Span) -> Entry:
+    entry = message.excerpt(*span)
+    entry.statement_id = fact.item.id
+    entry.item.duplicates = [fact.item.id, *(each for each in fact.item.duplicates if each != message.item.id)]
+    for name in ("score", "relevance", "valid_to", "conflicts_with", "superseded_from", "state"):
+        setattr(entry.item, name, getattr(fact.item, name))
+    return entry
