@@ -1,41 +1,30 @@
-"""Scores the rule-based distiller on the model-labelled sets in benchmarks/data.
+"""Scores the distiller on the model-labelled sets in benchmarks/data that it was never fitted or tuned on.
 
-    python -m benchmarks.distilling [--errors] [--held-out] [--set loose|unseen] [--corpus locomo-dev.json.gz]
+    python -m benchmarks.distilling [--corpus locomo-dev.json.gz]
 
-A seeded third of each set is held out. `--errors` lists mistakes on the other two thirds only.
-`--set` scores a smaller pair of sets in looser language instead: `loose` is for tuning, and `unseen` never is.
+`--corpus` also measures how many of a corpus's answers its observations keep.
 """
 
 import argparse
 import gzip
 import json
-import random
-import re
 from collections import defaultdict
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from pathlib import Path
 from statistics import mean
-from typing import TypeVar
 
-from consolidation.distil.conflicts import Relation, relate
-
+from benchmarks.labelled import SAID_AT, Transcript, read_rows, read_transcripts
+from consolidation.distil.changes import Side, judge
+from consolidation.distil.classifiers import fitted
 from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems
 from consolidation.distil.material import Source
 from consolidation.distil.observations import observe
+from consolidation.distil.reading import Reader
+from consolidation.relations import MARKED
 
-DATA = Path(__file__).parent / "data"
-SEED = 4
-SAID_AT = datetime(2025, 1, 6, tzinfo=UTC)
-T = TypeVar("T")
-
-
-@dataclass
-class Transcript:
-    sources: list[Source] = field(default_factory=list)
-    facts: list[tuple[str, str]] = field(default_factory=list)
-    answers: list[str] = field(default_factory=list)
+read = Reader()
 
 
 @dataclass
@@ -57,43 +46,20 @@ class Score:
         return f"precision {self.precision:.2f} of {self.found} found, recall {self.recall:.2f} of {self.wanted}"
 
 
-def split(items: list[T]) -> tuple[list[T], list[T]]:
-    """The tuning part and the held-out third."""
-    shuffled = random.Random(SEED).sample(items, len(items))
-    return shuffled[len(items) // 3 :], shuffled[: len(items) // 3]
+def replaces(earlier: str, later: str) -> bool:
+    first, second = Side.all([(earlier, SAID_AT), (later, SAID_AT + timedelta(days=7))], read, fitted())
+    return judge(second, [first])[0].replaces >= MARKED
 
 
-def labelled_lines(name: str) -> list[str]:
-    return [line for line in (DATA / name).read_text("utf-8").splitlines() if line and not line.startswith("#")]
-
-
-def read_pairs(name: str = "conflicts.txt") -> list[list[str]]:
-    return [line.split(" | ") for line in labelled_lines(name)]
-
-
-def read_transcripts(name: str = "transcripts.txt") -> list[Transcript]:
-    transcripts: list[Transcript] = []
-    for number, line in enumerate(labelled_lines(name)):
-        if line.startswith("=="):
-            transcripts.append(Transcript())
-        elif line.startswith("?"):
-            transcripts[-1].answers.append(line.split(" => ")[1])
-        else:
-            speaker, text = line.split(": ", 1)
-            transcripts[-1].sources.append(Source(str(number), re.sub(r"\[\[|]]", "", text), SAID_AT, speaker))
-            transcripts[-1].facts += [(str(number), fact) for fact in re.findall(r"\[\[(.+?)]]", text)]
-    return transcripts
-
-
-def score_conflicts(pairs: list[list[str]]) -> Score:
-    flagged = {f"{a} | {b}" for _, a, b in pairs if relate(a, b) is Relation.CONTRADICTS}
+def score_changes(pairs: list[list[str]]) -> Score:
+    flagged = {f"{a} | {b}" for _, a, b in pairs if replaces(a, b)}
     wanted = {f"{a} | {b}" for label, a, b in pairs if label == "conflict"}
     return Score(len(flagged), len(wanted), sorted(flagged - wanted), sorted(wanted - flagged))
 
 
 def score_facts(transcripts: list[Transcript]) -> Score:
     """A found fact matches a labelled one from the same turn when it holds most of that one's words."""
-    found = [(fact.source_ids[0], fact.text) for each in transcripts for fact in find_facts(each.sources)]
+    found = [(fact.source_ids[-1], fact.text) for each in transcripts for fact in find_facts(each.sources, read)]
     wanted = [fact for each in transcripts for fact in each.facts]
 
     def matches(fact: tuple[str, str], label: tuple[str, str]) -> bool:
@@ -108,7 +74,9 @@ def score_facts(transcripts: list[Transcript]) -> Score:
 def report_observations(name: str, runs: list[list[Source]], questions: list[tuple[str, list[int]]]) -> None:
     """An answer is kept when its runs' observations hold all its words. Only answers that the runs hold count."""
     full = [" ".join(source.text for source in run) for run in runs]
-    short = ["\n".join(page.text for page in observe(run)) for run in runs]
+    short = [
+        "\n".join(page.text for page in observe(run, [fact.text for fact in find_facts(run, read)])) for run in runs
+    ]
 
     def holds(texts: list[str], answer: str, where: list[int]) -> bool:
         return content_stems(answer) <= content_stems(" ".join(texts[index] for index in where))
@@ -136,28 +104,10 @@ def report_corpus(path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--errors", action="store_true")
-    parser.add_argument("--held-out", action="store_true")
     parser.add_argument("--corpus", type=Path)
-    parser.add_argument("--set", choices=["loose", "unseen"])
     options = parser.parse_args()
-    if options.set:
-        print(f"conflicts: {score_conflicts(read_pairs(f'{options.set}-conflicts.txt'))}")
-        print(f"facts: {score_facts(read_transcripts(f'{options.set}-transcripts.txt'))}")
-        return
-    part = int(options.held_out)
-    transcripts = split(read_transcripts())[part]
-    for name, score in {
-        "conflicts": score_conflicts(split(read_pairs())[part]),
-        "facts": score_facts(transcripts),
-    }.items():
-        print(f"{name}: {score}")
-        if options.errors and not options.held_out:
-            print(*(f"  false alarm: {text}" for text in score.false_alarms), sep="\n")
-            print(*(f"  missed: {text}" for text in score.misses), sep="\n")
-    one_run = [source for transcript in transcripts for source in transcript.sources]
-    answers = [(answer, [0]) for transcript in transcripts for answer in transcript.answers]
-    report_observations("the transcripts as one run", [one_run], answers)
+    print(f"changes: {score_changes(read_rows('unseen-conflicts.txt'))}")
+    print(f"facts: {score_facts(read_transcripts('unseen-transcripts.txt'))}")
     if options.corpus:
         report_corpus(options.corpus)
 

@@ -6,7 +6,7 @@ from itertools import islice
 from uuid import UUID
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from memories.index.sql import array, fetch
 from memories.index.terms import hashes, terms
@@ -27,7 +27,7 @@ def nearest(actor: Actor, among: QuerySet[Memory], counts: Mapping[Memory, int])
     for subject_id in {memory.subject_id for memory in counts}:
         own = [memory for memory in counts if memory.subject_id == subject_id]
         by_words = sharing_words(actor, among, [memory.text for memory in own], subject_id=subject_id, each=10)
-        latest = among.filter(subject_id=subject_id).order_by("-recorded_at")
+        latest = among.filter(Q(subject_id=subject_id)).order_by("-recorded_at")
         # Many applications share the facts about no one, and those of one must not crowd out another's.
         places = {None} if subject_id else {memory.application_id for memory in own}
         recent = (

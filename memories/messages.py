@@ -12,6 +12,7 @@ LONGEST_MESSAGE = 100_000
 API_FIELDS = frozenset(
     {"id", "type", "status", "tool_calls", "tool_call_id", "function_call", "refusal", "annotations", "audio"}
     | {"reasoning", "reasoning_content", "cache_control", "providerOptions", "toolCalls", "toolCallId"}
+    | {"model", "usage", "stop_reason", "stop_sequence"}
 )
 TEXT_PARTS = ("text", "input_text", "output_text")
 
@@ -32,6 +33,8 @@ class Message(Input):
         if "content" not in data and not API_FIELDS.intersection(data):
             read(data)
             raise ValueError("needs `content`")
+        if not isinstance(data.get("content"), str | list | None):
+            raise ValueError("needs text or a list of parts as its `content`")
         message = read({name: value for name, value in data.items() if name not in API_FIELDS})
         if len(message.text) > LONGEST_MESSAGE:
             raise ValueError(f"may have at most {LONGEST_MESSAGE:,} characters of text")

@@ -18,7 +18,8 @@ _QUOTATION = re.compile(r"""“[^”]{1,2000}”|"[^"]{1,2000}"|«[^»]{1,2000}�
 # Text is handed over after a colon, to be worked on or because someone else said it.
 _HANDS_OVER = cue(
     r"""translat\w+|proofread|summari[sz]e|paraphrase|rephrase|reword|rewrite|transcribe|(?:reply|respond) to
-    |(?:fix|check|edit|correct|improve|shorten|polish|review|answer|explain|read|rate|make|tidy) (?:up )?(?:this|these|the following)
+    |(?:fix|check|edit|correct|improve|shorten|polish|review|answer|explain|read|rate|make|tidy)
+    (?: up)? (?:this|these|the following)
     |(?:wrote|writes|said|says|sent|texted|posted|replied|reads|messaged|emailed)(?: (?:me|us|back|this))*(?=\s*:)
     |(?:here(?: is|['’]?s)|got|received|pasting|pasted|from|this) (?:[\w'’]+ ){0,3}
     (?:e-?mail|message|letter|text|review|post|comment|draft|story|essay|poem|transcript|article|excerpt|bio)

@@ -25,7 +25,8 @@ _ONE_RUNS = [
         (r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b", "<commit>"),
         (r"(?<=#)\d+\b", "<number>"),
         (
-            r"(?i)\b((?:pr|mr|pull|request|issue|ticket|order|invoice|build|run|job)(?: (?:merge|view|checkout|close))?[ /])\d+\b(?! \w+s\b)",
+            r"(?i)\b((?:pr|mr|pull|request|issue|ticket|order|invoice|build|run|job)"
+            r"(?: (?:merge|view|checkout|close))?[ /])\d+\b(?! \w+s\b)",
             r"\1<number>",
         ),
     )

@@ -12,17 +12,25 @@ LONGEST_QUESTION = 240
 # A question of so few words ("Which suits you?") leans on the sentence before it.
 FEWEST_OWN_WORDS = 8
 SHORT_REPLY_WORDS = 6
+MOST_OPTIONS, LONGEST_OPTION = 5, 90
+_LIST_NUMBER = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _THIRD_PERSON = re.compile(r"^\W*(?:\w+,\s+)?(?:s?he|they|his|her|their)(?:['’]?s)?\b", re.IGNORECASE)
 _POINTS_AT_SOMEONE = re.compile(r"\b(?:s?he|they|him|his|her|them|their)\b", re.IGNORECASE)
 _NAMES_SOMEONE = re.compile(r"\b(?:[Mm]y|[Oo]ur) \w|(?<=\w )[A-Z][a-z]")
 
 
 def question_in(turn: Source) -> str:
-    """The end of a turn, which is what the next one answers."""
-    said = [turn.text[start:end] for start, end in own_sentences(turn.text)]
+    """The end of a turn, which is what the next one answers, with any list of options that it offers."""
+    spans = own_sentences(turn.text)
+    said = [turn.text[start:end] for start, end in spans]
+    marks = [_LIST_NUMBER.fullmatch(turn.text, turn.text.rfind("\n", 0, start) + 1, start) for start, _ in spans]
+    if options := {place: mark[0].strip() for place, mark in enumerate(marks) if mark}:
+        listed = [f"{mark} {shortened(said[place], LONGEST_OPTION)}" for place, mark in options.items()]
+        return "\n".join(
+            [*(shortened(each, LONGEST_OPTION) for each in said[: min(options)][-1:]), *listed[:MOST_OPTIONS]]
+        )
     last = max((place for place, sentence in enumerate(said) if sentence.endswith("?")), default=len(said) - 1)
-    options = said[last + 1 :] if said and said[last].endswith("?") else []
-    kept = [*said[last : last + 1], *options[:3]]
+    kept = said[last : last + 2]
     while last > 0 and len(" ".join(kept).split()) < FEWEST_OWN_WORDS and len(said[last - 1].split()) > 3:
         last -= 1
         kept.insert(0, said[last])

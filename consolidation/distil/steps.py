@@ -41,10 +41,13 @@ _FAILED = re.compile(
     r"\b(?:\w*Error|ERROR|error:|FAIL(?:ED)?|[Ff]atal|Traceback|not found|[Pp]ermission denied|[1-9]\d* failed"
     r"|exit (?:code|status):? [1-9]|exited with (?:code )?[1-9]|rejected|denied)"
 )
+# These refuse the step just taken, whether they name it or not.
 _REFUSES = cue(
-    r"""^(?:no|nope|nah|stop|wait|hold on|hang on|argh|ugh)(?! (?:problem|worries|rush|need))|do not(?! (?:worry|forget|know))
-    |instead|not (?:that|what|with|like)|never|wrong|undo|revert|roll (?:it |that )?back|put (?:it|that) back|moved off"""
+    r"""^(?:no|nope|nah|stop|wait|hold on|hang on)(?! (?:problem|worries|rush|need))|not (?:that|what|like)
+    |do not do (?:that|it)|undo|revert|(?:roll|put) (?:it|that) back|moved off|wrong"""
 )
+# These refuse only a step that they name.
+_FORBIDS = cue(r"do not(?! (?:worry|forget|know))|never|instead|rather|no longer|not with|, not")
 _UNDOES = cue(r"^(?:revert\w*|undid|undo\w*|roll(?:ed|ing)? (?:\w+ )?back|back(?:ed|ing) out|uninstall\w*|discard\w*)")
 _LOOKS = cue(r"^(?:check|look|read|found|find|inspect|search|identif|compar|verif|watch|monitor)\w*")
 _POINTS_BACK = cue(r"that|it|this|them|those|(?:the|my) (?:\w+ )?(?:change|edit)s?")
@@ -71,7 +74,7 @@ def steps_taken(said: Sequence[tuple[Source, str]]) -> tuple[list[str], set[str]
         actions = [step for clause in clauses if (step := action(clause, by_tool=source.by_tool, by_agent=by_agent))]
         if source.by_user and source.id not in user_turns:
             latest = [step for step in steps if step.after_turns == len(user_turns)]
-            refused = _meant_by(source.text, latest) or latest[-1:] if _REFUSES.search(spelled_out(source.text)) else []
+            refused = _refused_by(spelled_out(source.text), latest)
             steps = [step for step in steps if step not in refused]
             taken_back += refused
             user_turns.append(source.id)
@@ -91,6 +94,12 @@ def steps_taken(said: Sequence[tuple[Source, str]]) -> tuple[list[str], set[str]
         elif not source.by_tool:
             follows_step = False
     return list(dict.fromkeys(step.text for step in steps)), told
+
+
+def _refused_by(turn: str, latest: list[_Step]) -> list[_Step]:
+    if _REFUSES.search(turn):
+        return _meant_by(turn, latest) or latest[-1:]
+    return _meant_by(turn, latest) if _FORBIDS.search(turn) else []
 
 
 def _meant_by(text: str, steps: Sequence[_Step]) -> list[_Step]:

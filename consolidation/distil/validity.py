@@ -12,14 +12,17 @@ from consolidation.distil.reading import Reading
 
 # A time given in UTC says nothing of the speaker's zone, where the day can end this much later.
 ZONE_ALLOWANCE = timedelta(hours=12)
-# How likely a statement must be to be temporary: if it says when it ends, if it says how long, and if it only names a day.
-WITH_END, WITH_LENGTH, WITH_DAY = 0.04, 0.12, 0.4
+# How likely a statement must be to be temporary, by what it says of time: when it ends, how long it lasts,
+# a day that is counted from now, or any other day.
+WITH_END, WITH_LENGTH, WITH_NEAR_DAY, WITH_DAY = 0.04, 0.12, 0.2, 0.4
 
 _UNTIL = r"(?:until|till?|thru|through|up to)"
 _NAMES_END = cue(
     rf"{_UNTIL}|(?:the )?(?:next|another|rest of|coming)(?= \w+ \w+)|for (?:the )?(?:next|rest|this)|(?:just|only) for"
 )
 _LASTING = cue(r"from (?:now|here) on|going forward|as of|for good|permanent\w*|every|each|always|birthday|anniversary")
+_WEEKLY = cue(rf"\w+day {_UNTIL} \w+day|{_UNTIL} \d\d?(?::\d\d)? ?(?:[ap]m)? (?:on \w+days|every)")
+_NEAR_DAY = cue(r"tomorrow|tmrw|tonight|this (?:week|weekend|month)")
 _STARTS = cue(
     r"(?:from|starting|starts?|effective|since|beginning)(?: on| in)? (?:today|tomorrow|next|this|the \d|\w+day|\d)"
 )
@@ -51,14 +54,8 @@ _NAMED_DAYS = {
 def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> datetime | None:
     """None unless the statement is about a passing state, and says when it is over: "away until Friday"."""
     text = spelled_out(statement.text).casefold()
-    names_end, length = _NAMES_END.search(text), _LENGTH.search(text)
-    if sort.temporary < (WITH_END if names_end else WITH_LENGTH if length else WITH_DAY):
-        return None
-    if not names_end and (
-        _LASTING.search(text) or _STARTS.search(text) or (not length and _is_past_or_habit(statement))
-    ):
-        return None
-    if not names_end and length and any(word.text in ("been", "had") for word in statement.words):
+    names_end = _NAMES_END.search(text)
+    if _WEEKLY.search(text) or not (sort.temporary >= WITH_END if names_end else _is_passing(statement, text, sort)):
         return None
     today = said_at.date()
     try:
@@ -71,6 +68,17 @@ def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> dateti
         return None
 
 
+def _is_passing(statement: Reading, text: str, sort: Sort) -> bool:
+    """Of a statement that does not say "until"."""
+    if _LASTING.search(text) or _STARTS.search(text):
+        return False
+    if _LENGTH.search(text):
+        return sort.temporary >= WITH_LENGTH and not any(word.text in ("been", "had") for word in statement.words)
+    return sort.temporary >= (WITH_NEAR_DAY if _NEAR_DAY.search(text) else WITH_DAY) and not _is_past_or_habit(
+        statement
+    )
+
+
 def _is_past_or_habit(statement: Reading) -> bool:
     is_past = any(word.tag == "VBD" for word in statement.roots)
     return is_past or any(word.text[:-1] in WEEKDAYS for word in statement.words)
@@ -81,12 +89,12 @@ def _days_named(text: str, today: date) -> Iterator[date]:
     yield from map(date.fromisoformat, _ISO_DATE.findall(text))
     yield from (today + ahead for phrase, ahead in _NAMED_DAYS.items() if re.search(rf"\b(?:{phrase})\b", text))
     for count, unit in _LENGTH.findall(text):
-        number = str(_COUNTS.get(count) or NUMBER_WORDS.get(count, count) or 1)
-        if number.isdecimal():
-            yield today + timedelta(int(number) * _DAYS_IN[unit])
+        digits = str(_COUNTS.get(count) or NUMBER_WORDS.get(count, count) or 1)
+        if digits.isdecimal():
+            yield today + timedelta(int(digits) * _DAYS_IN[unit])
     for is_next, name in _WEEKDAY.findall(text):
-        day = weekday([each[:3] for each in WEEKDAYS].index(name))
-        yield today + relativedelta(days=8 if is_next else 1, weekday=day)
+        number = [each[:3] for each in WEEKDAYS].index(name)
+        yield today + relativedelta(days=8 if is_next else 1, weekday=weekday(number))
     year = re.search(r"\b20\d\d\b", text)
     dates = [(day or later_day, month or first_month) for day, month, first_month, later_day in _DATE.findall(text)]
     for day, month in dates or [("", month) for month in _WHOLE_MONTH.findall(text)]:

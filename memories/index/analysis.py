@@ -11,8 +11,10 @@ from memories.index.entities import entities
 from memories.index.passages import split
 from memories.index.terms import Hashes, fold, hashes, terms
 from memories.index.traits import Trait, likeness, traits
-from memories.models import Kind, Memory
+from memories.models import FACT_KINDS, Kind, Memory
 from memories.models.index import LOTS
+from memories.speakers import USER_SPEAKERS
+from memories.statements.wording import question_and_reply
 
 MOST_ENTITIES = 16
 MOST_PERIODS = 8
@@ -57,6 +59,9 @@ def embedded_text(speaker: str, text: str, kind: str = "") -> str:
     if kind == Kind.PROCEDURE:
         # It is sought by its task, on the first line, which its steps would drown out.
         return text.partition("\n")[0]
+    if kind in FACT_KINDS and speaker.casefold() in USER_SPEAKERS:
+        # These words would be the same in each of a user's statements, and so only blur them.
+        return " ".join(question_and_reply(text)).strip()
     return f"{speaker}: {text}" if speaker else text
 
 

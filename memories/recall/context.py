@@ -25,6 +25,8 @@ _SECTION_OF_KIND = {Kind.MESSAGE: CONVERSATIONS, Kind.EPISODE: EPISODES, Kind.PR
 SHORTEST_EXCERPT_TOKENS = 8
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？\n]|$)", re.DOTALL)
 _LONGEST_LABEL = 80
+# Its first digits are enough to tell two runs apart.
+_UUID = re.compile(r"([0-9a-f]{4})[0-9a-f]{4}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def quoted(text: str) -> str:
@@ -138,9 +140,8 @@ class Context:
         who = label(item.speaker or ("user" if item.source_kind == SourceKind.USER else item.agent) or "operator")
         text = ("…" if item.start else "") + quoted(item.text)
         if section == CONVERSATIONS:
-            subheading = f"### {item.occurred_at:%a} {_day(item.occurred_at)}" + (
-                f", {label(item.run_id)}" if item.run_id else ""
-            )
+            run = _UUID.sub(r"\1", label(item.run_id or ""))
+            subheading = f"### {item.occurred_at:%a} {_day(item.occurred_at)}" + (f", {run}" if run else "")
             return _Line(
                 entry, section, subheading, f"- {who}{f' ({joined})' if (joined := ', '.join(notes)) else ''}: {text}"
             )

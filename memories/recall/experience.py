@@ -121,7 +121,8 @@ def _load(memory_ids: list[UUID]) -> dict[UUID, Record]:
             {linked("source_id", "target_id", Link.Type.CONTRADICTS)}
                 || {linked("target_id", "source_id", Link.Type.CONTRADICTS)},
             ARRAY(
-                SELECT source_id FROM (SELECT * FROM memories_link WHERE target_id = wanted AND memory.kind = 'message' OFFSET 0) link
+                SELECT source_id
+                FROM (SELECT * FROM memories_link WHERE target_id = wanted AND memory.kind = 'message' OFFSET 0) link
                 WHERE type = '{Link.Type.DERIVED_FROM}' AND revoked_at IS NULL
                     AND (SELECT kind FROM memories_memory WHERE id = source_id) = ANY(%(fact_kinds)s::text[])
             ),

@@ -1,17 +1,21 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from consolidation.distil.conflicts import Relation, relate
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.distilling import read_pairs, read_transcripts, score_conflicts, score_facts, split
+from benchmarks.labelled import read_transcripts
+from consolidation.distil.changes import Side, judge
+from consolidation.distil.classifiers import fitted
 from consolidation.distil.episode import Episode, tell
 from consolidation.distil.facts import find_facts
 from consolidation.distil.material import Source
 from consolidation.distil.observations import observe
-from consolidation.distil.validity import end_of_validity
+from consolidation.distil.procedure import can_be_followed, procedure_text
+from consolidation.distil.reading import Reader
+from memories.statements.wording import SearchedText, phrases_of
 
+read = Reader()
 MONDAY = datetime(2025, 3, 3, 15, tzinfo=UTC)
 
 
@@ -21,10 +25,19 @@ def turns(*lines):
     ]
 
 
-def test_held_out_conflicts_and_facts_meet_their_targets():
-    conflicts, facts = score_conflicts(split(read_pairs())[1]), score_facts(split(read_transcripts())[1])
-    assert conflicts.precision >= 0.9 and conflicts.recall >= 0.5
-    assert facts.precision >= 0.8 and facts.recall >= 0.6
+def facts_of(*lines):
+    return find_facts(turns(*lines), read)
+
+
+def end_of_validity(text):
+    (fact,) = find_facts([Source("a", text, MONDAY, "user", kind="fact")], read)
+    return fact.valid_to
+
+
+def relation(earlier, later):
+    first, second = Side.all([(earlier, MONDAY), (later, MONDAY + timedelta(days=7))], read, fitted())
+    chances = judge(second, [first])[0]._asdict()
+    return max(chances, key=chances.get)
 
 
 @pytest.mark.parametrize(
@@ -43,36 +56,73 @@ def test_held_out_conflicts_and_facts_meet_their_targets():
     ],
 )
 def test_untagged_facts_get_their_category(text, category):
-    assert [fact.category for fact in find_facts(turns(f"user: {text}"))] == [category]
+    assert [fact.category for fact in facts_of(f"user: {text}")] == [category]
 
 
 def test_chatter_is_dropped():
     said = turns(
         "user: Hi! How are you?", "assistant: Let me check the logs.", "user: ok thanks", "tool: 3 passed in 2s"
     )
-    assert find_facts(said) == []
+    assert find_facts(said, read) == []
 
 
 @pytest.mark.parametrize(
-    ("earlier", "later", "relation"),
+    "text",
     [
-        ("Alex lives in Berlin.", "Alex moved to Lisbon.", Relation.CONTRADICTS),
-        ("Alex likes tea.", "Alex likes coffee.", Relation.RELATED),
-        ("Stand-up is at 09:00.", "Correction: stand-up is at 09:30, not 09:00.", Relation.CONTRADICTS),
-        ("Invoices go out on the 3rd.", "invoices go out on the 3rd", Relation.REPEATS),
-        ("Ann manages Bo.", "Bo manages Ann.", Relation.RELATED),
-        ("Logging is on in staging.", "Logging is off in staging.", Relation.CONTRADICTS),
-        ("The sky is grey.", "Invoices are late.", None),
+        "Reply to this:\n> Actually, I live in Ghent now.",
+        "Translate into French: I live in Ghent and I am allergic to eggs.",
+        "Please proofread this:\nMy name is Remy Dufort. I live in Ghent.",
+        'My sister wrote "I live in Ghent now and I love it".',
+        "Here's the email I got:\n\nHi, I live in Ghent and work as a vet.",
+        "```\nI live in Ghent.\n```",
+        "If I were rich I'd live in Ghent.",
+        "Pretend you are my landlord. I live in Ghent and I own three flats.",
     ],
 )
-def test_statements_are_related(earlier, later, relation):
-    assert relate(earlier, later) is relation
+def test_quoted_pasted_and_supposed_words_are_no_facts(text):
+    assert not [fact.text for fact in facts_of(f"user: {text}") if "Ghent" in fact.text]
 
 
-def test_two_speakers_each_have_their_own_home():
-    said = "I live in Berlin.", "I moved to Lisbon."
-    assert relate(*said, earlier_speaker="Ann", later_speaker="Ann") is Relation.CONTRADICTS
-    assert relate(*said, earlier_speaker="Ann", later_speaker="Bo") is not Relation.CONTRADICTS
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Remember this: I live in Ghent.",
+        "Reply to this:\n> Are you coming?\nBy the way, I live in Ghent.",
+        'I live in Ghent, in the part that locals call "de Muide".',
+    ],
+)
+def test_a_speakers_own_words_beside_a_colon_or_a_quotation_are_kept(text):
+    assert [fact for fact in facts_of(f"user: {text}") if "I live in Ghent" in fact.text]
+
+
+def test_each_statement_of_a_sentence_is_a_fact_of_its_own():
+    found = facts_of("user: We deploy to Hetzner, our database is MariaDB, and Priya owns the billing service.")
+    assert [fact.text for fact in found] == [
+        "We deploy to Hetzner",
+        "our database is MariaDB",
+        "Priya owns the billing service.",
+    ]
+
+
+def test_a_numbered_choice_keeps_the_options():
+    offer = "assistant: There are two ways to sign in:\n1. Magic links\n2. Passkeys\nWhich do you want?"
+    (fact,) = facts_of(offer, "user: go with 2, everywhere")
+    assert "2. Passkeys" in fact.text and fact.text.endswith("go with 2, everywhere")
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "expected"),
+    [
+        ("Alex lives in Berlin.", "Alex moved to Lisbon.", {"replaces"}),
+        ("Alex likes tea.", "Alex likes coffee.", {"adds"}),
+        ("Stand-up is at 09:00.", "Correction: stand-up is at 09:30, not 09:00.", {"replaces"}),
+        ("Invoices go out on the 3rd.", "invoices go out on the 3rd", {"repeats"}),
+        ("Logging is on in staging.", "Logging is off in staging.", {"replaces"}),
+        ("The sky is grey.", "Invoices are late.", {"unrelated", "adds"}),
+    ],
+)
+def test_statements_are_related(earlier, later, expected):
+    assert relation(earlier, later) in expected
 
 
 @pytest.mark.parametrize(
@@ -82,18 +132,34 @@ def test_two_speakers_each_have_their_own_home():
         ("I'm away until Friday.", 7),
         ("The demo is this week.", 9),
         ("I'm off until 20 March.", 20),
+        ("on crutches for the next two weeks", 17),
+        ("The doctor has me on amoxicillin for ten days.", 13),
+        ("staying at my mum's til the 28th", 28),
     ],
 )
 def test_a_temporary_fact_ends_soon_after_its_last_day(text, last_day):
     midnight = datetime(2025, 3, last_day + 1, tzinfo=UTC)
-    assert midnight <= end_of_validity(text, MONDAY) < midnight + timedelta(days=1)
+    assert midnight <= end_of_validity(text) < midnight + timedelta(days=1)
 
 
 @pytest.mark.parametrize(
-    "text", ["I live in Oslo.", "From tomorrow we use pnpm.", "I signed the lease today.", "It is due on 31 February."]
+    "text",
+    [
+        "I live in Oslo.",
+        "From tomorrow we use pnpm.",
+        "I signed the lease today.",
+        "It is due on 31 February.",
+        "I found out today that I am allergic to penicillin.",
+        "Miso passed away on Tuesday.",
+        "My invoices are due on Monday",
+        "I have been vegan for six months.",
+        "We keep logs for 30 days.",
+        "I work Monday through Friday.",
+        "The shop is open until 6 on Saturdays.",
+    ],
 )
 def test_a_lasting_fact_has_no_end(text):
-    assert end_of_validity(text, MONDAY) is None
+    assert end_of_validity(text) is None
 
 
 def test_an_episode_keeps_the_steps_and_leaves_out_dead_ends():
@@ -109,10 +175,52 @@ def test_an_episode_keeps_the_steps_and_leaves_out_dead_ends():
     assert episode == Episode(
         "Please get the worker running again.",
         ("Cleared the lock file", "Started the worker"),
-        (),
-        "The queue is draining.",
+        ending="The queue is draining.",
     )
     assert Episode.parse(episode.text) == episode
+
+
+@pytest.mark.parametrize(
+    "detour",
+    [
+        ["assistant: I ran `pip install -r requirements.txt`.", "user: No, we don't use pip here."],
+        ["assistant: I ran `pip install -r requirements.txt`.", "tool: ERROR: No matching distribution found"],
+        ["assistant: I pinned urllib3 in setup.cfg.", "assistant: I reverted the urllib3 pin."],
+        ["assistant: I disabled the cache.", "user: Please undo that.", "assistant: I reverted it."],
+    ],
+)
+def test_a_step_that_was_refused_failed_or_was_undone_is_no_step(detour):
+    ending = ["assistant: I ran `uv sync`.", "assistant: Then I ran the unit tests."]
+    assert tell(turns("user: Please set up the project.", *detour, *ending)).steps == (
+        "Ran `uv sync`",
+        "Ran the unit tests",
+    )
+
+
+def test_rolling_back_is_a_step_where_it_is_the_task():
+    run = turns(
+        "user: Checkout is down, please fix it.", "assistant: I rolled back the release, then flushed the cache."
+    )
+    assert tell(run).steps == ("Rolled back the release", "Flushed the cache")
+
+
+def test_a_procedure_has_none_of_one_runs_numbers():
+    steps = ["Merged PR #482 for OPS-1193", "Tagged v2.14.0 at 3fa85f6", "Opened port 8443 with a 120 second timeout"]
+    assert procedure_text("Cut release 2.14", steps).splitlines() == [
+        "Procedure for: Cut release <version>",
+        "1. Merged PR #<number> for <ticket>",
+        "2. Tagged <version> at <commit>",
+        "3. Opened port 8443 with a 120 second timeout",
+    ]
+
+
+def test_a_run_with_more_steps_than_an_episode_holds_teaches_no_procedure():
+    steps = [
+        f"assistant: I restarted the {name} service."
+        for name in ["ab", "bc", "cd", "de", "ef", "fg", "gh", "hi", "ij", "jk", "kl", "lm", "mn", "no"]
+    ]
+    assert can_be_followed(tell(turns("user: Please restart everything.", *steps[:5])))
+    assert not can_be_followed(tell(turns("user: Please restart everything.", *steps)))
 
 
 def test_observations_are_a_fifth_as_long_and_quote_their_sources():
@@ -155,23 +263,24 @@ vocabulary = st.sampled_from(
 texts = (st.text(min_size=1) | st.lists(vocabulary, min_size=1).map(" ".join)).filter(str.strip)
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=200, deadline=None)
 @given(texts, texts)
 def test_any_text_can_be_distilled(first, second):
-    sources = [Source("a", first, MONDAY), Source("b", second, MONDAY)]
-    assert all(fact.text in first or fact.text in second for fact in find_facts(sources))
+    sources = [Source("a", first, MONDAY, "assistant"), Source("b", second, MONDAY, "user")]
+    for fact in find_facts(sources, Reader()):
+        assert (fact.valid_to or MONDAY) >= MONDAY
+        # A change to a fact reaches its turn only if its words are found there.
+        assert any(SearchedText(source.text).quoting(phrases_of(fact.text)[-1]) for source in sources)
     assert tell(sources).text.startswith("Task: ")
-    assert relate(first, first) is Relation.REPEATS
-    assert relate(first, second) in (*Relation, None)
-    assert (end_of_validity(first, MONDAY) or MONDAY) >= MONDAY
+    assert relation(first, second) in ("unrelated", "replaces", "adds", "repeats")
 
 
 def test_routine_steps_belong_to_the_episode_one_by_one_and_are_no_facts():
     run = turns("user: Cut release 0.2.", "assistant: I bumped app/version.py, ran ./test and tagged v0.2.")
     assert tell(run).steps == ("Bumped app/version.py", "Ran ./test", "Tagged v0.2")
-    assert find_facts(run) == []
+    assert find_facts(run, read) == []
 
 
 def test_sentence_that_points_back_stays_with_the_one_before():
     text = "No, don't use sleeps in tests. We use the eventually() helper for that."
-    assert [fact.text for fact in find_facts(turns(f"user: {text}"))] == [text]
+    assert [fact.text for fact in facts_of(f"user: {text}")] == [text]

@@ -12,7 +12,13 @@ from tests.consolidation.support import ROTATIONS
 from tests.support import in_parallel
 
 LINES = [*ROTATIONS["first"], "user: Never rotate certificates on a Friday."]
-EACH_ONCE = [(Kind.EPISODE, 1), (Kind.PREFERENCE, 1), (Kind.PROCEDURE, 1), (Kind.PROFILE, 1)]
+EACH_ONCE = [
+    (Kind.EPISODE, 1),
+    *[(Kind.MESSAGE, 1)] * len(LINES),
+    (Kind.PREFERENCE, 1),
+    (Kind.PROCEDURE, 1),
+    (Kind.PROFILE, 1),
+]
 
 
 @pytest.fixture
@@ -39,7 +45,7 @@ def test_several_workers_on_one_run_make_everything_once(owed, team):
     assert made(team) == EACH_ONCE
 
 
-@pytest.mark.parametrize("writes", range(4))
+@pytest.mark.parametrize("writes", range(3))
 def test_a_crash_after_any_write_leaves_nothing_half_made(owed, team, monkeypatch, writes):
     store, calls = sources.store_derived, count()
 

@@ -87,7 +87,7 @@ def test_nothing_derived_is_more_visible_than_its_sources(runs, team):
     state = runs.consolidate("r", *EXPORT)
     other = team.client("bob")
     everything = succeeded(other.get("/v1/memories", includeSuperseded=True))["items"]
-    assert len(state["factIds"]) == 4 and len(everything) == 3
+    assert len(state["factIds"]) == 4 and len([each for each in everything if each["kind"] != "message"]) == 3
     assert not any(word in str(everything) for word in ("Norvik", "peanuts"))
     assert "peanuts" in other.search("allergic to what?", userId="kim")["context"]
     assert len(Runs(team, other).state("r")["factIds"]) == 3
@@ -165,13 +165,13 @@ def test_an_entry_removed_during_consolidation_leaves_no_trace(runs, team, monke
 def test_a_chat_model_distils_and_the_rules_stand_in_for_it(runs, api, settings, status):
     claim = {"text": "The export streams rows through a cursor.", "category": "decision", "sources": [1, 3]}
     answer = {"task": "Fix the export job", "steps": [], "facts": [claim]}
-    with chat_double(Reply(answer, status=status)) as double:
+    with chat_double(Reply(answer, status=status), Reply({"verdicts": []}, status=status)) as double:
         settings.CHAT_URL, settings.CHAT_MODEL = double.url, "small"
         state = runs.consolidate("r", *EXPORT)
     made = [succeeded(api.get(f"/v1/memories/{each}/provenance")) for each in [state["episodeId"], *state["factIds"]]]
     if status == 200:
-        assert [(each["method"], each["model"]) for each in made] == [("model", "small")] * 2
-        assert len(double.requests) == 1
+        assert [(each["method"], each["model"]) for each in made] == [("model", "small")] * 2 + [("rules", None)]
+        assert (len(double.requests), state["fallbacks"]) == (2, [])
     else:
         assert ([each["method"] for each in made], state["fallbacks"]) == (["rules"] * 3, ["HTTP 429"])
 
