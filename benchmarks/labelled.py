@@ -1,8 +1,10 @@
 """Reads the model-labelled sets in benchmarks/data, whose README gives their formats."""
 
+import random
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from pathlib import Path
 
 from consolidation.distil.material import Source
@@ -101,3 +103,35 @@ def _add_turn(story: Story, turn: Turn, labelled: str) -> None:
             )
             turn.text += text
     story.turns.append(turn)
+
+
+def read_topics() -> list[Story]:
+    """Each group as a story of one-sentence turns, whose topics unfold side by side over the weeks."""
+    stories: list[Story] = []
+    slot = label = ""
+    for line in (line for file in sorted(DATA.glob("topics/*.txt")) for line in labelled_lines(f"topics/{file.name}")):
+        mark, _, text = line.partition(" ")
+        if mark == "==":
+            stories.append(Story(*text.split()))
+        elif mark == ":":
+            asked, *tasks = text.split(" || ")
+            slot, *questions = asked.split(" | ")
+            stories[-1].questions += [(slot, each, each in tasks) for each in (*questions, *tasks)]
+        else:
+            label, change = (label, mark) if mark in "!+" else (mark, "")
+            stories[-1].units.append(Unit(label, slot if label in "fr" else "", change, text, 0, 0))
+    for story in stories:
+        _interleave(story)
+    return stories
+
+
+def _interleave(story: Story) -> None:
+    shuffle, weeks = random.Random(story.id), {}
+    for slot, units in groupby(story.units, key=lambda unit: unit.slot):
+        own = list(map(id, units))
+        chosen = [shuffle.randrange(12) for _ in own] if not slot else sorted(shuffle.sample(range(12), len(own)))
+        weeks |= dict(zip(own, chosen, strict=True))
+    story.units.sort(key=lambda unit: weeks[id(unit)])
+    for place, unit in enumerate(story.units):
+        unit.turn = place
+        story.turns.append(Turn("user", unit.text, weeks[id(unit)], SAID_AT + timedelta(weeks=weeks[id(unit)])))
