@@ -11,38 +11,41 @@ import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.cached import CachedEmbedder
-from benchmarks.labelled import Story, Unit, read_rows, read_stories, read_transcripts
+from benchmarks.fit_topics import fit_topics
+from benchmarks.labelled import Story, Unit, read_rows, read_stories, read_topics, read_transcripts
 from consolidation.distil.changes import Judgement, Side, pair_rows
 from consolidation.distil.classifiers import WEIGHTS_FILE, Classifiers
 from consolidation.distil.clauses import joint_features, joints
-from consolidation.distil.language import without_lead_in
+from consolidation.distil.facts import find_facts
+from consolidation.distil.language import content_stems, without_lead_in
 from consolidation.distil.material import Source
 from consolidation.distil.own_words import own_sentences
-from consolidation.distil.reading import DIMENSIONS, FEATURES, Features, Reader
+from consolidation.distil.reading import FEATURES, Features, Reader
 from consolidation.distil.replies import question_in, reply_features
 from memories.index.embedders import Vectors
-from memories.statements.wording import with_question
+from memories.index.topics import TOPICS_FILE
 
 FOLDS = 5
 # In the order of `Sort`'s fields.
 SORTS = "frtecn"
 KEPT = "frta"
 RELATIONS = {"conflict": "replaces", "fine": "adds", "same": "repeats"}
-TOPIC_PULL = 1.5
 NETWORKS, HIDDEN_UNITS = 5, 24
 START = datetime(2025, 1, 6, tzinfo=UTC)
 
 read = Reader(CachedEmbedder())
-STORIES = read_stories()
+CONVERSATIONS = read_stories()
+STORIES = [*CONVERSATIONS, *read_topics()]
 PAIRS = [*read_rows("pairs.txt"), *read_rows("conflicts.txt"), *read_rows("loose-conflicts.txt")]
 
 
@@ -71,9 +74,20 @@ def question_before(story: Story, unit: Unit) -> str:
     return question_in(Source("", before.text, START, "assistant")) if is_reply else ""
 
 
-def statement(story: Story, unit: Unit) -> str:
-    question = question_before(story, unit) if unit.label == "a" else ""
-    return with_question(question, unit.text) if question else without_lead_in(unit.text)
+def distilled(story: Story, classifiers: Classifiers) -> list[tuple[str, Unit]]:
+    """The facts that the distiller finds in the story, right or wrong, each with the labelled unit that it stands for."""
+    found = []
+    for _, turns in groupby(enumerate(story.turns), key=lambda each: each[1].session):
+        sources = [Source(str(place), turn.text, turn.at, turn.role) for place, turn in turns]
+        found += [(fact.text, int(fact.source_ids[-1])) for fact in find_facts(sources, read, classifiers)]
+    matched = [(text, Unit("c", "", "", text, turn, 0)) for text, turn in found]
+    for unit in (unit for unit in story.units if unit.label in KEPT):
+        stems = content_stems(unit.text)
+        shares = [len(stems & content_stems(text)) / max(len(stems), 1) * (turn == unit.turn) for text, turn in found]
+        if max(shares, default=0) >= 0.5:
+            best = int(np.argmax(shares))
+            matched[best] = found[best][0], unit
+    return [(text, unit) for text, unit in matched if story.turns[unit.turn].role == "user"]
 
 
 def first_examples() -> dict[str, list[Example]]:
@@ -142,27 +156,14 @@ def fit_linear(examples: Sequence[Example], *, strength: float = 1.0) -> Vectors
     return np.hstack([np.zeros_like(weights), weights]) if weights.shape[1] == 1 else weights
 
 
-def fit_topic(stories: Sequence[Story]) -> Vectors:
-    """Maps a statement's vector to itself, less the mean, plus its pull towards its slot's name and questions."""
-    statements, targets = [], []
-    for story in stories:
-        for unit in (unit for unit in story.units if unit.slot):
-            asked = [question for slot, question, is_task in story.questions if slot == unit.slot and not is_task]
-            statements.append(read(without_lead_in(unit.text)).vector)
-            targets.append(np.mean([each.vector for each in read.all([unit.slot.replace("_", " "), *asked])], axis=0))
-    model = Ridge(alpha=3).fit(statements, targets)
-    linear = np.eye(DIMENSIONS) + TOPIC_PULL * model.coef_.T
-    return np.vstack([linear, -np.mean(statements, axis=0) @ linear])
-
-
 def fit_first(examples: dict[str, list[Example]], *, without_fold: int | None = None) -> dict[str, Vectors]:
     weights = {name: fit_linear([each for each in own if each.fold != without_fold]) for name, own in examples.items()}
-    return weights | {"topic": fit_topic([story for fold, story in folded(STORIES) if fold != without_fold])}
+    return weights | {"topic": fit_topics([story for fold, story in folded(STORIES) if fold != without_fold], read)}
 
 
 def joint_examples(by_fold: Sequence[Classifiers]) -> list[Example]:
     examples = []
-    for fold, story in folded(STORIES):
+    for fold, story in folded(CONVERSATIONS):
         for place, turn in enumerate(story.turns):
             starts = [unit.start for unit in story.units if unit.turn == place]
             for start, end in own_sentences(turn.text) if starts else ():
@@ -175,7 +176,7 @@ def joint_examples(by_fold: Sequence[Classifiers]) -> list[Example]:
                     )
     # Two statements that are told in one breath.
     shuffled = random.Random(0).sample(
-        [(fold, unit) for fold, story in folded(STORIES) for unit in story.units if unit.label in "fr"], 600
+        [(fold, unit) for fold, story in folded(STORIES) for unit in story.units if unit.label in "fr"], 1_200
     )
     for number, ((fold, first), (_, second)) in enumerate(zip(shuffled[::2], shuffled[1::2], strict=True)):
         opening = first.text.rstrip(".!") + (", ", ", and ", " and ")[number % 3]
@@ -200,13 +201,13 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
             )
 
     for fold, story in folded(STORIES):
-        units = [unit for unit in story.units if unit.label in KEPT]
-        sides = Side.all([(statement(story, unit), story.turns[unit.turn].at) for unit in units], read, by_fold[fold])
+        texts, units = zip(*distilled(story, by_fold[fold]), strict=True)
+        sides = Side.all([(text, story.turns[unit.turn].at) for text, unit in zip(texts, units, strict=True)], read, by_fold[fold])
         for place, unit in list(enumerate(units))[1:]:
             relation = {"!": "replaces", "+": "adds", "": "adds"}[unit.change]
             relations = [relation if unit.slot and each.slot == unit.slot else "unrelated" for each in units[:place]]
             add(fold, sides[place], sides[:place], relations, True)
-    others = [statement(story, unit) for story in STORIES for unit in story.units if unit.label in KEPT]
+    others = [unit.text for story in STORIES for unit in story.units if unit.label in KEPT]
     for fold, (label, earlier, later) in folded(PAIRS):
         known = [earlier, *shuffle.sample(others, shuffle.choice([0, 0, 1, 3, 6]))]
         said = [(later, START + timedelta(days=shuffle.choice([0, 9]))), *((text, START) for text in known)]
@@ -218,7 +219,7 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
 def fit_relation(rows: Vectors, labels: np.ndarray) -> dict[str, Vectors]:
     """Several small networks side by side, as one whose scores are the mean of theirs."""
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-3
-    options = {"alpha": 0.05, "early_stopping": True, "n_iter_no_change": 6, "learning_rate_init": 0.003}
+    options = {"alpha": 0.03, "batch_size": 512, "early_stopping": True, "n_iter_no_change": 6, "learning_rate_init": 0.003}
     networks = [
         MLPClassifier([HIDDEN_UNITS], random_state=seed, **options).fit((rows - mean) / spread, labels)
         for seed in range(NETWORKS)
@@ -262,7 +263,8 @@ def main() -> None:
         [each.label for each in at_joints],
         [joint_by_fold[e.fold].chance("joint", e.features) for e in at_joints],
     )
-    rows, labels, folds, from_story = relation_examples(by_fold)
+    with_joints = [Classifiers({**first.weights, **joint.weights}) for first, joint in zip(by_fold, joint_by_fold, strict=True)]
+    rows, labels, folds, from_story = relation_examples(with_joints)
     chances = np.zeros((len(rows), len(Judgement._fields)))
     for fold in range(FOLDS):
         chances[folds == fold] = Classifiers(fit_relation(rows[folds != fold], labels[folds != fold])).relations(
@@ -274,8 +276,10 @@ def main() -> None:
         ("repeats", ..., 3),
     ):
         report(name, labels[among] == place, chances[among][:, place], (0.1, 0.3, 0.5, 0.7))
+    if __import__("os").environ.get("DUMP"): __import__("pickle").dump((rows,labels,folds,from_story,chances),open("/tmp/w/rel.pkl","wb"))
     if not options.dry_run:
         weights = fit_first(examples) | {"joint": fit_linear(at_joints, strength=0.3)} | fit_relation(rows, labels)
+        np.save(TOPICS_FILE, weights.pop("topic").astype(np.float16))
         np.savez_compressed(WEIGHTS_FILE, **{name: matrix.astype(np.float16) for name, matrix in weights.items()})
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from consolidation.distil.reading import Features, Reading
 from memories.index.embedders import Vectors
+from memories.index.topics import by_topic, topic_map
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 
@@ -54,9 +55,7 @@ class Classifiers:
         return _softmax(features.values @ weights[features.places] + weights[-1])
 
     def topic(self, reading: Reading) -> Vectors:
-        """Its meaning, moved towards the question that it answers, so that two answers to one question lie close."""
-        moved = self._dense("topic", reading.vector)
-        return moved / np.linalg.norm(moved)
+        return by_topic(reading.vector, self.weights["topic"])
 
     def relations(self, rows: Vectors) -> Vectors:
         return _softmax(self._dense("relation.output", self._dense("relation.hidden", rows).clip(min=0)))
@@ -73,4 +72,4 @@ def _softmax(scores: Vectors) -> Vectors:
 @cache
 def fitted() -> Classifiers:
     with np.load(WEIGHTS_FILE) as stored:
-        return Classifiers({name: stored[name].astype(np.float32) for name in stored.files})
+        return Classifiers({name: stored[name].astype(np.float32) for name in stored.files} | {"topic": topic_map()})

@@ -89,10 +89,12 @@ class Reader:
         texts = list(texts)
         if new := list(dict.fromkeys(text for text in texts if text not in self._read)):
             starts = [text[:LONGEST_SENTENCE].replace("’", "'") for text in new]
-            try:
-                vectors = self._embedder.embed_passages(starts)
-            except EmbedderError as error:
-                raise JobError(f"Statements cannot be read now. {error}") from None
-            for text, start, words, vector in zip(new, starts, parse(starts), vectors, strict=True):
+            for text, start, words, vector in zip(new, starts, parse(starts), self.vectors(starts), strict=True):
                 self._read[text] = Reading(start, words, vector)
         return [self._read[text] for text in texts]
+
+    def vectors(self, texts: list[str]) -> Vectors:
+        try:
+            return self._embedder.embed_passages(texts)
+        except EmbedderError as error:
+            raise JobError(f"Statements cannot be read now. {error}") from None

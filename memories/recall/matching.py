@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from memories.index.terms import hashes, words
+from memories.index.topics import by_topic, topic_map
 from memories.index.traits import Trait
 from memories.recall.pool import Numbers, Pool, from_halfvecs
 from memories.recall.query import Query
@@ -71,6 +72,18 @@ class Match:
             scores[passages] = query.fluency * centred / np.sqrt(variance)
             cosines[passages] = query.fluency * (cosine - query.unrelated) / (1 - query.unrelated)
         return scores, cosines
+
+    @cached_property
+    def topic(self) -> Numbers:
+        """Of each distilled statement, its cosine to the query by topic; its plain one under another model."""
+        pool = self.pool
+        cosines = self.passage_cosine[pool.first_passage]
+        for model, query in self.query.vectors.items():
+            own = np.flatnonzero(pool.is_distilled & (pool.column("model") == model))
+            if query.has_topics and len(own):
+                vectors = by_topic(from_halfvecs([pool.passages["vector"][passage] for passage in pool.first_passage[own]]), topic_map())
+                cosines[own] = query.fluency * vectors @ by_topic(query.values, topic_map())
+        return cosines * pool.is_distilled
 
     @cached_property
     def weights(self) -> Numbers:

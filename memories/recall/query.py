@@ -61,6 +61,8 @@ class QueryVector:
     # The share of the query that its model can read.
     fluency: float
     is_multilingual: bool = True
+    # Whether its model is the one that the topic map was fitted on.
+    has_topics: bool = False
 
 
 @dataclass

@@ -10,7 +10,7 @@ from uuid import UUID
 from django.conf import settings
 from django.utils import timezone
 
-from memories.index.embedders import Embedder, EmbedderError
+from memories.index.embedders import Embedder, EmbedderError, EmbedderSpec
 from memories.index.embedding import embedder_for, model_number, unless_resting
 from memories.index.languages import is_foreign
 from memories.index.traits import Trait
@@ -155,7 +155,7 @@ def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:
                     embedder.embed_query(text),
                     embedder.unrelated_similarity,
                     embedder.fluency(text),
-                    embedder.is_multilingual,
+                    embedder.is_multilingual, embedder.spec == EmbedderSpec(),
                 )
             query.vectors[model_number(embedder.spec, len(vector.values))] = vector
         except EmbedderError as error:

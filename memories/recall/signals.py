@@ -201,3 +201,9 @@ def distilled(match: Match) -> Numbers:
 def standing(match: Match) -> Numbers:
     """The query sets a task, and it is a preference or rule that someone stated, which a task seldom names."""
     return distilled(match) * (match.pool.column("kind") == Kind.PREFERENCE.value) * match.query.is_task
+
+
+@signal
+def topic(match: Match) -> Numbers:
+    """It is a distilled statement on the subject that the query asks about, in whatever words."""
+    return match.topic
