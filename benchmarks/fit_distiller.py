@@ -276,7 +276,6 @@ def main() -> None:
         ("repeats", ..., 3),
     ):
         report(name, labels[among] == place, chances[among][:, place], (0.1, 0.3, 0.5, 0.7))
-    if __import__("os").environ.get("DUMP"): __import__("pickle").dump((rows,labels,folds,from_story,chances),open("/tmp/w/rel.pkl","wb"))
     if not options.dry_run:
         weights = fit_first(examples) | {"joint": fit_linear(at_joints, strength=0.3)} | fit_relation(rows, labels)
         np.save(TOPICS_FILE, weights.pop("topic").astype(np.float16))
