@@ -39,11 +39,11 @@ FACTS_PER_BATCH = 40
 # People word a change loosely, so what they said is compared with more neighbours than a note is.
 NEIGHBOURS_OF_SAID, NEIGHBOURS_OF_NOTE = 20, 4
 # From these chances that one replaces the other: they are put in order, marked, and put before an operator.
-ORDERED, MARKED, DISPUTED = 0.08, 0.4, 0.7
+ORDERED, MARKED, DISPUTED = 0.007, 0.3, 0.6
 # A speaker who says that they are correcting something is believed sooner.
 CORRECTED = 0.3
 RESTATED, RELATED = 0.6, 0.5
-MOST_LINKS_OF_A_TYPE = 3
+MOST_LINKS_OF_A_TYPE = 5
 ASKED_OF_MODEL = 4
 CLASSIFIER, MODEL, CORRECTION = "classifier", "model", "correction"
 
@@ -144,8 +144,9 @@ def _record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
 
 def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
     earlier, later, chances = finding.earlier, finding.later, finding.chances
-    # A passing state, or an assistant's word against a person's, replaces nothing.
-    may_update = not later.valid_to and is_assistant(later.speaker) <= is_assistant(earlier.speaker)
+    # An assistant's word does not come before a person's, and a passing state replaces nothing.
+    may_order = is_assistant(later.speaker) <= is_assistant(earlier.speaker)
+    may_update = may_order and not later.valid_to
     if (
         chances.repeats >= RESTATED
         and _values(earlier) == _values(later)
@@ -157,10 +158,12 @@ def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
         # What people say of themselves needs no one's decision.
         if chances.replaces >= DISPUTED and not (later.subject_id and later.source_kind == SourceKind.USER):
             yield Link.Type.CONTRADICTS, finding.method
-    elif chances.replaces >= ORDERED and (later.method != Memory.VERBATIM or later.subject_id):
-        yield Link.Type.RELATED, Link.SAME_SUBJECT
-    elif chances.unrelated <= RELATED:
-        yield Link.Type.RELATED, ""
+    else:
+        # A note says what it is about, so it needs no such guess.
+        if chances.replaces >= ORDERED and later.method != Memory.VERBATIM and may_order:
+            yield Link.Type.FOLLOWS, finding.method
+        if chances.unrelated <= RELATED:
+            yield Link.Type.RELATED, finding.method
 
 
 def _mark_restatements(marks: Sequence[Link]) -> list[Link]:

@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='link',
             name='type',
-            field=models.CharField(choices=[('derived_from', 'Derived From'), ('depends_on', 'Depends On'), ('revises', 'Revises'), ('updates', 'Updates'), ('contradicts', 'Contradicts'), ('repeats', 'Repeats'), ('restates', 'Restates'), ('related', 'Related')], max_length=16),
+            field=models.CharField(choices=[('derived_from', 'Derived From'), ('depends_on', 'Depends On'), ('revises', 'Revises'), ('updates', 'Updates'), ('contradicts', 'Contradicts'), ('repeats', 'Repeats'), ('restates', 'Restates'), ('follows', 'Follows'), ('related', 'Related')], max_length=16),
         ),
         migrations.AlterField(
             model_name='memory',

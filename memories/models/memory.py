@@ -168,10 +168,9 @@ class Link(TenantRecord):
         REPEATS = "repeats"
         # It says the same as the target, in other words.
         RESTATES = "restates"
+        # It is later, and might be on the same subject. Recall puts it first if it delivers both.
+        FOLLOWS = "follows"
         RELATED = "related"
-
-    # The `method` of a `related` link whose two ends may answer one question, so that recall puts the later first.
-    SAME_SUBJECT = "same subject"
 
     type = models.CharField(max_length=16, choices=Type.choices)
     # A `revises` link outlives its source: erasing a correction does not revive what it corrected.

@@ -1,4 +1,4 @@
-"""Of statements on one subject the later comes first, and an earlier one never comes without it."""
+"""Of statements on one subject the later comes first, and one that seems replaced never comes without its successor."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,82 +15,89 @@ from memories.recall.scope import Scope
 
 # How far a chain of changes is followed.
 MOST_STEPS = 8
+# The first few entries are taken to answer the query. Beyond them, what seems replaced is not worth its tokens.
+LEADERS = 4
+# A statement that may share a leader's subject goes before it, if it has this share of the leader's relevance.
+LEAST_SHARE_OF_RELEVANCE = 0.25
 
 
 class LaterStatements:
-    """The later statements that update, restate or share a subject with some entries. It needs the tenant context."""
+    """What updates, restates or may share a subject with some entries. Make it in the tenant context."""
 
     def __init__(
         self, scope: Scope, request: Search, entries: Sequence[Entry], experience: Experience, excluded: set[UUID]
     ) -> None:
-        self._excluded, self._folds = excluded, not request.include_superseded
-        # By the earlier statement, latest first.
-        self._links: dict[UUID, list[tuple[UUID, str]]] = defaultdict(list)
+        self._excluded, self._wants_history = excluded, request.include_superseded
+        # By type and earlier statement, the latest first.
+        self._later: dict[tuple[str, UUID], list[UUID]] = defaultdict(list)
         known_at = request.as_of or timezone.now()
         standing = Q(created_at__lte=known_at) & (Q(revoked_at=None) | Q(revoked_at__gt=known_at))
-        of_type = Q(type__in=[Link.Type.UPDATES, Link.Type.RESTATES]) | Q(
-            type=Link.Type.RELATED, method=Link.SAME_SUBJECT
-        )
         # A mark shows only while the caller could recall the later statement too.
         rules = [rule for name, rule in scope.conditions.items() if name != "filtered"]
-        statement_ids = (entry.statement_id or entry.item.id for entry in entries)
-        frontier = {each for each in statement_ids if experience.may_have_later(each)}
+        links = Link.objects.filter(standing, Exists(Memory.objects.filter(*rules, id=OuterRef("source_id"))))
+        links = links.filter(type__in=[Link.Type.UPDATES, Link.Type.RESTATES, Link.Type.FOLLOWS])
+        frontier = {entry.statement for entry in entries if experience.may_have_later(entry.statement)}
         seen = set(frontier)
         for _ in range(MOST_STEPS):
+            found = links.filter(target__any=frontier).order_by("-source__occurred_at") if frontier else links.none()
+            frontier = set()
+            for type, earlier_id, later_id in found.values_list("type", "target_id", "source_id"):
+                self._later[type, earlier_id].append(later_id)
+                frontier |= set() if type == Link.Type.FOLLOWS else {later_id} - seen
             if not frontier:
                 break
-            later = Memory.objects.filter(*rules, id=OuterRef("source_id"))
-            links = Link.objects.filter(standing, of_type, Exists(later), target__any=frontier).order_by(
-                "-source__occurred_at"
-            )
-            frontier = set()
-            for earlier_id, later_id, type in links.values_list("target_id", "source_id", "type"):
-                self._links[earlier_id].append((later_id, type))
-                frontier |= {later_id} - seen
             seen |= frontier
         at_hand = {each for entry in entries for each in (entry.item.id, *entry.item.duplicates)}
         self._brought = load_entries(scope, [experience.hit_of(each) for each in seen - at_hand - excluded])
         experience.annotate(self._brought)
 
-    def first(self, entries: Sequence[Entry]) -> list[Entry]:
-        if not self._links:
+    def with_successors(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Each entry after what updates it, and marked; or folded into its latest wording."""
+        if not self._later:
             return list(entries)
-        by_id = {
-            each: entry for entry in (*self._brought, *entries) for each in (*entry.item.duplicates, entry.item.id)
-        }
+        by_id = {each: entry for entry in (*self._brought, *entries) for each in (*entry.item.duplicates, entry.item.id)}
+        updating = {each for (type, _), later in self._later.items() if type == Link.Type.UPDATES for each in later}
         placed: dict[UUID, Entry] = {}
         visited: set[UUID] = set()
 
-        def place(entry: Entry, score: float, *, is_brought: bool = False) -> None:
+        def place(entry: Entry, score: float) -> None:
             if entry.item.id in visited:
                 return
             visited.add(entry.item.id)
-            links = [
-                link
-                for link in self._links.get(entry.statement_id or entry.item.id, [])
-                if by_id.get(link[0]) is not entry
-            ]
+            updates, wordings = (
+                [each for each in self._later.get((type, entry.statement), []) if by_id.get(each) is not entry]
+                for type in (Link.Type.UPDATES, Link.Type.RESTATES)
+            )
+            wordings = [] if self._wants_history else wordings[:1]
             entry.item.score = max(entry.item.score, score)
-            for later_id, type in links:
-                # A guess at a shared subject is not followed further than one step.
-                if later_id in by_id and not (is_brought and type == Link.Type.RELATED):
-                    place(by_id[later_id], entry.item.score, is_brought=True)
-                    entry.follows.append(by_id[later_id].item.id)
-            shown_as = {each: by_id[each].item.id if each in by_id else each for each, _ in links}
-            entry.item.updated_by = [shown_as[each] for each, type in links if type == Link.Type.UPDATES]
-            restated = (each for each, type in links if type == Link.Type.RESTATES and self._folds)
-            if (same := next(restated, None)) in self._excluded:
-                return
-            if same and same in by_id:
-                by_id[same].item.duplicates += [entry.item.id, *entry.item.duplicates]
-                entry.item.duplicates = []
-            else:
+            for later in (by_id[each] for each in (*updates, *wordings) if each in by_id):
+                place(later, entry.item.score)
+            entry.item.updated_by = [by_id[each].item.id if each in by_id else each for each in updates]
+            entry.is_latest = entry.statement in updating and not updates
+            if wordings and wordings[0] in by_id:
+                by_id[wordings[0]].item.duplicates += [entry.item.id, *entry.item.duplicates]
+                by_id[entry.statement] = by_id[wordings[0]]
+            elif not self._excluded.intersection(wordings):
                 placed[entry.item.id] = entry
 
-        for entry in entries:
-            place(entry, entry.item.score)
-        updating = {later_id for links in self._links.values() for later_id, type in links if type == Link.Type.UPDATES}
-        for entry in placed.values():
-            entry.is_latest = (entry.statement_id or entry.item.id) in updating and not entry.item.updated_by
-            entry.follows = [each for each in entry.follows if each in placed]
+        for rank, entry in enumerate(entries):
+            if rank < LEADERS or self._wants_history or (Link.Type.UPDATES, entry.statement) not in self._later:
+                place(entry, entry.item.score)
+        return list(placed.values())
+
+    def in_order(self, delivered: Sequence[Entry]) -> list[Entry]:
+        """Each leader after the later statements that may share its subject. Nothing is added or left out."""
+        by_statement = {entry.statement: entry for entry in delivered}
+        placed: dict[UUID, Entry] = {}
+
+        def place(entry: Entry, *, leads: bool) -> None:
+            for type in (Link.Type.UPDATES, Link.Type.FOLLOWS) if leads else (Link.Type.UPDATES,):
+                least = LEAST_SHARE_OF_RELEVANCE * entry.item.relevance * (type == Link.Type.FOLLOWS)
+                for each in self._later.get((type, entry.statement), []):
+                    if each in by_statement and by_statement[each].item.relevance >= least:
+                        place(by_statement.pop(each), leads=False)
+            placed.setdefault(entry.item.id, entry)
+
+        for rank, entry in enumerate(delivered):
+            place(entry, leads=rank < LEADERS)
         return list(placed.values())

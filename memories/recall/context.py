@@ -1,7 +1,7 @@
 """Compiles entries into one dated, attributed text within a token budget."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -99,10 +99,14 @@ class Context:
     def fill(self, entries: Iterable[Entry], query: Query) -> None:
         given = {block.id for block in self.blocks}
         for entry in (entry for entry in entries if entry.item.id not in given):
-            if any(each.item.id in entry.follows for each in self.cut) or not (
+            if any(each.item.id in entry.item.updated_by for each in self.cut) or not (
                 self.add(entry) or (not self._lines and not self.cut and self._add_excerpt(entry, query))
             ):
                 self.cut.append(entry)
+
+    def reorder(self, order: Callable[[list[Entry]], list[Entry]]) -> None:
+        lines = {line.entry.item.id: line for line in self._lines}
+        self._lines = [lines[entry.item.id] for entry in order([line.entry for line in self._lines])]
 
     def add(self, entry: Entry) -> bool:
         line = self._line(entry)
@@ -145,11 +149,13 @@ class Context:
             return _Line(
                 entry, section, subheading, f"- {who}{f' ({joined})' if (joined := ', '.join(notes)) else ''}: {text}"
             )
+        # People's own words show that they are a preference.
+        is_plain = item.kind in (Kind.FACT, Kind.MESSAGE) or (item.kind == Kind.PREFERENCE and entry.hit and entry.hit.is_distilled)
         origin = [f"from {label(item.source)}"] if item.source else []
         about = ", ".join(
             [
                 _day(item.occurred_at),
-                *([] if item.kind in (Kind.FACT, Kind.MESSAGE) else [item.kind]),
+                *([] if is_plain else [item.kind]),
                 who,
                 *origin,
                 *notes,
@@ -184,7 +190,7 @@ def _day(moment: datetime) -> str:
 
 def _warning_notes(item: Item, *, is_latest: bool) -> list[str]:
     notes = {
-        "seems replaced by a later statement": item.updated_by,
+        "seems replaced since": item.updated_by,
         "disputed" if item.updated_by else "disputed by another memory": item.conflicts_with and not is_latest,
         "the latest word, though disputed": item.conflicts_with and is_latest,
         "may be out of date": item.stale,

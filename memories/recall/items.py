@@ -1,7 +1,7 @@
 """Turns hits into items, reading from each memory only the part that will be delivered."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import timedelta, timezone
 from uuid import UUID
 
@@ -49,11 +49,13 @@ class Entry:
     turn: int = 0
     hit: Hit | None = None
     # Of a message that is cut to one of its facts: that fact.
-    statement_id: UUID | None = None
-    # Items without which it would mislead, and so is not delivered.
-    follows: list[UUID] = field(default_factory=list)
+    fact_id: UUID | None = None
     # It updates an earlier statement, and nothing updates it.
     is_latest: bool = False
+
+    @property
+    def statement(self) -> UUID:
+        return self.fact_id or self.item.id
 
     def excerpt(self, start: int, end: int) -> "Entry":
         """Positions are in the item's text."""

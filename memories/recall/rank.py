@@ -18,7 +18,7 @@ from memories.recall.weights import WEIGHTS
 RELEVANCE_FLOOR = 0.26
 COVERAGE_WORTH = 0.4
 # People state things in other words than they are asked about, and there are few statements to mistake them for.
-DISTILLED_ALLOWANCE, STANDING_ALLOWANCE = 0.1, 0.05
+DISTILLED_ALLOWANCE, STANDING_ALLOWANCE = 0.05, 0.05
 # Relevance has fallen away at this far below the best score, or at this share of the best fit for what is no turn.
 GREATEST_SCORE_GAP = 100.0
 LEAST_SHARE_OF_FIT = 0.0
@@ -95,7 +95,8 @@ class Ranking:
         unembedded = ~np.isin(pool.column("model"), fluent)
         named = np.maximum(named, unembedded & (match.coverage > 0))
         allowance = DISTILLED_ALLOWANCE * values["distilled"] + STANDING_ALLOWANCE * values["standing"]
-        fit = np.maximum((self.closeness + allowance) / RELEVANCE_FLOOR, named)
+        by_topic = values["topic"] + COVERAGE_WORTH * match.coverage
+        fit = np.maximum((np.maximum(self.closeness, by_topic) + allowance) / RELEVANCE_FLOOR, named)
         return values["key"] if match.query.is_small_talk else fit
 
     @cached_property

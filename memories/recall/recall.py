@@ -128,7 +128,9 @@ def recall(actor: Actor, request: Search) -> Recall:
             logger.warning("The reranker failed: %s", error)
             warnings.append("The reranker is unavailable, so the order is MemoryHub's own.")
     with stages.stage("compile"):
-        context.fill((later.first(entries) if later else entries)[: request.limit], query)
+        context.fill((later.with_successors(entries) if later else entries)[: request.limit], query)
+        if later:
+            context.reorder(later.in_order)
     if pool and (request.user_id or not context.items) and _is_across_languages(query, pool):
         warnings.append(ACROSS_LANGUAGES)
     return Recall(request, scope, query, ranking, context, warnings, stages.milliseconds, excluded)

@@ -96,6 +96,6 @@ class Recalled(Output):
     tokens: int
     blocks: list[Block] = Field(description="Standing text, given whatever the query.")
     blocks_left_out: list[BlockName] = Field([], description="Blocks that did not fit in half the budget.")
-    items: list[Item] = Field(description="Best first.")
+    items: list[Item] = Field(description="Best first; but of statements on one subject, the later comes first.")
     warnings: list[str] = Field([], description="What was unavailable, and so made this recall weaker.")
     explain: Explanation | None = None

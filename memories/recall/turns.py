@@ -115,7 +115,7 @@ def _is_all_of(fact: Memory, turn: Entry, span: Span) -> bool:
 
 def _as_message(fact: Entry, message: Entry, span: Span) -> Entry:
     entry = message.excerpt(*span)
-    entry.statement_id = fact.item.id
+    entry.fact_id = fact.item.id
     entry.item.duplicates = [fact.item.id, *(each for each in fact.item.duplicates if each != message.item.id)]
     for name in ("score", "relevance", "valid_to", "conflicts_with", "superseded_from", "state"):
         setattr(entry.item, name, getattr(fact.item, name))
