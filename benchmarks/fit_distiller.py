@@ -53,6 +53,7 @@ class Example(NamedTuple):
     features: Features
     label: int
     fold: int
+    weight: float = 1.0
 
 
 def folded(items: Sequence) -> Iterator[tuple[int, object]]:
@@ -116,6 +117,8 @@ def first_examples() -> dict[str, list[Example]]:
             texts["sort"].append((without_lead_in(text), SORTS.index(label), fold))
         else:
             texts["finding"].append((without_lead_in(text), label == "f", fold))
+    for fold, (label, question, reply) in folded(read_rows("replies.txt")):
+        replies.append((question, reply, label == "settles", fold))
     for fold, transcript in folded([*read_transcripts(), *read_transcripts("loose-transcripts.txt")]):
         for source in (source for source in transcript.sources if source.by_assistant):
             facts = [fact for source_id, fact in transcript.facts if source_id == source.id]
@@ -136,6 +139,8 @@ def first_examples() -> dict[str, list[Example]]:
         name: [Example(read(text).features, int(label), fold) for text, label, fold in rows]
         for name, rows in texts.items()
     }
+    # The sets hold far more statements than real talk does.
+    examples["sort"] = [each._replace(weight=0.6 if SORTS[each.label] in "fr" else 1.4) for each in examples["sort"]]
     examples["reply"] = [
         Example(reply_features(read(q), read(reply)), int(label), fold) for q, reply, label, fold in replies
     ]
@@ -151,7 +156,8 @@ def matrix(examples: Sequence[Example]) -> csr_matrix:
 
 
 def fit_linear(examples: Sequence[Example], *, strength: float = 1.0) -> Vectors:
-    model = LogisticRegression(C=strength, max_iter=500).fit(matrix(examples), [each.label for each in examples])
+    labels, weights = [each.label for each in examples], [each.weight for each in examples]
+    model = LogisticRegression(C=strength, max_iter=500).fit(matrix(examples), labels, weights)
     weights = np.vstack([model.coef_.T, model.intercept_])
     return np.hstack([np.zeros_like(weights), weights]) if weights.shape[1] == 1 else weights
 
@@ -202,7 +208,9 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
 
     for fold, story in folded(STORIES):
         texts, units = zip(*distilled(story, by_fold[fold]), strict=True)
-        sides = Side.all([(text, story.turns[unit.turn].at) for text, unit in zip(texts, units, strict=True)], read, by_fold[fold])
+        sides = Side.all(
+            [(text, story.turns[unit.turn].at) for text, unit in zip(texts, units, strict=True)], read, by_fold[fold]
+        )
         for place, unit in list(enumerate(units))[1:]:
             relation = {"!": "replaces", "+": "adds", "": "adds"}[unit.change]
             relations = [relation if unit.slot and each.slot == unit.slot else "unrelated" for each in units[:place]]
@@ -219,7 +227,13 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
 def fit_relation(rows: Vectors, labels: np.ndarray) -> dict[str, Vectors]:
     """Several small networks side by side, as one whose scores are the mean of theirs."""
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-3
-    options = {"alpha": 0.03, "batch_size": 512, "early_stopping": True, "n_iter_no_change": 6, "learning_rate_init": 0.003}
+    options = {
+        "alpha": 0.03,
+        "batch_size": 512,
+        "early_stopping": True,
+        "n_iter_no_change": 6,
+        "learning_rate_init": 0.003,
+    }
     networks = [
         MLPClassifier([HIDDEN_UNITS], random_state=seed, **options).fit((rows - mean) / spread, labels)
         for seed in range(NETWORKS)
@@ -263,7 +277,9 @@ def main() -> None:
         [each.label for each in at_joints],
         [joint_by_fold[e.fold].chance("joint", e.features) for e in at_joints],
     )
-    with_joints = [Classifiers({**first.weights, **joint.weights}) for first, joint in zip(by_fold, joint_by_fold, strict=True)]
+    with_joints = [
+        Classifiers({**first.weights, **joint.weights}) for first, joint in zip(by_fold, joint_by_fold, strict=True)
+    ]
     rows, labels, folds, from_story = relation_examples(with_joints)
     chances = np.zeros((len(rows), len(Judgement._fields)))
     for fold in range(FOLDS):

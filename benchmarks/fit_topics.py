@@ -25,7 +25,9 @@ def fit_topics(stories: Sequence[Story], read: Reader) -> Vectors:
     mean = vectors.mean(axis=0)
     random, weights = np.random.default_rng(0), np.eye(DIMENSIONS, dtype=np.float32)
     momentum, scale = np.zeros_like(weights), 0.0
-    batches = (np.array_split(random.permutation(len(stories)), len(stories) // STORIES_PER_STEP) for _ in range(EPOCHS))
+    batches = (
+        np.array_split(random.permutation(len(stories)), len(stories) // STORIES_PER_STEP) for _ in range(EPOCHS)
+    )
     for step, chosen in enumerate((batch for epoch in batches for batch in epoch), 1):
         at = np.flatnonzero(np.isin(story_of, chosen))
         given = (vectors[at] - mean) * (random.random((len(at), DIMENSIONS)) > DROPOUT) / (1 - DROPOUT)

@@ -74,6 +74,9 @@ class Side:
             single,
             sort.rule,
             sort.temporary,
+            sort.fact,
+            sort.unreal,
+            self.whole is not self.own,
             np.log1p(len(self.whole.stems)),
             corrects_explicitly(self.own.text),
         ]

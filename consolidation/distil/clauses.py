@@ -12,6 +12,8 @@ MOST_JOINTS = 8
 _JOINT = re.compile(
     r"(?:[,;]|\s[-–—]|—)\s*(?<![0-9],)(?:(?:oh )?(?:and|but|also|plus)\s+)*|\s(?:and|but|n)\s+(?:also\s+)?"
 )
+# A clause that opens like this needs the one before it.
+_POINTS_BACK = re.compile(r"(?:\w+ )?(?:s?he|they|it|that|him|her|them|his|their)(?:['’]?s)?\b", re.IGNORECASE)
 
 
 def joints(sentence: str) -> list[Span]:
@@ -19,7 +21,7 @@ def joints(sentence: str) -> list[Span]:
     found: list[Span] = []
     for joint in _JOINT.finditer(sentence):
         before, after = sentence[found[-1].end if found else 0 : joint.start()], sentence[joint.end() :]
-        if len(before.split()) > 1 and len(after.split()) > 1:
+        if len(before.split()) > 1 and len(after.split()) > 1 and not _POINTS_BACK.match(after):
             found.append(Span(*joint.span()))
     return found[:MOST_JOINTS]
 

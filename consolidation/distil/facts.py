@@ -21,7 +21,8 @@ from memories.statements.wording import question_and_reply, with_question
 WORTH_KEEPING = 0.35
 # Below this, a sentence is not searched for a clause that is worth keeping.
 WORTH_PARTING = 0.1
-LIKELY_SETTLING = 0.2
+LIKELY_SETTLING = 0.25
+SETTLED_IMPORTANCE = 0.55
 LIKELY_FINDING = 0.5
 # An assistant's long answer is mostly general explanation, which it can give again.
 LONG_ANSWER_CHARACTERS = 700
@@ -57,7 +58,9 @@ def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers
             is_reply = before and before.speaker != source.speaker and not before.by_tool
             found += finder.statements(source, sentences, before if is_reply else None, earlier)
         earlier = [*earlier, *((source, sentence) for sentence in sentences)][-REACH:]
-    return found
+    # What an assistant offered is kept with the reply that took it up.
+    asked = " ".join(question_and_reply(fact.text)[0] for fact in found)
+    return [fact for fact in found if fact.importance or fact.method == "tagged" or fact.text not in asked]
 
 
 def importance(statement: str, read: Reader, classifiers: Classifiers | None = None) -> float:
@@ -65,7 +68,7 @@ def importance(statement: str, read: Reader, classifiers: Classifiers | None = N
     reading = read(question_and_reply(statement)[1])
     sort = (classifiers or fitted()).sort(reading)
     essential = max(float(reading.vector @ each.vector) for each in read.all(_ESSENTIALS))
-    return round(0.32 + 0.45 * sort.lasting + 0.23 * float(np.clip((essential - 0.2) / 0.3, 0, 1)), 3)
+    return round(sort.lasting * (0.8 + 0.2 * float(np.clip((essential - 0.2) / 0.3, 0, 1))), 3)
 
 
 def _sentences(source: Source) -> list[str]:
@@ -110,7 +113,8 @@ class _Finder:
                 facts[0] = self._after(named, facts[0])
             elif before and opening and self._settles(opening, sentence):
                 reply = sentence if len(kept) < 2 else kept[0]
-                facts[:1] = [replace(self._after([(before, opening)], self._fact(source, reply)), importance=0.6)]
+                settled = self._after([(before, opening)], self._fact(source, reply))
+                facts[:1] = [replace(settled, importance=max(settled.importance, SETTLED_IMPORTANCE))]
             elif before and opening and kept and plain.startswith(kept[0]) and leans_on(opening, self._read(kept[0])):
                 facts[0] = self._after([(before, opening)], facts[0])
             if facts and (is_announced or corrects_explicitly(plain)):

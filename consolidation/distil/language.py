@@ -59,7 +59,7 @@ EXPLICIT_CORRECTION = cue(
     r"""^actually|^correction|^no,|^nope,|^wait,|^update:|(?:that|this) (?:is|was) (?:wrong|incorrect|not right|outdated)
     |i was wrong|i misspoke|i meant|scratch that|my mistake|to correct|let me correct|i stand corrected"""
 )
-_CONTRAST = cue(r"(?<=, )not(?! (?:yet|sure|really|quite|now|much|bad|just|only))")
+_CONTRAST = cue(r"(?<=, )not(?! (?:yet|sure|really|quite|now|much|bad|just|only|\w+ing)\b)(?=(?: \S+){1,3}\s*$)")
 
 
 def without_lead_in(sentence: str) -> str:

@@ -12,15 +12,21 @@ from consolidation.distil.reading import Reading
 
 # A time given in UTC says nothing of the speaker's zone, where the day can end this much later.
 ZONE_ALLOWANCE = timedelta(hours=12)
-# How likely a statement must be to be temporary, by what it says of time: when it ends, how long it lasts,
-# a day that is counted from now, or any other day.
-WITH_END, WITH_LENGTH, WITH_NEAR_DAY, WITH_DAY = 0.04, 0.12, 0.2, 0.4
+# Unless it says when it ends, a statement must be this likely to be temporary: if it says how long it lasts,
+# if it names a day that is counted from now, and if it names any other.
+WITH_LENGTH, WITH_NEAR_DAY, WITH_DAY = 0.12, 0.2, 0.45
 
 _UNTIL = r"(?:until|till?|thru|through|up to)"
 _NAMES_END = cue(
-    rf"{_UNTIL}|(?:the )?(?:next|another|rest of|coming)(?= \w+ \w+)|for (?:the )?(?:next|rest|this)|(?:just|only) for"
+    rf"""{_UNTIL}(?: (?:the|at least|about|end of|start of|middle of|mid|early|late|next|this))*
+    [ -](?:\d\w*|{"|".join(each[:3] + f"(?:{each[3:]})?" for each in (*WEEKDAYS, *MONTHS))}|tues|weds|thurs?|sept
+    |tomorrow|tonight|week|weekend|month|christmas|new year|year)
+    |for (?:the )?(?:next|rest of|coming)|for another"""
 )
-_LASTING = cue(r"from (?:now|here) on|going forward|as of|for good|permanent\w*|every|each|always|birthday|anniversary")
+_LASTING = cue(
+    r"from (?:now|here) on|going f(?:orward|wd)|as of|for good|permanent\w*|every|each|always|birthday|anniversary"
+)
+_UNTIL_SOMETHING = cue(r"until|till?")
 _WEEKLY = cue(rf"\w+day {_UNTIL} \w+day|{_UNTIL} \d\d?(?::\d\d)? ?(?:[ap]m)? (?:on \w+days|every)")
 _NEAR_DAY = cue(r"tomorrow|tmrw|tonight|this (?:week|weekend|month)")
 _STARTS = cue(
@@ -55,7 +61,7 @@ def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> dateti
     """None unless the statement is about a passing state, and says when it is over: "away until Friday"."""
     text = spelled_out(statement.text).casefold()
     names_end = _NAMES_END.search(text)
-    if _WEEKLY.search(text) or not (sort.temporary >= WITH_END if names_end else _is_passing(statement, text, sort)):
+    if _WEEKLY.search(text) or not ((names_end and not _LASTING.search(text)) or _is_passing(statement, text, sort)):
         return None
     today = said_at.date()
     try:
@@ -69,7 +75,8 @@ def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> dateti
 
 
 def _is_passing(statement: Reading, text: str, sort: Sort) -> bool:
-    """Of a statement that does not say "until"."""
+    if _UNTIL_SOMETHING.search(text):
+        return sort.temporary >= WITH_LENGTH
     if _LASTING.search(text) or _STARTS.search(text):
         return False
     if _LENGTH.search(text):

@@ -150,7 +150,9 @@ def _reported_on(actor: Actor, request: ReportOutcome) -> tuple[Run | None, list
 def _delivered(receipts: Sequence[Receipt]) -> dict[UUID, list[UUID]]:
     """Best first. Blocks, which every context holds, come last."""
     delivered: dict[UUID, list[UUID]] = {receipt.id: [] for receipt in receipts}
-    for delivery in sorted(Delivery.objects.filter(receipt__in=receipts), key=lambda each: (each.rank == 0, each.rank)):
+    for delivery in sorted(
+        Delivery.objects.filter(receipt__in=receipts), key=lambda each: (each.rank == 0, -each.score, each.rank)
+    ):
         if delivery.memory_id not in delivered[delivery.receipt_id]:
             delivered[delivery.receipt_id].append(delivery.memory_id)
     return delivered

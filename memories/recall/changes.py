@@ -55,7 +55,9 @@ class LaterStatements:
         """Each entry after what updates it, and marked; or folded into its latest wording."""
         if not self._later:
             return list(entries)
-        by_id = {each: entry for entry in (*self._brought, *entries) for each in (*entry.item.duplicates, entry.item.id)}
+        by_id = {
+            each: entry for entry in (*self._brought, *entries) for each in (*entry.item.duplicates, entry.item.id)
+        }
         updating = {each for (type, _), later in self._later.items() if type == Link.Type.UPDATES for each in later}
         placed: dict[UUID, Entry] = {}
         visited: set[UUID] = set()

@@ -150,7 +150,9 @@ class Context:
                 entry, section, subheading, f"- {who}{f' ({joined})' if (joined := ', '.join(notes)) else ''}: {text}"
             )
         # People's own words show that they are a preference.
-        is_plain = item.kind in (Kind.FACT, Kind.MESSAGE) or (item.kind == Kind.PREFERENCE and entry.hit and entry.hit.is_distilled)
+        is_plain = item.kind in (Kind.FACT, Kind.MESSAGE) or (
+            item.kind == Kind.PREFERENCE and entry.hit and entry.hit.is_distilled
+        )
         origin = [f"from {label(item.source)}"] if item.source else []
         about = ", ".join(
             [

@@ -157,7 +157,8 @@ def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:
                     embedder.embed_query(text),
                     embedder.unrelated_similarity,
                     embedder.fluency(text),
-                    embedder.is_multilingual, embedder.spec == EmbedderSpec(),
+                    embedder.is_multilingual,
+                    embedder.spec == EmbedderSpec(),
                 )
             query.vectors[model_number(embedder.spec, len(vector.values))] = vector
         except EmbedderError as error:

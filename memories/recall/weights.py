@@ -22,7 +22,15 @@ FITTED = {
 
 # Set by hand, since they state a policy: a key outranks everything, an exact identifier its look-alikes,
 # a correction what it overrides, recency only settles near ties, and what people stated comes before the talk around it.
-CHOSEN = {"key": 20.0, "identifier": 3.0, "correction": 1.0, "recency": 1.0, "distilled": 5.0, "standing": 1.5, "topic": 10.0}
+CHOSEN = {
+    "key": 20.0,
+    "identifier": 3.0,
+    "correction": 1.0,
+    "recency": 1.0,
+    "distilled": 5.0,
+    "standing": 1.5,
+    "topic": 10.0,
+}
 
 WEIGHTS = FITTED | CHOSEN
 
