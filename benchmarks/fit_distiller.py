@@ -8,22 +8,26 @@ on others are fitted on those others' out-of-fold answers, so that they trust th
 
 import argparse
 import random
+import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 
 from benchmarks.cached import CachedEmbedder
 from benchmarks.fit_topics import fit_topics
+from benchmarks.frames import framed_pairs
 from benchmarks.labelled import Story, Unit, read_rows, read_stories, read_topics, read_transcripts
-from consolidation.distil.changes import Judgement, Side, pair_rows
+from consolidation.distil.changes import Judgement, Side, pair_features, pair_rows
 from consolidation.distil.classifiers import WEIGHTS_FILE, Classifiers
 from consolidation.distil.clauses import joint_features, joints
 from consolidation.distil.facts import find_facts
@@ -40,13 +44,23 @@ FOLDS = 5
 SORTS = "frtecn"
 KEPT = "frta"
 RELATIONS = {"conflict": "replaces", "fine": "adds", "same": "repeats"}
-NETWORKS, HIDDEN_UNITS = 5, 24
+# The pairs are all lasting statements, and have no label that says of which sort.
+_READS_AS_RULE = re.compile(
+    r"(?i)\b(?:prefer|like|love|hate|always|never|don't|please|keep|from now on|can't stand)|^(?:use|call|reply)"
+)
+NETWORKS, HIDDEN_UNITS = 3, 32
 START = datetime(2025, 1, 6, tzinfo=UTC)
 
 read = Reader(CachedEmbedder())
 CONVERSATIONS = read_stories()
 STORIES = [*CONVERSATIONS, *read_topics()]
-PAIRS = [*read_rows("pairs.txt"), *read_rows("conflicts.txt"), *read_rows("loose-conflicts.txt")]
+WRITTEN_PAIRS = [*read_rows("pairs.txt"), *read_rows("conflicts.txt"), *read_rows("loose-conflicts.txt")]
+# Each with its fold. The pairs of one frame are in one fold.
+PAIRS = [
+    (place % FOLDS, row)
+    for place, rows in enumerate([*([row] for row in WRITTEN_PAIRS), *framed_pairs()])
+    for row in rows
+]
 
 
 class Example(NamedTuple):
@@ -125,14 +139,12 @@ def first_examples() -> dict[str, list[Example]]:
             for sentence in sentences(source.text):
                 is_fact = any(sentence[:-1] in fact or fact[:-1] in sentence for fact in facts)
                 texts["finding"].append((sentence, is_fact, fold))
-    # Notes about others, as agents write them, are facts too.
-    for fold, (label, earlier, _) in folded(PAIRS):
-        if not earlier.lower().startswith(("i ", "i'", "never", "always", "don", "please", "use ")):
-            texts["sort"].append(
-                (earlier, SORTS.index("r" if " prefer" in earlier or " like" in earlier else "f"), fold)
-            )
-        if label == "conflict":
+    for place, (fold, (label, earlier, later)) in enumerate(PAIRS):
+        text = later if place % 2 and place > len(WRITTEN_PAIRS) else earlier
+        texts["sort"].append((text, SORTS.index("r" if _READS_AS_RULE.search(text) else "f"), fold))
+        if label == "conflict" and place < len(WRITTEN_PAIRS):
             texts["single"].append((earlier, True, fold))
+    texts["sort"] = list({row[0]: row for row in reversed(texts["sort"])}.values())
     read.all(text for rows in texts.values() for text, _, _ in rows)
     read.all(text for row in replies for text in row[:2])
     examples = {
@@ -144,7 +156,23 @@ def first_examples() -> dict[str, list[Example]]:
     examples["reply"] = [
         Example(reply_features(read(q), read(reply)), int(label), fold) for q, reply, label, fold in replies
     ]
-    return examples
+    return examples | {"pair": list(pair_examples())}
+
+
+def pair_examples() -> Iterator[Example]:
+    """Only pairs on one subject: 0 if the later adds to the earlier, 1 if it replaces it, and 2 if it repeats it."""
+    pairs = [
+        (fold, ["fine", "conflict", "same"].index(label), earlier, later) for fold, (label, earlier, later) in PAIRS
+    ]
+    for fold, story in folded(STORIES):
+        for earlier, later in combinations((unit for unit in story.units if unit.slot), 2):
+            if earlier.slot == later.slot and later.change:
+                pairs.append((fold, later.change == "!", earlier.text, later.text))
+    read.all(text for pair in pairs for text in pair[2:])
+    for fold, label, *texts in pairs:
+        yield Example(
+            pair_features(*Side.all([(text, START) for text in texts], read, Classifiers({}))), int(label), fold
+        )
 
 
 def matrix(examples: Sequence[Example]) -> csr_matrix:
@@ -216,7 +244,7 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
             relations = [relation if unit.slot and each.slot == unit.slot else "unrelated" for each in units[:place]]
             add(fold, sides[place], sides[:place], relations, True)
     others = [unit.text for story in STORIES for unit in story.units if unit.label in KEPT]
-    for fold, (label, earlier, later) in folded(PAIRS):
+    for fold, (label, earlier, later) in PAIRS:
         known = [earlier, *shuffle.sample(others, shuffle.choice([0, 0, 1, 3, 6]))]
         said = [(later, START + timedelta(days=shuffle.choice([0, 9]))), *((text, START) for text in known)]
         new, *sides = Side.all(said, read, by_fold[fold])
@@ -227,13 +255,9 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
 def fit_relation(rows: Vectors, labels: np.ndarray) -> dict[str, Vectors]:
     """Several small networks side by side, as one whose scores are the mean of theirs."""
     mean, spread = rows.mean(axis=0), rows.std(axis=0) + 1e-3
-    options = {
-        "alpha": 0.03,
-        "batch_size": 512,
-        "early_stopping": True,
-        "n_iter_no_change": 6,
-        "learning_rate_init": 0.003,
-    }
+    # A fixed number of passes, which scikit-learn takes for a failure to converge.
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    options = {"alpha": 0.15, "batch_size": 512, "max_iter": 25, "learning_rate_init": 0.003}
     networks = [
         MLPClassifier([HIDDEN_UNITS], random_state=seed, **options).fit((rows - mean) / spread, labels)
         for seed in range(NETWORKS)

@@ -1,7 +1,7 @@
 """Names the category of a statement that is worth keeping. A wrong name loses nothing: it only picks the `kind`."""
 
 from consolidation.distil.classifiers import Sort
-from consolidation.distil.language import cue, spelled_out
+from consolidation.distil.language import MONTHS, cue, spelled_out
 
 # The first that matches names it.
 _NAMED_BY = {
@@ -17,6 +17,7 @@ _NAMED_BY = {
     "reference": cue(r"https?://\S+|www\.\S+|documented (?:in|at)"),
     "instruction": cue(r"^(?:please )?(?:always|never|do not|only|avoid|make sure)|from now on|must"),
 }
+_DATED = cue(rf"(?:on|for) (?:\d\w* (?:of )?)?(?:{'|'.join(MONTHS)})|\d{{4}}-\d\d-\d\d")
 # People say these on purpose, to have them kept.
 DELIBERATE = frozenset({"violation", "task", "decision", "pattern", "reference"})
 
@@ -25,4 +26,4 @@ def category_of(statement: str, sort: Sort) -> str:
     plain = spelled_out(statement)
     named = next((category for category, pattern in _NAMED_BY.items() if pattern.search(plain)), None)
     likeliest = max((sort.fact, "fact"), (sort.rule, "preference"), (sort.temporary, "event"))[1]
-    return named or likeliest
+    return named or ("event" if likeliest == "fact" and _DATED.search(plain) else likeliest)

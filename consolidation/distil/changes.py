@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from consolidation.distil.classifiers import Classifiers
 from consolidation.distil.language import MONTHS, WEEKDAYS, corrects_explicitly, overlap
-from consolidation.distil.reading import Reader, Reading
+from consolidation.distil.reading import Features, Reader, Reading
 from memories.index.embedders import Vectors
 from memories.statements.wording import question_and_reply
 
@@ -116,6 +117,12 @@ class Side:
         ]
 
     @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        """Its words and pairs of words, without the names and numbers that fill its slots."""
+        tokens = ["_" if word.pos in ("PROPN", "NUM") else word.lemma for word in self.own.words if word.pos != "PUNCT"]
+        return frozenset([*tokens, *map(" ".join, pairwise(["^", *tokens]))])
+
+    @cached_property
     def denies(self) -> bool:
         return any(word.text in _DENIALS for word in self.own.words)
 
@@ -143,8 +150,25 @@ def pair_rows(new: Side, known: Sequence[Side], *, new_is_later: bool = True) ->
     return np.hstack([standing, pairs]).astype(np.float32)
 
 
+def pair_features(earlier: Side, later: Side, contrasts: list[float] | None = None) -> Features:
+    """For the classifier that takes two statements to share a subject, and tells how: one home, but many allergies."""
+    old, new = earlier.vocabulary, later.vocabulary
+    parts = {"both": old & new, "later": new - old, "earlier": old - new}
+    names = {f"{part} {word}": 0.25 if part == "earlier" else 0.5 for part, words in parts.items() for word in words}
+    names |= {f"contrast {place}": float(value) for place, value in enumerate(contrasts or _contrasts(earlier, later))}
+    names["alike"] = 4 * float(earlier.whole.vector @ later.whole.vector)
+    return Features.of(names, (earlier.whole.vector + later.whole.vector) / 2)
+
+
 def _pair(earlier: Side, later: Side) -> list[float]:
-    row = [*earlier.traits, *later.traits, later.at - earlier.at < ONE_SITTING, earlier.denies != later.denies]
+    contrasts = _contrasts(earlier, later)
+    how = later.classifiers.chances("pair", pair_features(earlier, later, contrasts))
+    together = later.at - earlier.at < ONE_SITTING
+    return [*earlier.traits, *later.traits, together, *how, *np.log(how + 0.01), *contrasts]
+
+
+def _contrasts(earlier: Side, later: Side) -> list[float]:
+    row: list[float] = [earlier.denies != later.denies]
     for first, second in zip(earlier.roles, later.roles, strict=True):
         row += [bool(first & second), bool(first - second and second - first), bool(first and first == second)]
     old, new = earlier.whole.stems, later.whole.stems

@@ -76,7 +76,7 @@ def tell(sources: Sequence[Source]) -> Episode:
     if not telling:
         return Episode(task=shortened(sources[0].text, LONGEST_LINE))
     task = _task(telling)
-    steps, told = steps_taken([(source, sentence) for source, sentence in said if sentence != task])
+    steps, told = steps_taken([(source, sentence) for source, sentence in said if sentence != task], task)
     last = telling[-1][1]
     ending = last if steps and last != task and last not in told else ""
     return Episode(_TASK_LABEL.sub("", task), _first_and_last(tuple(steps)), ending=ending)

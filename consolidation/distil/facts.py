@@ -9,11 +9,17 @@ import numpy as np
 from consolidation.distil.categories import DELIBERATE, category_of
 from consolidation.distil.classifiers import Classifiers, fitted
 from consolidation.distil.clauses import clauses
-from consolidation.distil.language import EXPLICIT_CORRECTION, content_stems, corrects_explicitly, without_lead_in
+from consolidation.distil.language import (
+    EXPLICIT_CORRECTION,
+    content_stems,
+    corrects_explicitly,
+    spelled_out,
+    without_lead_in,
+)
 from consolidation.distil.material import Fact, Source
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Reader
-from consolidation.distil.replies import antecedent, leans_on, question_in, reply_features
+from consolidation.distil.replies import antecedent, leans_on, question_in, reply_features, topic_of
 from consolidation.distil.validity import end_of_validity
 from memories.statements.wording import question_and_reply, with_question
 
@@ -113,7 +119,9 @@ class _Finder:
                 facts[0] = self._after(named, facts[0])
             elif before and opening and self._settles(opening, sentence):
                 reply = sentence if len(kept) < 2 else kept[0]
-                settled = self._after([(before, opening)], self._fact(source, reply))
+                settled = self._after(
+                    [*topic_of(opening, before, earlier), (before, opening)], self._fact(source, reply)
+                )
                 facts[:1] = [replace(settled, importance=max(settled.importance, SETTLED_IMPORTANCE))]
             elif before and opening and kept and plain.startswith(kept[0]) and leans_on(opening, self._read(kept[0])):
                 facts[0] = self._after([(before, opening)], facts[0])
@@ -170,6 +178,5 @@ class _Finder:
 
 def _only_announces(sentence: str) -> bool:
     """Whether it is a bare "No, that's wrong.", which makes the next sentence the correction."""
-    return bool(EXPLICIT_CORRECTION.search(sentence)) and not content_stems(EXPLICIT_CORRECTION.sub("", sentence)) - {
-        "wrong"
-    }
+    rest, announcements = EXPLICIT_CORRECTION.subn("", spelled_out(sentence))
+    return bool(announcements) and not content_stems(rest) - {"wrong"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from consolidation.distil.language import shortened
+from consolidation.distil.language import content_stems, shortened
 from consolidation.distil.material import Source
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Features, Reading
@@ -11,6 +11,7 @@ from consolidation.distil.reading import Features, Reading
 LONGEST_QUESTION = 240
 # A question of so few words ("Which suits you?") leans on the sentence before it.
 FEWEST_OWN_WORDS = 8
+FEWEST_CONTENT_WORDS = 3
 SHORT_REPLY_WORDS = 6
 MOST_OPTIONS, LONGEST_OPTION = 5, 90
 _LIST_NUMBER = re.compile(r"\s*(?:[-*•]|\d{1,2}[.)])\s+")
@@ -35,6 +36,12 @@ def question_in(turn: Source) -> str:
         last -= 1
         kept.insert(0, said[last])
     return shortened(" ".join(kept), LONGEST_QUESTION)
+
+
+def topic_of(question: str, asker: Source, earlier: Sequence[tuple[Source, str]]) -> list[tuple[Source, str]]:
+    """A bare "Thursday or Saturday?" needs the sentence that prompted it too."""
+    prompts = [each for each in earlier if each[0].speaker != asker.speaker][-1:]
+    return prompts if len(content_stems(question)) < FEWEST_CONTENT_WORDS else []
 
 
 def reply_features(question: Reading, reply: Reading) -> Features:

@@ -60,7 +60,7 @@ class _Step:
     after_turns: int
 
 
-def steps_taken(said: Sequence[tuple[Source, str]]) -> tuple[list[str], set[str]]:
+def steps_taken(said: Sequence[tuple[Source, str]], task: str) -> tuple[list[str], set[str]]:
     """Of a run's sentences: the steps in order, and all the sentences that told of a step, kept or not."""
     steps: list[_Step] = []
     taken_back: list[_Step] = []
@@ -74,7 +74,7 @@ def steps_taken(said: Sequence[tuple[Source, str]]) -> tuple[list[str], set[str]
         actions = [step for clause in clauses if (step := action(clause, by_tool=source.by_tool, by_agent=by_agent))]
         if source.by_user and source.id not in user_turns:
             latest = [step for step in steps if step.after_turns == len(user_turns)]
-            refused = _refused_by(spelled_out(source.text), latest)
+            refused = _refused_by(spelled_out(source.text), latest, task)
             steps = [step for step in steps if step not in refused]
             taken_back += refused
             user_turns.append(source.id)
@@ -96,15 +96,17 @@ def steps_taken(said: Sequence[tuple[Source, str]]) -> tuple[list[str], set[str]
     return list(dict.fromkeys(step.text for step in steps)), told
 
 
-def _refused_by(turn: str, latest: list[_Step]) -> list[_Step]:
+def _refused_by(turn: str, latest: list[_Step], task: str) -> list[_Step]:
+    """The task's own words point to no one step."""
+    named = _meant_by(content_stems(turn) - content_stems(task), latest)
     if _REFUSES.search(turn):
-        return _meant_by(turn, latest) or latest[-1:]
-    return _meant_by(turn, latest) if _FORBIDS.search(turn) else []
+        return named or latest[-1:]
+    return named if _FORBIDS.search(turn) else []
 
 
-def _meant_by(text: str, steps: Sequence[_Step]) -> list[_Step]:
-    """The steps that share the most words with the text."""
-    shared = [len(content_stems(text) & content_stems(step.text) - _ACTIONS) for step in steps]
+def _meant_by(stems: frozenset[str], steps: Sequence[_Step]) -> list[_Step]:
+    """The steps that share the most of these words."""
+    shared = [len(stems & content_stems(step.text) - _ACTIONS) for step in steps]
     return [step for step, count in zip(steps, shared, strict=True) if count and count == max(shared)]
 
 
@@ -113,7 +115,7 @@ def _undone_by(text: str, steps: Sequence[_Step]) -> list[_Step] | None:
     if not _UNDOES.search(text):
         return None
     own_work = [step for step in steps if not _LOOKS.search(step.text)]
-    return _meant_by(text, own_work)[-1:] or (own_work[-1:] if _POINTS_BACK.search(text) else None)
+    return _meant_by(content_stems(text), own_work)[-1:] or (own_work[-1:] if _POINTS_BACK.search(text) else None)
 
 
 def _clauses(sentence: str) -> list[str]:

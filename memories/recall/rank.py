@@ -22,6 +22,7 @@ DISTILLED_ALLOWANCE, STANDING_ALLOWANCE = 0.05, 0.05
 # Relevance has fallen away at this far below the best score, or at this share of the best fit for what is no turn.
 GREATEST_SCORE_GAP = 100.0
 LEAST_SHARE_OF_FIT = 0.0
+REMARK_TERMS = 8
 
 
 @dataclass
@@ -105,9 +106,11 @@ class Ranking:
 
     @property
     def is_relevant(self) -> Numbers:
-        """A turn may be wanted for the talk around it, so it is judged by its score alone."""
-        is_near_best = self.scores >= self.scores.max() - GREATEST_SCORE_GAP
-        return is_near_best & (self.pool.is_turn | (self.fits >= min(LEAST_SHARE_OF_FIT * self.relevance, 1)))
+        """A turn may be wanted for the talk around it, so its own fit counts only where statements speak for that talk."""
+        pool, is_near_best = self.pool, self.scores >= self.scores.max() - GREATEST_SCORE_GAP
+        is_remark = pool.is_turn & (pool.column("memory_length") <= REMARK_TERMS) & pool.is_distilled.any()
+        least_fit = np.where(is_remark, 1, min(LEAST_SHARE_OF_FIT * self.relevance, 1) * ~pool.is_turn)
+        return is_near_best & (self.fits >= least_fit)
 
     def hit(self, memory: int) -> Hit:
         added = zip(self.names, self.contributions[memory].round(3).tolist(), strict=True)

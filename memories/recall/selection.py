@@ -6,10 +6,12 @@ from uuid import UUID
 
 import numpy as np
 
+from memories.index.traits import Trait
 from memories.models import Kind
 from memories.recall.experience import DEPTH, Experience
 from memories.recall.rank import Hit, Ranking
 from memories.recall.request import Search
+from memories.speakers import ROLES, USER_SPEAKERS, is_assistant
 
 # Summaries are long, so only the best few get a place, unless the search names its kinds.
 MOST_OF_KIND = {Kind.EPISODE.value: 3, Kind.PROCEDURE.value: 2, Kind.OBSERVATION.value: 2, Kind.PROFILE.value: 0}
@@ -20,6 +22,7 @@ BETTER_THAN_ITS_FACTS = 1.15
 # The share of a turn's terms by which an episode has told it.
 TOLD = 0.7
 FEWEST_STEPS = 2
+SHORT_REPLY_TERMS = 3
 
 
 class Selection:
@@ -31,6 +34,7 @@ class Selection:
         is_derived = self._ranking.pool.column("is_derived").any()
         count = (DEPTH if is_derived else 1) * wanted + len(self._excluded)
         hits = self._ranking.best(count, fold=not self._request.include_superseded)
+        hits = self._with_their_other_halves(hits)
         if is_derived and not self._request.kinds:
             hits = self._without_summaries_of_no_use(self._with_facts_before_their_turns(hits))
         return [hit for hit in hits if self._is_wanted(hit)][: 2 * wanted if is_derived else wanted]
@@ -40,6 +44,34 @@ class Selection:
         is_in_prompt = self._excluded.intersection([hit.memory_id, *hit.duplicates, *sources[-1:]])
         is_whole = not (hit.passage.kind == Kind.PROCEDURE and self._experience.record(hit.memory_id).is_cut)
         return is_whole and not is_in_prompt and hit.relevance >= self._request.min_relevance
+
+    def _with_their_other_halves(self, hits: Sequence[Hit]) -> list[Hit]:
+        """An assistant's question comes with a user's short reply to it, and the reply with the question."""
+        by_place = {hit.place: hit for hit in hits}
+        placed: dict[int | None, Hit] = {}
+        for hit in hits:
+            placed.setdefault(hit.place, hit)
+            if hit.place is not None and (other := self._other_half(hit.place)) is not None and other not in placed:
+                placed[other] = by_place.get(other) or self._ranking.hit(other)
+                placed[other].fit, placed[other].score = max(hit.fit, placed[other].fit), hit.score
+        return list(placed.values())
+
+    def _other_half(self, place: int) -> int | None:
+        pool = self._ranking.pool
+        speakers = pool.column("speaker")
+        other = (
+            pool.neighbour(place, 1 if is_assistant(speakers[place]) else -1)
+            if speakers[place].casefold() in ROLES
+            else None
+        )
+        if other is None:
+            return None
+        question, reply = (place, other) if is_assistant(speakers[place]) else (other, place)
+        asks = is_assistant(speakers[question]) and pool.column("traits")[question] & Trait.ASKS
+        is_short = (
+            speakers[reply].casefold() in USER_SPEAKERS and pool.column("memory_length")[reply] <= SHORT_REPLY_TERMS
+        )
+        return other if asks and is_short and not pool.column("traits")[reply] & Trait.ASKS else None
 
     def _with_facts_before_their_turns(self, hits: Sequence[Hit]) -> list[Hit]:
         """A turn may rank high for the talk around it. Its best fact then takes that place."""

@@ -101,7 +101,7 @@ def test_the_model_resolves_a_reference_from_the_turns_that_it_cites():
     sources = [Source(str(n), text, AT, "assistant" if n == 1 else "user") for n, text in enumerate(said)]
     claim = {"text": "Mia is coeliac.", "category": "fact", "sources": [3]}
     distillate, _ = distil_with(Reply({"task": said[0], "steps": [], "facts": [claim]}), sources=sources)
-    assert [set(fact.source_ids) for fact in distillate.facts if "coeliac" in fact.text] == [{"0", "2"}]
+    assert [set(fact.source_ids) for fact in distillate.facts if "coeliac" in fact.text] == [{"0", "1", "2"}]
 
 
 def test_quoted_words_support_no_claim():

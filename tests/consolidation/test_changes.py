@@ -1,0 +1,192 @@
+"""A change is noticed: the later statement comes first, and the earlier is marked, superseded or ended."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tests.consolidation.chat_double import Reply, chat_double
+from tests.support import in_parallel, succeeded
+
+
+def weeks_ago(count):
+    return (timezone.now() - timedelta(weeks=count)).isoformat()
+
+
+def say_in_turn(runs, *statements, **fields):
+    """Each in a run of its own, a week after the one before. Gives the last fact of each."""
+    return [
+        runs.consolidate(f"run-{week}", f"user: {text}", occurredAt=weeks_ago(12 - week), **{"userId": "kim"} | fields)[
+            "factIds"
+        ][-1]
+        for week, text in enumerate(statements)
+    ]
+
+
+def items(api, query, **fields):
+    return api.search(query, **{"userId": "kim"} | fields)["items"]
+
+
+def profile(api):
+    return succeeded(api.get("/v1/people/kim/profile"))["text"]
+
+
+def updates(api):
+    return succeeded(api.get("/v1/updates"))["items"]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "question", "old_word"),
+    [
+        (
+            "we use pip with requirements.txt",
+            "nah, we moved off that last sprint, use uv",
+            "How do I install dependencies?",
+            "pip",
+        ),
+        ("We release on Thursdays.", "oh and releases are Tuesdays now", "When do we release?", "Thursdays"),
+        ("I live at 14 Alder Road, Leeds.", "I live at 8 Harbour View, Bristol.", "What is the address?", "Alder"),
+        ("I live in Tartu.", "I moved to Porto last month.", "Where does the user live?", "Tartu"),
+    ],
+)
+def test_the_later_statement_comes_first_and_the_earlier_once_and_marked(runs, api, earlier, later, question, old_word):
+    old, new = say_in_turn(runs, earlier, later)
+    answer = api.search(question, userId="kim")
+    assert [(item["id"], item["updatedBy"]) for item in answer["items"]] == [(new, []), (old, [new])]
+    (line,) = [line for line in answer["context"].splitlines() if old_word in line]
+    assert "seems replaced" in line and old_word not in profile(api) and runs.memory(new)["text"] in profile(api)
+    assert runs.conflicts() == []
+
+
+def test_an_earlier_statement_never_comes_without_the_later(runs, api):
+    _, new = say_in_turn(runs, "I live in Tartu.", "After many years and a lot of thought I finally moved to Porto.")
+    assert [item["id"] for item in items(api, "Tartu", limit=1)] == [new]
+    for budget in range(10, 90, 5):
+        found = api.search("Tartu", userId="kim", tokenBudget=budget)
+        assert "Tartu" not in found["context"] or "Porto" in found["context"]
+
+
+def test_the_assistants_echo_of_an_old_address_is_not_delivered(runs, api):
+    echo = "assistant: Thanks, I have 14 Alder Road, Leeds on file."
+    runs.consolidate("a", "user: I live at 14 Alder Road, Leeds.", echo, userId="kim", occurredAt=weeks_ago(9))
+    runs.consolidate("b", "user: I live at 8 Harbour View, Bristol.", userId="kim")
+    assert api.search("Which address is on file?", userId="kim")["context"].count("Alder") == 1
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("My blood type is A+.", "Correction: my blood type is A-."),
+        ("Remember that the retro is at 09:00.", "Correction: the retro is at 09:30."),
+    ],
+)
+def test_an_explicit_correction_supersedes_and_can_be_undone(runs, api, earlier, later):
+    old, new = say_in_turn(runs, earlier, later)
+    assert [item["id"] for item in items(api, earlier)] == [new]
+    (update,) = updates(api)
+    assert (update["effect"], update["method"]) == ("superseded", "correction")
+    succeeded(api.post(f"/v1/updates/{update['id']}/undo"))
+    assert {item["id"] for item in items(api, earlier)} == {old, new}
+
+
+def test_an_undone_mark_is_gone_everywhere_and_is_not_made_again(runs, api, team):
+    say_in_turn(runs, "I live in Tartu.", "I moved to Porto last month.")
+    (update,) = updates(api)
+    assert (update["effect"], update["method"]) == ("marked", "classifier")
+    succeeded(api.post(f"/v1/updates/{update['id']}/undo"))
+    runs.consolidate("run-1", "user: Thanks!", userId="kim")
+    team.run_chores()
+    team.run_jobs()
+    assert not any(item["updatedBy"] for item in items(api, "Where does the user live?")) and "Tartu" in profile(api)
+
+
+def test_a_teams_changed_decision_waits_for_an_operator_too(runs):
+    decided = [f"We decided to use {name} for billing" for name in ("PostgreSQL", "MySQL")]
+    ids = say_in_turn(runs, *decided, userId=None, application="shop")
+    assert [[each["earlier"]["id"], each["later"]["id"]] for each in runs.conflicts()] == [ids]
+
+
+@pytest.mark.parametrize(
+    "both",
+    [
+        ("I am allergic to peanuts.", "Actually, I am also allergic to shellfish."),
+        ("My son Teo plays the oboe.", "My daughter Ines plays hockey."),
+        ("I speak Dutch.", "I speak Polish too."),
+    ],
+)
+def test_two_things_that_are_both_true_both_stay(runs, api, both):
+    say_in_turn(runs, *both)
+    assert updates(api) == runs.conflicts() == [] and all(text in profile(api) for text in both)
+
+
+def test_two_speakers_each_have_their_own_home(runs, api):
+    runs.consolidate("r", "Ann: I live in Berlin.", "Bo: I moved to Lisbon.")
+    assert updates(api) == runs.conflicts() == []
+
+
+def test_going_back_to_an_earlier_value_makes_it_current_again(runs, api):
+    *_, back = say_in_turn(runs, "I live in Tartu.", "I live in Porto.", "I live in Tartu.")
+    first = items(api, "Where does the user live?")[0]
+    assert (first["id"], first["updatedBy"]) == (back, []) and "Tartu" in profile(api) and "Porto" not in profile(api)
+
+
+def test_an_old_conversation_that_arrives_late_replaces_nothing(runs, api):
+    (new,) = runs.consolidate("b", "user: I live in Porto.", userId="kim")["factIds"]
+    (old,) = runs.consolidate("a", "user: I live in Tartu.", userId="kim", occurredAt=weeks_ago(30))["factIds"]
+    assert [(each["earlier"]["id"], each["later"]["id"]) for each in updates(api)] == [(old, new)]
+
+
+def test_two_runs_that_are_consolidated_at_once_meet_each_other(runs, api, team):
+    for week, city in ((9, "Tartu"), (1, "Porto")):
+        runs.say(city, f"user: I live in {city}.", userId="kim", occurredAt=weeks_ago(week))
+        runs.request(city)
+    in_parallel(lambda _: team.run_jobs(), 2)
+    assert [each["earlier"]["text"] for each in updates(api)] == ["I live in Tartu."]
+
+
+def test_the_past_and_other_agents_see_no_mark_of_what_they_cannot_recall(runs, api, team):
+    (old,) = say_in_turn(runs, "I live in Tartu.")
+    before = timezone.now().isoformat()
+    runs.consolidate("b", "user: I moved to Porto last month.", userId="kim", visibility="agent")
+    assert items(api, "Where does the user live?")[1]["updatedBy"]
+    for client, fields in ((team.client("bob"), {}), (api, {"asOf": before}), (api, {"validAt": weeks_ago(5)})):
+        assert [(item["id"], item["updatedBy"]) for item in items(client, "Where does the user live?", **fields)] == [
+            (old, [])
+        ]
+    assert "Tartu" in profile(api) and "Porto" not in profile(api)
+
+
+def test_a_temporary_state_ends_in_its_turn_too_but_answers_a_question_about_the_past(runs, api):
+    say_in_turn(runs, "I need an aisle seat for the next six weeks")
+    assert items(api, "Which seat does she need?") == []
+    assert [item["state"] for item in items(api, "When did she need an aisle seat?")] == ["expired"]
+    assert "aisle" in items(api, "Which seat does she need?", validAt=weeks_ago(10))[0]["text"]
+
+
+def test_a_few_notes_are_compared_without_waiting(api, team):
+    old, new = (api.remember(f"The office is in {city}.") for city in ("Ghent", "Antwerp"))
+    team.run_chores()
+    team.run_jobs()
+    assert [(item["id"], item["updatedBy"]) for item in items(api, "Is the office in Ghent?")] == [
+        (new, []),
+        (old, [new]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("later", "reply", "methods"),
+    [
+        ("The goats keep me busy.", Reply({"verdicts": [{"pair": 1, "relation": "replaces"}]}), ["model"]),
+        ("I live in Porto.", Reply({"verdicts": [{"pair": 1, "relation": "adds"}]}), []),
+        ("I live in Porto.", Reply({"verdicts": [{"pair": 7, "relation": "adds"}]}), ["classifier"]),
+        ("I live in Porto.", Reply("I cannot say."), ["classifier"]),
+    ],
+)
+def test_a_chat_model_judges_replacements_and_the_classifier_stands_in(api, team, settings, later, reply, methods):
+    for text in ("I live in Tartu.", later):
+        api.remember(text, userId="kim")
+    with chat_double(reply) as double:
+        settings.CHAT_URL, settings.CHAT_MODEL = double.url, "small"
+        team.run_chores()
+        team.run_jobs()
+    assert [each["method"] for each in updates(api)] == methods

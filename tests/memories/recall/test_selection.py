@@ -1,0 +1,116 @@
+"""Every token earns its place."""
+
+import pytest
+
+from tests.support import succeeded
+
+CHATTY = (
+    "Sorry for the slow reply, it has been one of those weeks and the train was late again this morning. "
+    "I always stay at Marriott hotels. Anyway, could you tell me when the museum closes today?"
+)
+
+
+@pytest.fixture
+def tell(api, team):
+    def tell(*said, **fields):
+        """The turns' ids. They alternate between the user and the assistant."""
+        messages = [{"role": ("user", "assistant")[place % 2], "content": text} for place, text in enumerate(said)]
+        added = succeeded(api.post("/v1/conversations", messages=messages, **{"userId": "kim"} | fields))
+        team.run_jobs()
+        return added["ids"]
+
+    return tell
+
+
+def texts(api, query, **fields):
+    return [item["text"] for item in api.search(query, userId="kim", **fields)["items"]]
+
+
+@pytest.mark.parametrize("query", ["hi", "yes go ahead", "Thanks, bye!", "How do volcanoes form?"])
+def test_small_talk_and_other_subjects_bring_nothing(api, tell, query):
+    tell("Hi! I am vegetarian.", "Hi! Shall I go ahead?", "Yes, go ahead. Thanks, bye!")
+    assert api.search(query, userId="kim")["context"] == ""
+
+
+def test_a_task_brings_the_standing_preferences_that_it_does_not_name(api, tell):
+    tell("I always stay at Marriotts.", "Noted.", "I travel with my dog.")
+    assert set(texts(api, "Find me a hotel in Denver")) == {"I always stay at Marriotts.", "I travel with my dog."}
+
+
+def test_the_sentence_is_delivered_rather_than_its_chatty_turn_or_its_echo(api, tell):
+    turn_id, _ = tell(CHATTY, "Got it, you always stay at Marriott hotels.")
+    answer = api.search("Which hotels does she stay at?", userId="kim")
+    (item,) = answer["items"]
+    assert item["text"] == "I always stay at Marriott hotels." and turn_id in item["duplicates"]
+    assert turn_id in str(succeeded(api.get(f"/v1/receipts/{answer['receiptId']}")))
+
+
+def test_the_rest_of_a_turn_is_found_when_it_is_what_was_asked(api, tell):
+    tell(CHATTY)
+    assert "Anyway, could you tell me when the museum closes today?" in texts(api, "museum closing time")
+
+
+def test_a_callers_own_message_keeps_its_id_and_labels_and_is_cut_to_its_fact(api, team):
+    message_id = api.remember(CHATTY, kind="message", speaker="user", userId="kim", runId="r", tags=["web"])
+    api.post("/v1/runs/r/consolidate")
+    team.run_jobs()
+    (item,) = api.search("Which hotels does she stay at?", userId="kim")["items"]
+    assert (item["id"], item["tags"]) == (message_id, ["web"])
+    assert item["text"] == CHATTY[item["start"] : item["end"]] == "I always stay at Marriott hotels."
+
+
+def test_four_wordings_of_one_preference_are_delivered_once(api, tell):
+    for wording in (
+        "I prefer short answers.",
+        "Please keep your answers short.",
+        "I like brief answers.",
+        "Keep answers brief.",
+    ):
+        tell(wording)
+    assert len(texts(api, "How long should answers be?")) == 1
+
+
+def test_the_users_words_come_before_the_assistants(api, tell):
+    tell("My budget is 900 euros a month.", "A monthly rent budget should usually stay below a third of income.")
+    assert texts(api, "What is the monthly rent budget?")[0] == "My budget is 900 euros a month."
+
+
+def test_a_users_words_are_shown_as_theirs(api):
+    api.remember("I prefer tea", userId="kim", sourceKind="user")
+    assert ", user] I prefer tea" in api.search("tea", userId="kim")["context"]
+
+
+def test_messages_let_a_query_point_back_and_are_not_kept(api, tell):
+    tell("My sister Noor is allergic to sesame.", "Noted.", "I drive a Fiat.")
+    messages = [{"role": "user", "content": "I am cooking for my sister Noor, zucchini perhaps."}]
+    answer = api.search("and what about her?", userId="kim", messages=messages)
+    assert answer["items"][0]["text"] == "My sister Noor is allergic to sesame."
+    assert "zucchini" not in str(succeeded(api.get(f"/v1/receipts/{answer['receiptId']}")))
+    assert texts(api, "Which car does the customer drive to work?", messages=messages)[0] == "I drive a Fiat."
+
+
+def test_the_profile_opens_the_context_whatever_the_query_and_is_not_repeated(api, tell):
+    tell("I am allergic to sesame.", "Noted.", "I drive a Fiat.")
+    for query in ("hi", "Any allergies?"):
+        answer = api.search(query, userId="kim", profile=True)
+        assert [block["key"] for block in answer["blocks"]] == ["profile"] and answer["context"].count("sesame") == 1
+    short = api.search("Which car does she drive?", userId="kim", profile=True, tokenBudget=80)
+    assert "Fiat" not in short["blocks"][0]["text"] and [item["text"] for item in short["items"]] == ["I drive a Fiat."]
+    assert api.search("hi", userId="nobody", profile=True)["context"] == ""
+    assert (
+        api.post("/v1/search", query="hi", userId="kim", profile=True, asOf="2025-01-01T00:00:00Z").status_code == 400
+    )
+
+
+def test_what_the_prompt_has_is_excluded_with_its_copies(api, tell):
+    (turn_id,) = tell("I am allergic to sesame.")
+    (fact_id,) = api.found("Any allergies?", userId="kim")
+    assert texts(api, "Any allergies?", exclude=[fact_id]) == texts(api, "Any allergies?", exclude=[turn_id]) == []
+
+
+def test_min_relevance_is_a_floor_for_each_item(api):
+    for text in ("Invoices go out on the 3rd.", "Late invoices get a reminder by post.", "Payroll runs monthly."):
+        api.remember(text)
+    every = api.search("When do invoices go out?")["items"]
+    assert len(every) > 1 and 1 >= every[0]["relevance"] > every[1]["relevance"] > 0
+    assert api.found("When do invoices go out?", minRelevance=every[0]["relevance"]) == [every[0]["id"]]
