@@ -5,8 +5,9 @@ That release changed a fact and left its words in the turn and the episode. Doin
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import product
 from uuid import UUID
 
 from django.db.models import Prefetch, Q, QuerySet
@@ -114,19 +115,22 @@ def _let_follow_sources(facts: QuerySet[Memory]) -> None:
 
 def _plan_for(run: Run) -> Excision:
     unerased = Memory.objects.exclude(status=Status.ERASED)
+    fact_ids = [each for ids in run.consolidations.values_list("fact_ids", flat=True) for each in ids]
+    deletions = list(Event.objects.filter(type="memory.deleted", target_id__any=fact_ids))
+    if not deletions:
+        return Excision()
+    kept = set(unerased.filter(id__any=fact_ids).values_list("subject_id", "text"))
     memories = list(unerased.filter(run=run, kind__in=[Kind.EPISODE, Kind.OBSERVATION, Kind.MESSAGE]))
     is_recent = run.last_active_at + store.LIFETIME > timezone.now()
     entries = store.run_entries(run.tenant_id, run.id) if is_recent else []
     copies: list[Memory | Entry] = [*memories, *entries]
-    statements, said_after = _deleted_statements(run, copies)
-    if not statements:
-        return Excision()
+    statements = list(_deleted_statements(run, copies, deletions, kept))
     taught = standing_links(Link.Type.DERIVED_FROM).filter(target__any=[memory.id for memory in memories])
     memories += unerased.filter(id__in=taught.values("source_id"), kind=Kind.PROCEDURE)
     copies = [*memories, *entries]
     spans: dict[UUID, list[Span]] = defaultdict(list)
-    for statement in statements:
-        before = [each for each in copies if each.id not in said_after[statement.memory.id]]
+    for statement, deleted_at in statements:
+        before = [each for each in copies if _said_at(each) <= deleted_at]
         for copy_id, found in Repeats(before).of(statement).items():
             spans[copy_id] += found
     return Excision(
@@ -136,25 +140,26 @@ def _plan_for(run: Run) -> Excision:
     )
 
 
-def _deleted_statements(run: Run, copies: Sequence[Memory | Entry]) -> tuple[list[Statement], dict[UUID, set[UUID]]]:
-    """Stand-ins for the deleted facts that these copies repeat, and for each the copies that are newer than its deletion."""
+def _deleted_statements(
+    run: Run, copies: Sequence[Memory | Entry], deletions: Sequence[Event], kept: Collection[tuple[UUID | None, str]]
+) -> Iterator[tuple[Statement, datetime]]:
+    """A stand-in for each deleted fact that these copies repeat, with the time of its deletion."""
     sentences: dict[str, str] = {}
     for copy in copies:
         text = SearchedText(cut_text(copy).whole)
         for _, phrase in text.lines if cut_text(copy).by_lines else text.sentences:
             for kind in FACT_KINDS:
                 as_fact = Memory(workspace_id=run.workspace_id, kind=kind.value, text=_LEAD_IN.sub("", phrase.text))
-                for digest in derivation_tombstones(as_fact):
-                    sentences[digest] = as_fact.text
-    statements, said_after = [], {}
-    for tombstone in Tombstone.objects.filter(digest__in=sentences):
-        # The hash names no person, but the event of the deletion does.
-        deleted = Event.objects.filter(type="memory.deleted", details__erasure_id=str(tombstone.erasure_id))
-        for subject_id in {copy.subject_id for copy in copies} & set(deleted.values_list("subject_id", flat=True)):
-            fact = Memory(text=sentences[tombstone.digest], subject_id=subject_id, occurred_at=run.created_at)
-            statements.append(Statement(fact, run_ids={run.id}))
-            said_after[fact.id] = {each.id for each in copies if _said_at(each) > tombstone.created_at}
-    return statements, said_after
+                sentences |= dict.fromkeys(derivation_tombstones(as_fact), as_fact.text)
+    for tombstone, deletion in product(Tombstone.objects.filter(digest__in=sentences), deletions):
+        sentence = sentences[tombstone.digest]
+        # The hash names no person, and only the first erasure of its words. A fact that still stands was not deleted.
+        if (
+            deletion.details.get("erasure_id") == str(tombstone.erasure_id)
+            or (deletion.subject_id, sentence) not in kept
+        ):
+            fact = Memory(text=sentence, subject_id=deletion.subject_id, occurred_at=run.created_at)
+            yield Statement(fact, run_ids={run.id}), deletion.at
 
 
 def _said_at(copy: Memory | Entry) -> datetime:
