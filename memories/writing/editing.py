@@ -49,6 +49,9 @@ def update_memory(actor: Actor, request: UpdateMemory) -> MemoryView:
         memory.save(update_fields=changed)
         record_change(actor, "updated", [memory.id], fields=changed)
     if any(getattr(memory, name) != value for name, value in limits.items()):
+        if memory.method != Memory.VERBATIM:
+            # An import makes the memory anew, so the event of its making would no longer tell.
+            memory.details["made"] = _as_made(memory)
         restrict(actor, memory, **limits)
         memory.refresh_from_db(fields=["text", "full_text", "cuts", "metadata"])
     restore_for(actor, [memory])
@@ -72,5 +75,9 @@ def _widest_allowed(derived: Memory) -> Visibility:
     """As wide as the sources that it follows are now. With none, as wide as its sources were when it was made."""
     sources = following_links().filter(source=derived, type=Link.Type.DERIVED_FROM)
     limits = list(sources.values_list("target__visibility", flat=True))
+    return narrowest([Visibility.WORKSPACE, *(limits or [_as_made(derived)])])
+
+
+def _as_made(derived: Memory) -> str:
     made = Event.objects.filter(target_id=derived.id, type="memory.created").values_list("visibility", flat=True)
-    return narrowest([Visibility.WORKSPACE, *(limits or made or [derived.visibility])])
+    return str(derived.details.get("made") or made.first() or derived.visibility)

@@ -47,6 +47,7 @@ class OwnLimits(BaseModel):
 class Details(BaseModel):
     version: int = 1
     own: OwnLimits | None = None
+    made: Visibility = Visibility.WORKSPACE
     importance: float = 0
     sources: list[str] = []
     triple: Triple = Triple(subject="", predicate="", object="", subject_key="", object_key="")
