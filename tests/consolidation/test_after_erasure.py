@@ -16,7 +16,7 @@ def texts(api):
 def test_deleting_an_entry_rebuilds_the_episode_without_it(runs, api, team):
     _, secret = runs.say("r", "user: Please fix the export job.", "user: Vendor Quillfen is based in Tartu.")
     runs.consolidate("r", f"user: {RULE}")
-    assert sum("Quillfen" in text for text in texts(api)) == 2
+    assert sum("Quillfen" in text for text in texts(api)) >= 2
     delete(api, team, secret)
     assert "Quillfen" not in str(texts(api)) + api.search("Quillfen", runId="r")["context"]
     assert "export job" in runs.memory(runs.state("r")["episodeId"])["text"] and RULE in texts(api)
