@@ -14,8 +14,7 @@ from memories.recall.items import Entry
 from memories.recall.query import Query
 from memories.recall.scope import Scope
 from memories.speakers import is_assistant
-from memories.statements.cuts import ERASED, WITHHELD
-from memories.statements.wording import SearchedText, merged, phrases_of
+from memories.statements.wording import SearchedText, merged, phrases_of, without_gaps
 
 # The share of a fact's content by which the assistant's reply only says it back.
 ECHOED = 0.4
@@ -79,7 +78,7 @@ def _facts_said(entry: Entry, experience: Experience, facts: dict[UUID, Memory])
 def _rest(entry: Entry, said: Sequence[_Said], query: Query) -> Entry | None:
     """The part of a turn, outside its facts, that best fits the query. Any other entry stays whole."""
     text = entry.item.text
-    if not text.replace(ERASED, "").replace(WITHHELD, "").strip():
+    if not without_gaps(text).strip():
         return None
     # What has ended is still the answer to a question about the past.
     ended = [
