@@ -87,7 +87,11 @@ def recut_in(actor: Actor, copies: Collection[Memory], cause: Cause) -> None:
     if not copies:
         return
     statements = read_statements(statements_in(copies).filter(AFFECTED[cause]).distinct())
-    if statements:
+    if statements and cause is Cause.OUTDATED:
+        # Every consolidation comes here. No one has lost the right to these words, so echoes are not worth a search.
+        texts = cut_copies(statements, copies, cause)
+        save_texts(actor, {copy: texts[copy.id] for copy in copies if copy.id in texts})
+    elif statements:
         turns = stored_copies(statements, Q(kind=Kind.MESSAGE))
         _save_cuts(actor, statements, copies, cause, beside=[turn for turn in turns if turn not in copies])
 
@@ -100,13 +104,12 @@ def _save_cuts(
     actor: Actor, statements: Sequence[Statement], copies: Sequence[Memory], cause: Cause, beside: Sequence[Memory] = ()
 ) -> None:
     """The turns `beside` the copies only show in which words a statement was echoed."""
-    if not copies:
+    if not any(copy.cuts or _may_lose_words(copy, cause) for copy in copies):
         return
     turns: list[Memory | Entry] = [*beside]
     # Where turns are not kept, the entries show it for as long as they last.
-    unkept = {copy.run_id for copy in copies} - {
-        each.run_id for each in (*copies, *beside) if each.kind == Kind.MESSAGE
-    }
+    kept = {each.run_id for each in (*copies, *beside) if each.kind == Kind.MESSAGE}
+    unkept = {copy.run_id for copy in copies if _may_lose_words(copy, cause)} - kept
     with suppress(Unavailable):
         turns += [entry for run_id in unkept if run_id for entry in store.run_entries(actor.tenant_id, run_id)]
     texts = cut_copies(statements, [*copies, *turns], cause)
@@ -117,7 +120,10 @@ def cut_copies(statements: Sequence[Statement], copies: Sequence[Memory | Entry]
     """The new text of each copy that changes."""
     if not copies:
         return {}
-    by_id, repeats = {copy.id: copy for copy in copies}, Repeats(copies)
+    by_id, repeats = (
+        {copy.id: copy for copy in copies},
+        Repeats(each for each in copies if _may_lose_words(each, cause)),
+    )
     texts = {copy.id: cut_text(copy) for copy in copies}
     outdated = outdated_ids([each.memory for each in statements]) if cause is Cause.OUTDATED else set()
     cut_before = defaultdict(set)
@@ -125,7 +131,9 @@ def cut_copies(statements: Sequence[Statement], copies: Sequence[Memory | Entry]
         for cut in copy.cuts:
             cut_before[cut["statement"]].add(copy.id)
     for statement in statements:
-        memory, found = statement.memory, repeats.of(statement)
+        memory = statement.memory
+        # Lifting cuts needs no search.
+        found = repeats.of(statement) if memory.id in outdated or _is_limited(memory, cause) else {}
         for copy_id in cut_before[str(memory.id)].union(found):
             copy = by_id[copy_id]
             is_cut = _is_outdated(statement, copy) if memory.id in outdated else _is_withheld(memory, copy, cause)
@@ -137,6 +145,20 @@ def cut_copies(statements: Sequence[Statement], copies: Sequence[Memory | Entry]
 def outdated_ids(memories: Collection[Memory]) -> set[UUID]:
     ended = {memory.id for memory in memories if memory.superseded_from or memory.valid_to}
     return ended | updates_of(memories).keys()
+
+
+def _is_limited(statement: Memory, cause: Cause) -> bool:
+    limits = {
+        Cause.VISIBILITY: statement.visibility in RESTRICTED,
+        Cause.EXPIRY: statement.expires_at is not None,
+        Cause.STATUS: statement.status != Status.ACTIVE,
+    }
+    return limits.get(cause, False)
+
+
+def _may_lose_words(copy: Memory | Entry, cause: Cause) -> bool:
+    """A copy that is set aside itself stays whole, for whoever reviews it."""
+    return cause is not Cause.STATUS or copy.status == Status.ACTIVE
 
 
 def _is_outdated(statement: Statement, copy: Memory | Entry) -> bool:
@@ -158,8 +180,7 @@ def _is_withheld(statement: Memory, copy: Memory | Entry, cause: Cause) -> bool:
         # An entry's own end is not to be relied on: a legal hold suspends it.
         ends = None if isinstance(copy, Entry) else copy.expires_at
         return bool(statement.expires_at and not (ends and ends <= statement.expires_at))
-    # A copy that is set aside itself stays whole, for whoever reviews it.
-    return cause is Cause.STATUS and statement.status != Status.ACTIVE and copy.status == Status.ACTIVE
+    return _is_limited(statement, cause) and _may_lose_words(copy, cause)
 
 
 def text_fields(text: CutText) -> dict[str, Any]:

@@ -60,6 +60,8 @@ class Phrase:
 
     def repeats(self, other: "Phrase", share: float) -> bool:
         """Whether one of the two is the other or a part of it, or holds this share of it in other words."""
+        if self.stems.isdisjoint(other.stems):
+            return self.tokens == other.tokens
         shorter, longer = sorted((self, other), key=lambda each: len(each.tokens))
         is_clause = bool(shorter.stems) and len(shorter.tokens.split()) > 1 and shorter.tokens in longer.tokens
         is_reworded = any(
@@ -90,10 +92,20 @@ class SearchedText:
             (span, Phrase(line[label.end() :] if (label := _LINE_LABEL.match(line)) else line)) for span, line in lines
         ]
 
+    @cached_property
+    def _stems(self) -> frozenset[str]:
+        return frozenset().union(*(sentence.stems for _, sentence in self.sentences))
+
+    @cached_property
+    def _tokens(self) -> str:
+        return "".join(sentence.tokens for _, sentence in self.sentences)
+
     def quoting(self, phrase: Phrase) -> list[Span]:
         """Where it holds the phrase word for word, whatever the case and punctuation."""
         if not phrase.tokens.strip():
             return [span for span, sentence in self.sentences if sentence.text == phrase.text]
+        if phrase.tokens not in self._tokens:
+            return []
         wanted, found = phrase.tokens.split(), []
         for span in (span for span, sentence in self.sentences if phrase.tokens in sentence.tokens):
             tokens = list(_TOKEN.finditer(self.text, *span))
@@ -107,6 +119,8 @@ class SearchedText:
 
     def echoing(self, phrase: Phrase, share: float) -> list[Span]:
         """The sentences that hold this share of the phrase's content, in any wording."""
+        if len(phrase.stems & self._stems) < share * len(phrase.stems):
+            return []
         return [span for span, sentence in self.sentences if phrase.share_in(sentence) >= share]
 
     def behind(self, paraphrase: Phrase) -> list[Span]:

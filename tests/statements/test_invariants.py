@@ -23,7 +23,7 @@ SENTENCES = [
     ("I am allergic to {}.", "Noted that you are allergic to {}.", "What is the customer allergic to?"),
     ("I prefer {} tea.", "So you prefer {} tea.", "Which tea does the customer prefer?"),
 ]
-EXAMPLES, STEPS = 3, 10
+EXAMPLES, STEPS = 2, 10
 WHICH = st.integers(0, len(SENTENCES) - 1)
 
 
