@@ -71,6 +71,11 @@ def check_version(database: sqlite3.Connection) -> None:
         raise Invalid.field("file", "is a damaged database")
 
 
+def is_from_first_release(database: sqlite3.Connection) -> bool:
+    """That release cut no words out of a statement's copies."""
+    return all(column["name"] != "cuts" for column in database.execute("PRAGMA table_info(memories)"))
+
+
 def batches(database: sqlite3.Connection, table: str) -> Iterator[list[tuple[int, dict[str, Any]]]]:
     """Numbered rows. A table that an older export lacks has none."""
     if table in tables_in(database) or table == "memories":

@@ -12,6 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import ValidationError
 
+from consolidation.models import Bookmark
 from erasure.export.tables import EXPORTED
 from erasure.models import Claim
 from erasure.reconciling import reconcile_copies
@@ -28,7 +29,7 @@ from memories.statements.erasing import Said, without_erased
 from memories.statements.withholding import set_text, with_text
 from memories.writing.replays import text_tombstones
 from memories.writing.superseding import CURATED
-from memoryhub.imports.exported import FIELDS, batches, check_version, typed
+from memoryhub.imports.exported import FIELDS, batches, check_version, is_from_first_release, typed
 from memoryhub.imports.shapes import ImportReport
 from memoryhub.imports.storing import Progress, metered
 from tenants.actor import Actor
@@ -90,7 +91,10 @@ class Restore:
                 self._attach(table, batch)
         if self.report.imported and not self.report.dry_run:
             with tenant_context(self.actor.tenant_id):
-                reconcile_copies.enqueue(self.actor.workspace_id)
+                # Notes that no worker has read may be older than the last one that was.
+                Bookmark.objects.filter(workspace_id=self.actor.workspace_id).delete()
+                if is_from_first_release(self.database):
+                    reconcile_copies.enqueue(self.actor.workspace_id)
         if any(row.get("released_at") is None for batch in batches(self.database, "holds") for _, row in batch):
             self.report.warn("The export has legal holds in force, which are not imported. Place them again.")
 

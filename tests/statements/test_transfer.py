@@ -36,6 +36,22 @@ def test_narrowed_fact_stays_withheld_after_an_import_and_can_be_widened_there(s
     assert other.places(word) >= before - {"profiles"}
 
 
+def test_export_of_the_first_release_has_a_narrowed_fact_taken_out_of_its_copies(chat, moved):
+    word, fact = chat.book()
+    chat.change(fact, visibility="private")
+    database = sqlite3.connect(":memory:")
+    database.deserialize(chat.ada.export())
+    database.executescript(
+        """
+        UPDATE memories SET text = full_text WHERE full_text <> '';
+        ALTER TABLE memories DROP COLUMN full_text;
+        ALTER TABLE memories DROP COLUMN cuts;
+        """
+    )
+    other = moved(chat, database.serialize())
+    assert not other.places(word) and "message" in other.places("terrace")
+
+
 def test_corrected_fact_stays_out_of_recall_after_an_import(scene, moved):
     word, fact = scene.book()
     scene.ada.remember("I have no allergies.", supersedes=fact)
