@@ -55,11 +55,15 @@ read = Reader(CachedEmbedder())
 CONVERSATIONS = read_stories()
 STORIES = [*CONVERSATIONS, *read_topics()]
 WRITTEN_PAIRS = [*read_rows("pairs.txt"), *read_rows("conflicts.txt"), *read_rows("loose-conflicts.txt")]
-# Each with its fold. The pairs of one frame are in one fold.
+# Each with its fold. Most statements in use are on a subject that some frame covers, so only a third of the frames
+# are held out whole.
 PAIRS = [
-    (place % FOLDS, row)
-    for place, rows in enumerate([*([row] for row in WRITTEN_PAIRS), *framed_pairs()])
-    for row in rows
+    *((place % FOLDS, row) for place, row in enumerate(WRITTEN_PAIRS)),
+    *(
+        ((frame + place * bool(frame % 3)) % FOLDS, row)
+        for frame, rows in enumerate(framed_pairs())
+        for place, row in enumerate(rows)
+    ),
 ]
 
 
@@ -142,7 +146,7 @@ def first_examples() -> dict[str, list[Example]]:
     for place, (fold, (label, earlier, later)) in enumerate(PAIRS):
         text = later if place % 2 and place > len(WRITTEN_PAIRS) else earlier
         texts["sort"].append((text, SORTS.index("r" if _READS_AS_RULE.search(text) else "f"), fold))
-        if label == "conflict" and place < len(WRITTEN_PAIRS):
+        if label == "conflict" and place % 2:
             texts["single"].append((earlier, True, fold))
     texts["sort"] = list({row[0]: row for row in reversed(texts["sort"])}.values())
     read.all(text for rows in texts.values() for text, _, _ in rows)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.labelled import labelled_lines
 
-PAIRS_PER_FRAME = 44
+PAIRS_PER_FRAME = 60
 PEOPLE = ("Noor", "Ben", "Ilka", "The customer", "Mateo", "Yuki", "The user", "Sam")
 CORRECTING = ("Correction: {}", "Actually, {}", "No, {}", "Sorry, I meant {}", "Update: {}")
 ADDING = ("{} too.", "{} as well.", "Also, {}", "Actually, {} too.")

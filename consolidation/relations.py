@@ -15,7 +15,7 @@ from consolidation.distil.classifiers import fitted
 from consolidation.distil.endpoint import ModelFailed, configured_endpoint
 from consolidation.distil.facts import importance
 from consolidation.distil.judging import judge_by_model
-from consolidation.distil.language import LONGEST_SENTENCE, corrects_explicitly, specifics
+from consolidation.distil.language import DENIALS, LONGEST_SENTENCE, corrects_explicitly, specifics, words
 from consolidation.distil.reading import Reader
 from consolidation.neighbours import nearest
 from consolidation.sources import standing
@@ -185,8 +185,9 @@ def _time(memory: Memory) -> tuple[object, ...]:
     return memory.occurred_at, memory.recorded_at
 
 
-def _values(memory: Memory) -> set[str]:
-    return {word.casefold() for word in specifics(memory.text)} - {"user", "customer"}
+def _values(memory: Memory) -> tuple[set[str], bool]:
+    """Its names and numbers, and whether it denies: wordings that differ in these are never taken for one."""
+    return {word.casefold() for word in specifics(memory.text)}, not DENIALS.isdisjoint(words(memory.text.casefold()))
 
 
 def _are_comparable(first: Memory, second: Memory) -> bool:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from consolidation.distil.classifiers import Classifiers
-from consolidation.distil.language import MONTHS, WEEKDAYS, corrects_explicitly, overlap
+from consolidation.distil.language import DENIALS, MONTHS, WEEKDAYS, corrects_explicitly, overlap
 from consolidation.distil.reading import Features, Reader, Reading
 from memories.index.embedders import Vectors
 from memories.statements.wording import question_and_reply
@@ -29,7 +29,9 @@ _VALUE_TYPES = [
         r"\d",
     )
 ]
-_DENIALS = frozenset({"no", "not", "n't", "nt", "never", "without", "nothing", "none", "off", "stop", "quit"})
+_PART_SCALES = {"both": 0.8, "later": 0.6, "earlier": 0.25}
+# One word, with the two pairs that it is in, on either side.
+ONE_WORD_APART = 6
 
 
 class Judgement(NamedTuple):
@@ -124,7 +126,7 @@ class Side:
 
     @cached_property
     def denies(self) -> bool:
-        return any(word.text in _DENIALS for word in self.own.words)
+        return any(word.text in DENIALS for word in self.own.words)
 
 
 def judge(new: Side, known: Sequence[Side], *, new_is_later: bool = True) -> list[Judgement]:
@@ -154,7 +156,9 @@ def pair_features(earlier: Side, later: Side, contrasts: list[float] | None = No
     """For the classifier that takes two statements to share a subject, and tells how: one home, but many allergies."""
     old, new = earlier.vocabulary, later.vocabulary
     parts = {"both": old & new, "later": new - old, "earlier": old - new}
-    names = {f"{part} {word}": 0.25 if part == "earlier" else 0.5 for part, words in parts.items() for word in words}
+    names = {f"{part} {word}": _PART_SCALES[part] for part, words in parts.items() for word in words}
+    if len(old - new) + len(new - old) <= ONE_WORD_APART and earlier.whole.stems != later.whole.stems:
+        names |= {f"frame {word}": 1.0 for word in old & new}
     names |= {f"contrast {place}": float(value) for place, value in enumerate(contrasts or _contrasts(earlier, later))}
     names["alike"] = 4 * float(earlier.whole.vector @ later.whole.vector)
     return Features.of(names, (earlier.whole.vector + later.whole.vector) / 2)
@@ -172,7 +176,12 @@ def _contrasts(earlier: Side, later: Side) -> list[float]:
     for first, second in zip(earlier.roles, later.roles, strict=True):
         row += [bool(first & second), bool(first - second and second - first), bool(first and first == second)]
     old, new = earlier.whole.stems, later.whole.stems
-    row += [min(len(old & new), 3), len(old & new) / max(len(old), 1), len(old & new) / max(len(new), 1), old == new]
+    row += [
+        min(len(old & new), 3),
+        len(old & new) / max(len(old), 1),
+        len(old & new) / max(len(new), 1),
+        old == new and earlier.denies == later.denies,
+    ]
     # Where two wordings part: "at 9" and "at 10" end differently; "Ann is" and "Bo is" begin differently.
     matcher = SequenceMatcher(None, earlier.lemmas, later.lemmas, autojunk=False)
     edits = [tag for tag, *_ in matcher.get_opcodes()] or ["equal"]

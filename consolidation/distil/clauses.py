@@ -7,7 +7,7 @@ from consolidation.distil.classifiers import Classifiers
 from consolidation.distil.reading import SUBJECTS, Features, Reader, Reading
 from memories.index.passages import Span
 
-LIKELY_JOINT = 0.45
+LIKELY_JOINT = 0.35
 MOST_JOINTS = 8
 _JOINT = re.compile(
     r"(?:[,;]|\s[-–—]|—)\s*(?<![0-9],)(?:(?:oh )?(?:and|but|also|plus)\s+)*|\s(?:and|but|n)\s+(?:also\s+)?"
@@ -17,11 +17,11 @@ _POINTS_BACK = re.compile(r"(?:\w+ )?(?:s?he|they|it|that|him|her|them|his|their
 
 
 def joints(sentence: str) -> list[Span]:
-    """Where it could be parted: the commas and conjunctions with two words or more on either side."""
+    """Where it could be parted: the commas and conjunctions with a few words on either side."""
     found: list[Span] = []
     for joint in _JOINT.finditer(sentence):
         before, after = sentence[found[-1].end if found else 0 : joint.start()], sentence[joint.end() :]
-        if len(before.split()) > 1 and len(after.split()) > 1 and not _POINTS_BACK.match(after):
+        if len(before.split()) > 1 and len(after.split()) > 2 and not _POINTS_BACK.match(after):
             found.append(Span(*joint.span()))
     return found[:MOST_JOINTS]
 

@@ -37,6 +37,8 @@ FUNCTION_WORDS = word_set(
     now yet already again always any some all each every please let lets ok okay yes oh well s get got"""
 )
 
+DENIALS = word_set("no not n't nt never without nothing none off stop quit")
+
 _WORD = re.compile(r"[$£€]?/?\w+(?:(?:[.:/@+,_-]|://)\w+)*(?:%|(?<=[A-Za-z])[+#-]+(?!\w))?")
 _CONTRACTIONS = (
     (re.compile(r"\b(?:can't|cannot)\b", re.IGNORECASE), "can not"),

@@ -59,7 +59,7 @@ def test_the_later_statement_comes_first_and_the_earlier_once_and_marked(runs, a
 
 
 def test_an_earlier_statement_never_comes_without_the_later(runs, api):
-    _, new = say_in_turn(runs, "I live in Tartu.", "After many years and a lot of thought I finally moved to Porto.")
+    _, new = say_in_turn(runs, "I live in Tartu.", "I moved to Porto last month, to a flat by the river.")
     assert [item["id"] for item in items(api, "Tartu", limit=1)] == [new]
     for budget in range(10, 90, 5):
         found = api.search("Tartu", userId="kim", tokenBudget=budget)

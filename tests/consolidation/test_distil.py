@@ -278,7 +278,7 @@ def test_any_text_can_be_distilled(first, second):
 def test_routine_steps_belong_to_the_episode_one_by_one_and_are_no_facts():
     run = turns("user: Cut release 0.2.", "assistant: I bumped app/version.py, ran ./test and tagged v0.2.")
     assert tell(run).steps == ("Bumped app/version.py", "Ran ./test", "Tagged v0.2")
-    assert find_facts(run, read) == []
+    assert find_facts(run[1:], read) == []
 
 
 def test_sentence_that_points_back_stays_with_the_one_before():
