@@ -43,11 +43,12 @@ FOLDS = 5
 # In the order of `Sort`'s fields.
 SORTS = "frtecn"
 KEPT = "frta"
-RELATIONS = {"conflict": "replaces", "fine": "adds", "same": "repeats"}
+RELATIONS = {"conflict": "replaces", "fine": "adds", "same": "repeats", "unrelated": "unrelated"}
 # The pairs are all lasting statements, and have no label that says of which sort.
 _READS_AS_RULE = re.compile(
     r"(?i)\b(?:prefer|like|love|hate|always|never|don't|please|keep|from now on|can't stand)|^(?:use|call|reply)"
 )
+REQUESTS = ("Please {}", "We need to {}", "can u {}", "I want you to {}", "Help me {}", "Task: {}", "Time to {}")
 NETWORKS, HIDDEN_UNITS = 3, 32
 START = datetime(2025, 1, 6, tzinfo=UTC)
 
@@ -127,6 +128,11 @@ def first_examples() -> dict[str, list[Example]]:
                 texts["single"].append((text, "+" not in changes[unit.slot], fold))
             if question := question_before(story, unit):
                 replies.append((question, unit.text, unit.label == "a", fold))
+        for number, (_, question, is_task) in enumerate(story.questions):
+            asked = [question, REQUESTS[len(question) % len(REQUESTS)].format(question[0].lower() + question[1:])]
+            texts["sort"] += [
+                (each, SORTS.index("c"), fold) for each in (asked if is_task else asked[: number % 8 == 0])
+            ]
         if story.about == "person":
             said = (sentence for turn in story.turns if turn.role == "assistant" for sentence in sentences(turn.text))
             texts["finding"] += [(sentence, 0, fold) for sentence in said]
@@ -138,14 +144,18 @@ def first_examples() -> dict[str, list[Example]]:
     for fold, (label, question, reply) in folded(read_rows("replies.txt")):
         replies.append((question, reply, label == "settles", fold))
     for fold, transcript in folded([*read_transcripts(), *read_transcripts("loose-transcripts.txt")]):
-        for source in (source for source in transcript.sources if source.by_assistant):
+        for source in transcript.sources:
             facts = [fact for source_id, fact in transcript.facts if source_id == source.id]
             for sentence in sentences(source.text):
                 is_fact = any(sentence[:-1] in fact or fact[:-1] in sentence for fact in facts)
-                texts["finding"].append((sentence, is_fact, fold))
+                if source.by_assistant:
+                    texts["finding"].append((sentence, is_fact, fold))
+                elif source.by_user and not is_fact:
+                    texts["sort"].append((sentence, SORTS.index("c"), fold))
     for place, (fold, (label, earlier, later)) in enumerate(PAIRS):
         text = later if place % 2 and place > len(WRITTEN_PAIRS) else earlier
-        texts["sort"].append((text, SORTS.index("r" if _READS_AS_RULE.search(text) else "f"), fold))
+        if place < len(WRITTEN_PAIRS) or place % 3 == 0:
+            texts["sort"].append((text, SORTS.index("r" if _READS_AS_RULE.search(text) else "f"), fold))
         if label == "conflict" and place % 2:
             texts["single"].append((earlier, True, fold))
     texts["sort"] = list({row[0]: row for row in reversed(texts["sort"])}.values())
@@ -166,7 +176,7 @@ def first_examples() -> dict[str, list[Example]]:
 def pair_examples() -> Iterator[Example]:
     """Only pairs on one subject: 0 if the later adds to the earlier, 1 if it replaces it, and 2 if it repeats it."""
     pairs = [
-        (fold, ["fine", "conflict", "same"].index(label), earlier, later) for fold, (label, earlier, later) in PAIRS
+        (fold, {"conflict": 1, "same": 2}.get(label, 0), earlier, later) for fold, (label, earlier, later) in PAIRS
     ]
     for fold, story in folded(STORIES):
         for earlier, later in combinations((unit for unit in story.units if unit.slot), 2):
@@ -188,9 +198,13 @@ def matrix(examples: Sequence[Example]) -> csr_matrix:
 
 
 def fit_linear(examples: Sequence[Example], *, strength: float = 1.0) -> Vectors:
-    labels, weights = [each.label for each in examples], [each.weight for each in examples]
-    model = LogisticRegression(C=strength, max_iter=500).fit(matrix(examples), labels, weights)
-    weights = np.vstack([model.coef_.T, model.intercept_])
+    labels, counts = [each.label for each in examples], [each.weight for each in examples]
+    rows = matrix(examples)
+    # What only one example has teaches nothing, and leaving it out keeps the file small.
+    seen = np.flatnonzero(rows.getnnz(axis=0) > 1)
+    model = LogisticRegression(C=strength, max_iter=500).fit(rows[:, seen], labels, counts)
+    weights = np.zeros((FEATURES + 1, len(model.coef_)), np.float32)
+    weights[seen], weights[-1] = model.coef_.T, model.intercept_
     return np.hstack([np.zeros_like(weights), weights]) if weights.shape[1] == 1 else weights
 
 

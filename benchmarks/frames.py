@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.labelled import labelled_lines
 
-PAIRS_PER_FRAME = 60
+PAIRS_PER_FRAME = 40
 PEOPLE = ("Noor", "Ben", "Ilka", "The customer", "Mateo", "Yuki", "The user", "Sam")
 CORRECTING = ("Correction: {}", "Actually, {}", "No, {}", "Sorry, I meant {}", "Update: {}")
 ADDING = ("{} too.", "{} as well.", "Also, {}", "Actually, {} too.")
@@ -13,10 +13,18 @@ ADDING = ("{} too.", "{} as well.", "Also, {}", "Actually, {} too.")
 
 def framed_pairs() -> Iterator[list[list[str]]]:
     """For each frame, rows as in pairs.txt."""
-    for line in labelled_lines("frames.txt"):
-        count, states, changes, values, *things = (part.strip() for part in line.split("|"))
-        frame = _Frame(count == "one", states, changes, values, "".join(things))
-        yield [pair for _ in range(PAIRS_PER_FRAME) if (pair := frame.pair())[1] != pair[2] or pair[0] == "same"]
+    rows = ([part.strip() for part in line.split("|")] for line in labelled_lines("frames.txt"))
+    frames = [
+        _Frame(count == "one", states, changes, values, "".join(things))
+        for count, states, changes, values, *things in rows
+    ]
+    for frame in frames:
+        pairs = [frame.pair() for _ in range(PAIRS_PER_FRAME)]
+        pairs += [frame.alike_but_for_the_value(state) for state in frame.states * 4]
+        # Two things about one person are no rivals, however alike their wording.
+        strangers = frame.random.sample([each for each in frames if each is not frame and not each.overlaps(frame)], 14)
+        pairs += [["unrelated", frame.statement(), other.statement()] for other in strangers]
+        yield [pair for pair in pairs if pair[1] != pair[2] or pair[0] == "same"]
 
 
 class _Frame:
@@ -25,6 +33,18 @@ class _Frame:
         self.states, self.changes = (list(filter(None, each.split(" ; "))) for each in (states, changes))
         self.values = [value.replace(" /", ",").split("=") for value in values.split(", ")]
         self.things = things.split(", ")
+
+    def overlaps(self, other: "_Frame") -> bool:
+        """Frames that begin alike may be about one thing."""
+        return self.states[0].split()[:2] == other.states[0].split()[:2]
+
+    def statement(self) -> str:
+        return self.alike_but_for_the_value(self.random.choice(self.states))[1]
+
+    def alike_but_for_the_value(self, state: str) -> list[str]:
+        person, thing = self.random.choice(PEOPLE), self.random.choice(self.things)
+        both = (_filled(state, value[0], person, thing) for value in self.random.sample(self.values, 2))
+        return ["conflict" if self.has_one_value else "fine", *both]
 
     def pair(self) -> list[str]:
         pick, chance = self.random.choice, self.random.random

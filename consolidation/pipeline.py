@@ -22,8 +22,6 @@ from consolidation.turns import keep_turns
 from memories.learning.outcomes import run_signals
 from memories.models import Memory, Run, Status
 from memories.profiles import Topic, refresh_profile
-from memories.statements.cuts import Cause
-from memories.statements.withholding import outdated_ids, recut
 from memories.visibility import Audience
 from tenants import audit
 from tenants.actor import Actor
@@ -80,9 +78,6 @@ def consolidate_run(actor: Actor, run: Run) -> None:
         refresh_profile(actor, topic)
 
     with tenant_context(actor.tenant_id, lock=True):
-        # The summaries were made just now, from turns that still hold what these facts' successors replace.
-        summarised = Memory.objects.filter(id__any=Consolidation.objects.get(run=run).fact_ids, status=Status.ACTIVE)
-        recut(actor, summarised.filter(id__any=outdated_ids(list(summarised))), Cause.OUTDATED)
         causes = list(dict.fromkeys(fallbacks)) if unread else progress.fallbacks
         Consolidation.objects.filter(run=run).update(done_through=run.last_active_at, fallbacks=causes)
         audit.record(actor, "run.consolidated", run.id, sources=len(unread))

@@ -15,7 +15,14 @@ from consolidation.distil.classifiers import fitted
 from consolidation.distil.endpoint import ModelFailed, configured_endpoint
 from consolidation.distil.facts import importance
 from consolidation.distil.judging import judge_by_model
-from consolidation.distil.language import DENIALS, LONGEST_SENTENCE, corrects_explicitly, specifics, words
+from consolidation.distil.language import (
+    DENIALS,
+    LONGEST_SENTENCE,
+    content_stems,
+    corrects_explicitly,
+    specifics,
+    words,
+)
 from consolidation.distil.reading import Reader
 from consolidation.neighbours import nearest
 from consolidation.sources import standing
@@ -40,12 +47,15 @@ FACTS_PER_BATCH = 40
 NEIGHBOURS_OF_SAID, NEIGHBOURS_OF_NOTE = 20, 4
 # From these chances that one replaces the other: they are put in order, marked, and put before an operator.
 ORDERED, MARKED, DISPUTED = 0.007, 0.3, 0.6
-# A speaker who says that they are correcting something is believed sooner.
-CORRECTED = 0.3
-RESTATED, RELATED = 0.6, 0.5
+# A correction supersedes from this chance; sooner if its writer gave it that `kind`, and did not just open with "No,".
+CORRECTED, TAGGED_CORRECTED = 0.55, 0.25
+CARRIED_ON = 0.04
+RESTATED, RELATED = 0.5, 0.5
 MOST_LINKS_OF_A_TYPE = 5
 ASKED_OF_MODEL = 4
 CLASSIFIER, MODEL, CORRECTION = "classifier", "model", "correction"
+# "I prefer short answers" and "keep answers short" differ only in these.
+_WISHING = content_stems("prefer like want keep")
 
 
 @dataclass(frozen=True)
@@ -117,6 +127,7 @@ def _record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
     between = Link.objects.filter(source__any=ids, target__any=ids).exclude(type=Link.Type.DERIVED_FROM)
     judged = set(map(frozenset, between.values_list("source_id", "target_id")))
     links: list[Link] = []
+    considered = []
     for own in findings:
         fresh = [
             replace(each, earlier=now[each.earlier.id], later=now[each.later.id])
@@ -124,6 +135,7 @@ def _record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
             if {each.earlier.id, each.later.id} <= now.keys()
             and frozenset((each.earlier.id, each.later.id)) not in judged
         ]
+        considered.append(fresh)
         by_type = defaultdict(list)
         for place, finding in enumerate(fresh):
             judged.add(frozenset((finding.earlier.id, finding.later.id)))
@@ -134,6 +146,7 @@ def _record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
                 by_type[type].append(Link(type=type, source=finding.later, target=finding.earlier, method=method))
         links += [link for own_links in by_type.values() for link in own_links[:MOST_LINKS_OF_A_TYPE]]
     links = Link.objects.bulk_create(link for link in links if {link.source_id, link.target_id} <= now.keys())
+    links += Link.objects.bulk_create(_mark_successors(links, considered))
     for link in (link for link in links if link.type == Link.Type.CONTRADICTS):
         audit.record(actor, "conflict.opened", link.id)
     if marks := [link for link in links if link.type == Link.Type.UPDATES]:
@@ -143,27 +156,48 @@ def _record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
 
 
 def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
-    earlier, later, chances = finding.earlier, finding.later, finding.chances
-    # An assistant's word does not come before a person's, and a passing state replaces nothing.
-    may_order = is_assistant(later.speaker) <= is_assistant(earlier.speaker)
-    may_update = may_order and not later.valid_to
-    if (
-        chances.repeats >= RESTATED
-        and _values(earlier) == _values(later)
-        and Audience.of(earlier) == Audience.of(later)
-    ):
+    later, chances = finding.later, finding.chances
+    if _restates(finding):
         yield Link.Type.RESTATES, finding.method
-    elif chances.replaces >= MARKED and may_update:
+    elif chances.replaces >= MARKED and _may_update(finding):
         yield Link.Type.UPDATES, finding.method
         # What people say of themselves needs no one's decision.
         if chances.replaces >= DISPUTED and not (later.subject_id and later.source_kind == SourceKind.USER):
             yield Link.Type.CONTRADICTS, finding.method
     else:
         # A note says what it is about, so it needs no such guess.
-        if chances.replaces >= ORDERED and later.method != Memory.VERBATIM and may_order:
+        if chances.replaces >= ORDERED and later.method != Memory.VERBATIM and not is_assistant(later.speaker):
             yield Link.Type.FOLLOWS, finding.method
         if chances.unrelated <= RELATED:
             yield Link.Type.RELATED, finding.method
+
+
+def _restates(finding: Finding) -> bool:
+    earlier, later, chances = finding.earlier, finding.later, finding.chances
+    has_same_words = content_stems(earlier.text) - _WISHING == content_stems(later.text) - _WISHING
+    is_likely = chances.repeats + chances.replaces * has_same_words >= RESTATED
+    return is_likely and _values(earlier) == _values(later) and Audience.of(earlier) == Audience.of(later)
+
+
+def _mark_successors(links: Sequence[Link], findings: Sequence[list[Finding]]) -> list[Link]:
+    """What replaces or restates an old statement also replaces those that came in between, if it plausibly could."""
+    onto_old = [link for link in links if link.type in (Link.Type.UPDATES, Link.Type.RESTATES)]
+    between = standing_links(Link.Type.UPDATES).filter(target__any=[link.target_id for link in onto_old])
+    successors = list(between.values_list("target_id", "source_id"))
+    wanted = {(new, link.source_id) for link in onto_old for old, new in successors if old == link.target_id}
+    return [
+        Link(type=Link.Type.UPDATES, source=each.later, target=each.earlier, method=each.method)
+        for own in findings
+        for each in own
+        if (each.earlier.id, each.later.id) in wanted
+        and CARRIED_ON <= each.chances.replaces < MARKED
+        and _may_update(each)
+    ]
+
+
+def _may_update(finding: Finding) -> bool:
+    """A passing state replaces nothing, and an assistant's word does not replace a person's."""
+    return not finding.later.valid_to and is_assistant(finding.later.speaker) <= is_assistant(finding.earlier.speaker)
 
 
 def _mark_restatements(marks: Sequence[Link]) -> list[Link]:
@@ -185,9 +219,9 @@ def _time(memory: Memory) -> tuple[object, ...]:
     return memory.occurred_at, memory.recorded_at
 
 
-def _values(memory: Memory) -> tuple[set[str], bool]:
+def _values(memory: Memory) -> tuple[list[str], bool]:
     """Its names and numbers, and whether it denies: wordings that differ in these are never taken for one."""
-    return {word.casefold() for word in specifics(memory.text)}, not DENIALS.isdisjoint(words(memory.text.casefold()))
+    return [word.casefold() for word in specifics(memory.text)], not DENIALS.isdisjoint(words(memory.text.casefold()))
 
 
 def _are_comparable(first: Memory, second: Memory) -> bool:
@@ -208,6 +242,7 @@ def _corrects(finding: Finding) -> bool:
     old, new = finding.earlier, finding.later
     is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))
     reaches_all = Audience.of(old).sees(Audience.of(new)) and new.application_id in (None, old.application_id)
-    has_standing = not new.valid_to and is_assistant(new.speaker) <= is_assistant(old.speaker)
-    is_clear = finding.chances.replaces >= max(CORRECTED, finding.chances.adds)
-    return is_explicit and is_clear and reaches_all and has_standing and old.visibility != Visibility.TENANT
+    is_clear = finding.chances.replaces >= max(
+        CORRECTED if new.method in ("rules", MODEL) else TAGGED_CORRECTED, finding.chances.adds
+    )
+    return is_explicit and is_clear and reaches_all and _may_update(finding) and old.visibility != Visibility.TENANT

@@ -157,8 +157,12 @@ def pair_features(earlier: Side, later: Side, contrasts: list[float] | None = No
     old, new = earlier.vocabulary, later.vocabulary
     parts = {"both": old & new, "later": new - old, "earlier": old - new}
     names = {f"{part} {word}": _PART_SCALES[part] for part, words in parts.items() for word in words}
-    if len(old - new) + len(new - old) <= ONE_WORD_APART and earlier.whole.stems != later.whole.stems:
-        names |= {f"frame {word}": 1.0 for word in old & new}
+    if (
+        len(old - new) + len(new - old) <= ONE_WORD_APART
+        and earlier.whole.stems != later.whole.stems
+        and earlier.roles[0] == later.roles[0]
+    ):
+        names |= {f"frame {word}": 1.3 for word in old & new}
     names |= {f"contrast {place}": float(value) for place, value in enumerate(contrasts or _contrasts(earlier, later))}
     names["alike"] = 4 * float(earlier.whole.vector @ later.whole.vector)
     return Features.of(names, (earlier.whole.vector + later.whole.vector) / 2)

@@ -20,6 +20,7 @@ from consolidation.distil.material import Fact, Source
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Reader
 from consolidation.distil.replies import antecedent, leans_on, question_in, reply_features, topic_of
+from consolidation.distil.steps import action
 from consolidation.distil.validity import end_of_validity
 from memories.statements.wording import question_and_reply, with_question
 
@@ -97,7 +98,8 @@ class _Finder:
         """What an assistant found out in its work. Nothing that it says of itself or of the user is one."""
         for sentence in map(without_lead_in, sentences):
             is_finding = self._classifiers.chance("finding", self._read(sentence).features) >= LIKELY_FINDING
-            if is_finding and not _TALKS_OF_PEOPLE.search(sentence) and not sentence.endswith("?"):
+            is_step = action(sentence, by_tool=False, by_agent=True)
+            if is_finding and not (is_step or _TALKS_OF_PEOPLE.search(sentence) or sentence.endswith("?")):
                 yield replace(self._fact(source, sentence), importance=0.0)
 
     def statements(
@@ -149,7 +151,7 @@ class _Finder:
         reading = self._read(statement)
         sort = self._classifiers.sort(reading)
         is_deliberate = category_of(statement, sort) in DELIBERATE and not statement.endswith("?")
-        return sort.worth_keeping + is_deliberate * (sort.event + sort.chatter / 4) if reading.stems else 0.0
+        return sort.worth_keeping + is_deliberate * (sort.event + sort.chatter / 2) if reading.stems else 0.0
 
     def _settles(self, question: str, reply: str) -> bool:
         features = reply_features(self._read(question), self._read(reply))

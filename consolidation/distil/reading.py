@@ -16,7 +16,7 @@ from memories.index.embedding import embedder_for
 from tenants.jobs.kinds import JobError
 
 DIMENSIONS = 384
-HASHED_FEATURES = 8_192
+HASHED_FEATURES = 2**17
 FEATURES = DIMENSIONS + HASHED_FEATURES
 # How much each sort of feature counts, which is how little the fit holds it back.
 MEANING_SCALE, WORDS_SCALE, SYNTAX_SCALE = 3.0, 0.5, 0.3

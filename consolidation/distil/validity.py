@@ -12,9 +12,8 @@ from consolidation.distil.reading import Reading
 
 # A time given in UTC says nothing of the speaker's zone, where the day can end this much later.
 ZONE_ALLOWANCE = timedelta(hours=12)
-# Unless it says when it ends, a statement must be this likely to be temporary: if it says how long it lasts,
-# if it names a day that is counted from now, and if it names any other.
-WITH_LENGTH, WITH_NEAR_DAY, WITH_DAY = 0.12, 0.2, 0.45
+# How likely a statement must be to be temporary. The more its grammar and its words of time say so, the less.
+POSSIBLE, PLAUSIBLE, LIKELY = 0.03, 0.12, 0.5
 
 _UNTIL = r"(?:until|till?|thru|through|up to)"
 _NAMES_END = cue(
@@ -76,14 +75,17 @@ def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> dateti
 
 def _is_passing(statement: Reading, text: str, sort: Sort) -> bool:
     if _UNTIL_SOMETHING.search(text):
-        return sort.temporary >= WITH_LENGTH
+        return sort.temporary >= PLAUSIBLE
     if _LASTING.search(text) or _STARTS.search(text):
         return False
+    # "I have an exam" and "I'm on leave" tell of a state; "we keep logs" tells of what is always done.
+    is_state = any(word.lemma in ("be", "have", "need") for word in statement.roots)
+    is_routine = not is_state and any(word.tag in ("VBP", "VBZ") for word in statement.roots)
     if _LENGTH.search(text):
-        return sort.temporary >= WITH_LENGTH and not any(word.text in ("been", "had") for word in statement.words)
-    return sort.temporary >= (WITH_NEAR_DAY if _NEAR_DAY.search(text) else WITH_DAY) and not _is_past_or_habit(
-        statement
-    )
+        has_lasted = any(word.text in ("been", "had") for word in statement.words)
+        return sort.temporary >= (LIKELY if is_routine else PLAUSIBLE) and not has_lasted
+    least = (POSSIBLE if is_state else PLAUSIBLE) if _NEAR_DAY.search(text) else LIKELY
+    return sort.temporary >= least and not _is_past_or_habit(statement)
 
 
 def _is_past_or_habit(statement: Reading) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from memories.index.sql import array, fetch
 from memories.learning.trust import NEUTRAL, Tally, task_signature, trust
-from memories.models import FACT_KINDS, Link, Memory
+from memories.models import FACT_KINDS, Kind, Link, Memory
 from memories.recall.items import Entry
 from memories.recall.query import Query
 from memories.recall.rank import Hit, Ranking
@@ -76,7 +76,8 @@ class Experience:
         ranking.add(dict(zip(("trust", "stale", "support"), added, strict=True)))
 
     def facts_in(self, turn: Hit) -> list[UUID]:
-        return [fact_id for each in (turn.memory_id, *turn.duplicates) for fact_id in self.record(each).facts]
+        copies = (turn.memory_id, *turn.duplicates) if turn.passage.kind == Kind.MESSAGE else ()
+        return [fact_id for each in copies for fact_id in self.record(each).facts]
 
     def facts_before(self, turn: Hit) -> Sequence[UUID]:
         """Of an assistant's turn: the facts in the turn that it replies to."""

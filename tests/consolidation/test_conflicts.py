@@ -18,7 +18,7 @@ def conflict(runs):
 
 def places(api):
     items = api.search("Where does Alex live?", kinds=["fact"])["items"]
-    return {item["id"]: item["conflictsWith"] for item in items}
+    return {item["id"]: item["conflictsWith"] for item in items if "likes" not in item["text"]}
 
 
 def test_recall_marks_both_sides_of_a_conflict(conflict, api):
