@@ -132,7 +132,9 @@ class Statements(RuleBasedStateMachine):
     @invariant()
     def words_are_where_they_should_be(self):
         self.steps += 1
-        for api in () if self.is_checked else (self.scene.ada, self.scene.bob):
+        # Only narrowing sets the author apart from other agents.
+        author = [] if all(each.lacks("narrow") for each in self.statements) else [self.scene.ada]
+        for api in [] if self.is_checked else [self.scene.bob, *author]:
             depths = [each.hidden_to_depth(from_author=api is self.scene.ada) for each in self.statements]
             reads = self.scene.reads(api, max(*depths, Depth.RECORD))
             for statement, depth in zip(self.statements, depths, strict=True):
