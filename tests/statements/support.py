@@ -11,15 +11,18 @@ from tests.support import ALL_SCOPES, succeeded
 # Session entries that become turns, session entries that do not, and `POST /v1/conversations`.
 WAYS = ["kept entries", "entries", "conversation"]
 LONG_AGO = "2020-01-01T00:00:00Z"
-RARE_WORD = re.compile(r"\b\wo\wa\wux\b")
+ENDINGS = ("ux", "elk", "yth", "orq")
+RARE_WORD = re.compile(rf"\b\w{{5}}(?:{'|'.join(ENDINGS)})\b")
 _numbers = count()
 
 
 def rare_word():
-    """One that no other test uses, and that starts like no other: words that begin alike are taken for the same."""
+    """One that no other test uses. It is unlike the one before it, since words that are alike are taken for related."""
     number, consonants = next(_numbers), "bdfgklmnprstvz"
-    first, second, third = (consonants[number // len(consonants) ** place % len(consonants)] for place in range(3))
-    return f"{first}o{second}a{third}ux"
+    size = len(consonants)
+    places = (number, number // size + 5 * number, number // size**2 + 3 * number)
+    first, second, third = (consonants[place % size] for place in places)
+    return f"{first}{'aeiou'[number % 5]}{second}{'oia'[number % 3]}{third}{ENDINGS[number % len(ENDINGS)]}"
 
 
 class Depth(IntEnum):

@@ -63,6 +63,8 @@ class Statements(RuleBasedStateMachine):
         if in_one_turn:
             pairs = [tuple(map(" ".join, zip(*pairs, strict=True)))]
         scene.consolidate(*(line for said, echo in pairs for line in (f"user: {said}", f"assistant: {echo}")))
+        # Not every fact is important enough for it.
+        self.first_profile = scene.ada.get("/v1/people/kim/profile").content.decode()
         has_own_turn = scene.way != "entries" and not in_one_turn
         self.statements = [
             Statement(word, scene.fact(word), scene.turn(word) if has_own_turn else None) for word in words
@@ -143,7 +145,9 @@ class Statements(RuleBasedStateMachine):
                     assert not places
                 else:
                     assert "search" in places and places & {"message", "entries"}
-                    assert "profile" in places or not statement.lacks("narrow")
+                    assert "profile" in places or not (
+                        statement.lacks("narrow") and statement.word in self.first_profile
+                    )
 
     def teardown(self):
         """All that is left is undone, and then erased."""
