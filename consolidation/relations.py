@@ -7,6 +7,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from uuid import UUID
 
 from django.db.models import Q
 
@@ -29,7 +30,7 @@ from consolidation.sources import standing
 from memories.events import record_change
 from memories.index.traits import speaks_of_self
 from memories.lineage import standing_links
-from memories.models import FACT_KINDS, Kind, Link, Memory, SourceKind, Visibility
+from memories.models import FACT_KINDS, Kind, Link, Memory, SourceKind, Status, Visibility
 from memories.profiles import LEAST_IMPORTANCE
 from memories.speakers import ROLES, is_assistant
 from memories.statements.changes import supersede
@@ -83,12 +84,23 @@ def relate(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
         }
         with tenant_context(actor.tenant_id, lock=True):
             _record(actor, findings)
-            compared = list(Memory.objects.filter(id__any=[fact.id for fact in batch]).only("details", "speaker"))
-            for fact in compared:
-                weight = 0.0 if is_assistant(fact.speaker) else weighed.get(fact.id)
-                fact.details = {"importance": weight} | fact.details | {"compared": True}
-            Memory.objects.bulk_update(compared, ["details"])
+            _note_compared(batch, weighed)
     return failures
+
+
+def _note_compared(batch: Sequence[Memory], importances: dict[UUID, float]) -> None:
+    """A fact that replaces another is at least as important, or a profile would lose both."""
+    ids = [fact.id for fact in batch]
+    replacing = Link.objects.filter(source__any=ids, type__in=[Link.Type.UPDATES, Link.Type.REVISES], revoked_at=None)
+    inherited: dict[UUID, float] = defaultdict(float)
+    for fact_id, weight in replacing.values_list("source_id", "target__details__importance"):
+        inherited[fact_id] = max(inherited[fact_id], weight or 0)
+    facts = list(Memory.objects.filter(id__any=ids).exclude(status=Status.ERASED).only("details", "speaker", "method"))
+    for fact in facts:
+        own = fact.details.get("importance", importances.get(fact.id, 0))
+        is_assistants = is_assistant(fact.speaker) and fact.method not in (Memory.VERBATIM, "tagged")
+        fact.details |= {"importance": 0 if is_assistants else max(own, inherited[fact.id]), "compared": True}
+    Memory.objects.bulk_update(facts, ["details"])
 
 
 def _classified(actor: Actor, facts: Sequence[Memory], read: Reader) -> Iterator[list[Finding]]:

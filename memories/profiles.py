@@ -32,7 +32,7 @@ MOST_LINES = 24
 LONGEST_LINE = 300
 # A fact's `importance` is set when a worker reads it. Until then a note counts as middling.
 UNREAD_IMPORTANCE = 0.6
-LEAST_IMPORTANCE = 0.5
+LEAST_IMPORTANCE = 0.42
 ATTEMPTS = 3
 
 

@@ -71,7 +71,7 @@ def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers
 
 
 def importance(statement: str, read: Reader, classifiers: Classifiers | None = None) -> float:
-    """From 0.5 up for what is lasting enough for a profile, and highest for who someone is and what they must avoid."""
+    """Its claim to a place in a profile: how likely it is to last, and highest for who someone is and what they must avoid."""
     reading = read(question_and_reply(statement)[1])
     sort = (classifiers or fitted()).sort(reading)
     essential = max(float(reading.vector @ each.vector) for each in read.all(_ESSENTIALS))

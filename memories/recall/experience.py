@@ -59,6 +59,12 @@ class Experience:
         ids = [ranking.pool.memory_id(place) for place in places]
         before = {each for place in places if (each := self._replied_to(place)) is not None} - set(places)
         self._records = _without_hidden_rivals(scope, _load([*ids, *map(ranking.pool.memory_id, before)]))
+        # A fact is delivered in its turn's place, and a turn may be folded into its fact, so each needs the other's.
+        facts = (memory_id for place, memory_id in zip(places, ids, strict=True) if ranking.pool.is_distilled[place])
+        linked = {each for fact_id in facts for each in self.record(fact_id).sources}
+        linked.update(each for memory_id in ids for each in self.record(memory_id).facts)
+        if linked := linked - self._records.keys():
+            self._records |= _without_hidden_rivals(scope, _load(list(linked)))
         task, now = task_of(ranking.match.query), time.time()
         self._trust = {
             memory_id: trust((Tally._make(tally) for tally in record.tallies), now, task)

@@ -58,7 +58,7 @@ def why_left_out(found: Recall, memory_id: UUID) -> Omission | None:
         code = "nothing_relevant"
     elif any(memory_id in item.duplicates for item in found.context.items + cut):
         code = "duplicate"
-    elif not ranking.is_relevant[order[place]] or ranking.hit(order[place]).relevance < found.request.min_relevance:
+    elif (found.request.stops_early and not ranking.is_relevant[order[place]]) or ranking.hit(order[place]).relevance < found.request.min_relevance:
         code = "fell_away"
     else:
         code = "budget" if any(item.id == memory_id for item in cut) else "limit"

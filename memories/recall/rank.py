@@ -17,11 +17,12 @@ from memories.recall.weights import WEIGHTS
 # A match is relevant when its cosine, plus this much for holding all of the query's terms, reaches the floor.
 RELEVANCE_FLOOR = 0.26
 COVERAGE_WORTH = 0.4
-# People state things in other words than they are asked about, and there are few statements to mistake them for.
-DISTILLED_ALLOWANCE, STANDING_ALLOWANCE = 0.05, 0.05
+# People state things in other words than they are asked about. The more statements there are, the likelier one is to
+# come close by chance, so the allowance for that shrinks with their number.
+DISTILLED_ALLOWANCE, LESS_FOR_EACH_DOUBLING, STANDING_ALLOWANCE = 0.11, 0.018, 0.05
 # Relevance has fallen away at this far below the best score, or at this share of the best fit for what is no turn.
-GREATEST_SCORE_GAP = 100.0
-LEAST_SHARE_OF_FIT = 0.0
+GREATEST_SCORE_GAP = 11.0
+LEAST_SHARE_OF_FIT = 0.15
 REMARK_TERMS = 8
 
 
@@ -66,6 +67,8 @@ class Ranking:
         self.values["correction"] = correction_lift(self.match, plain)
         self.contributions = np.column_stack([self.values[name] * weight for name, weight in weights.items()])
         self._sum()
+        # Taken before experience is added, which reorders matches and hides none.
+        self._is_near_best = self.scores >= self.scores.max() - GREATEST_SCORE_GAP
 
     def add(self, contributions: Mapping[str, Numbers]) -> None:
         """Take in signals that are weighted already."""
@@ -95,7 +98,8 @@ class Ranking:
         fluent = [model for model, vector in match.query.vectors.items() if vector.fluency > 0.5]
         unembedded = ~np.isin(pool.column("model"), fluent)
         named = np.maximum(named, unembedded & (match.coverage > 0))
-        allowance = DISTILLED_ALLOWANCE * values["distilled"] + STANDING_ALLOWANCE * values["standing"]
+        for_each = max(DISTILLED_ALLOWANCE - LESS_FOR_EACH_DOUBLING * np.log2(max(values["distilled"].sum(), 1)), 0)
+        allowance = for_each * values["distilled"] + STANDING_ALLOWANCE * values["standing"]
         by_topic = values["topic"] + COVERAGE_WORTH * match.coverage
         fit = np.maximum((np.maximum(self.closeness, by_topic) + allowance) / RELEVANCE_FLOOR, named)
         return values["key"] if match.query.is_small_talk else fit
@@ -107,10 +111,11 @@ class Ranking:
     @property
     def is_relevant(self) -> Numbers:
         """A turn may be wanted for the talk around it, so its own fit counts only where statements speak for that talk."""
-        pool, is_near_best = self.pool, self.scores >= self.scores.max() - GREATEST_SCORE_GAP
+        pool = self.pool
         is_remark = pool.is_turn & (pool.column("memory_length") <= REMARK_TERMS) & pool.is_distilled.any()
-        least_fit = np.where(is_remark, 1, min(LEAST_SHARE_OF_FIT * self.relevance, 1) * ~pool.is_turn)
-        return is_near_best & (self.fits >= least_fit)
+        stands_alone = ~pool.is_turn & (self.values["entity_hop"] == 0)
+        least_fit = np.where(is_remark, 1, min(LEAST_SHARE_OF_FIT * self.relevance, 1) * stands_alone)
+        return self._is_near_best & (self.fits >= least_fit)
 
     def hit(self, memory: int) -> Hit:
         added = zip(self.names, self.contributions[memory].round(3).tolist(), strict=True)
@@ -129,11 +134,11 @@ class Ranking:
         place = self.pool.places.get(memory_id.bytes)
         return None if place is None else self.hit(place)
 
-    def best(self, count: int, *, fold: bool = True) -> list[Hit]:
-        """The first `count` relevant memories, each standing also for those that say the same."""
+    def best(self, count: int, *, fold: bool = True, only_relevant: bool = True) -> list[Hit]:
+        """The first `count` memories, each standing also for those that say the same."""
         likeness = self.pool.column("likeness").tolist()
         hits: dict[int, Hit] = {}
-        for memory in self.order[self.is_relevant[self.order]].tolist():
+        for memory in (self.order[self.is_relevant[self.order]] if only_relevant else self.order).tolist():
             gist = likeness[memory] if fold else memory
             if gist in hits:
                 hits[gist].duplicates.append(self.pool.memory_id(memory))

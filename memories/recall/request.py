@@ -17,7 +17,7 @@ class Search(Filters):
     )
     all_users: bool = Field(False, description="Cover every person's memories. Without it or `userId`, no one's.")
     run_id: Name | None = Field(None, description="Adds this run's session entries, and ties the receipt to it.")
-    limit: int = Field(20, ge=1, le=200)
+    limit: int = Field(20, ge=1, le=200, description="Unless it is given, a search also stops where relevance falls away.")
     token_budget: int = Field(2_000, ge=1, le=1_000_000, description="The context never takes more tokens than this.")
     asked_at: Time | None = Field(None, description='Anchors words like "last week"; by default, `asOf` or now.')
     messages: list[Message] = Field(
@@ -27,6 +27,10 @@ class Search(Filters):
     exclude: list[UUID] = Field([], max_length=1_000, description="Ids of memories that the prompt has already.")
     min_relevance: float = Field(0, ge=0, le=1, description="Leave out items whose `relevance` is below this.")
     explain: bool = Field(False, description="Show what each signal added to each score, and what was left out.")
+
+    @property
+    def stops_early(self) -> bool:
+        return "limit" not in self.model_fields_set
 
     @model_validator(mode="after")
     def _names_one_scope(self) -> "Search":

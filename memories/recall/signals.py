@@ -9,6 +9,7 @@ from memories.index.traits import Trait, speaks_of_self
 from memories.models import Kind
 from memories.recall.matching import Match, bm25, inverse_frequency
 from memories.recall.pool import Numbers
+from memories.speakers import is_assistant
 
 Signal = Callable[[Match], Numbers]
 SIGNALS: dict[str, Signal] = {}
@@ -207,3 +208,11 @@ def standing(match: Match) -> Numbers:
 def topic(match: Match) -> Numbers:
     """It is a distilled statement on the subject that the query asks about, in whatever words."""
     return match.topic
+
+
+@signal
+def assistant(match: Match) -> Numbers:
+    """An assistant said it, and there are statements of the people whom it spoke to."""
+    if not match.pool.is_distilled.any():
+        return np.zeros(match.pool.size)
+    return np.array([is_assistant(speaker) for speaker in match.pool.column("speaker").tolist()])

@@ -28,7 +28,7 @@ CHOSEN = {
     "correction": 1.0,
     "recency": 1.0,
     "distilled": 5.0,
-    "standing": 1.5,
+    "assistant": 0.0, "standing": 1.5,
     "topic": 10.0,
 }
 

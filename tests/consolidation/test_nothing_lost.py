@@ -47,11 +47,9 @@ def test_a_short_reply_comes_with_its_question(runs, api, is_sent_apart):
     if is_sent_apart:
         runs.consolidate("b")
     runs.consolidate("b", "user: the latter then", userId="kim")
-    texts = [item["text"] for item in api.search("Which day are the piano lessons?", userId="kim")["items"]]
-    reply = next(
-        place for place, text in enumerate(texts) if "Thursday or Saturday?" in text and "the latter then" in text
-    )
-    assert all("Tuesdays" not in text for text in texts[:reply])
+    found = api.search("Which day are the piano lessons?", userId="kim")["items"]
+    (reply,) = [item["text"] for item in found if "the latter then" in item["text"]]
+    assert "piano lessons. Thursday or Saturday?" in reply and "Tuesdays" not in found[0]["text"]
 
 
 def test_a_short_reply_comes_with_its_question_before_consolidation(api):
