@@ -116,8 +116,11 @@ def _classified(actor: Actor, facts: Sequence[Memory], read: Reader) -> Iterator
         before = [other for other in known[fact] if _time(other) < _time(fact)]
         judged = zip(before, judge(sides[fact], [sides[other] for other in before]), strict=True)
         yield [Finding(other, fact, chances) for other, chances in judged]
-        # It arrived late. Later facts that have yet to be compared will come to it by themselves.
-        after = [other for other in known[fact] if other not in before and other.details.get("compared")]
+        # It arrived late, or beside them. Later notes, and the later facts of its own run, come to it by themselves.
+        elsewhere = (
+            other for other in known[fact] if other.details.get("compared") or other.run_id not in (None, fact.run_id)
+        )
+        after = [other for other in elsewhere if other not in before]
         judged = zip(after, judge(sides[fact], [sides[other] for other in after], new_is_later=False), strict=True)
         yield [Finding(fact, other, chances) for other, chances in judged]
 

@@ -54,11 +54,12 @@ def why_left_out(found: Recall, memory_id: UUID) -> Omission | None:
     if ranking is None or place is None:
         return Omission("no_candidate")
     cut = [entry.item for entry in found.context.cut]
+    has_fallen_away = found.request.stops_early and not ranking.is_relevant[order[place]]
     if ranking.relevance < 1:
         code = "nothing_relevant"
     elif any(memory_id in item.duplicates for item in found.context.items + cut):
         code = "duplicate"
-    elif (found.request.stops_early and not ranking.is_relevant[order[place]]) or ranking.hit(order[place]).relevance < found.request.min_relevance:
+    elif has_fallen_away or ranking.hit(order[place]).relevance < found.request.min_relevance:
         code = "fell_away"
     else:
         code = "budget" if any(item.id == memory_id for item in cut) else "limit"

@@ -131,13 +131,20 @@ class Pool:
         return self.column("conversation") != 0
 
     @cached_property
+    def is_assistants(self) -> Numbers:
+        speakers = self.column("speaker").tolist()
+        named = set(filter(is_assistant, set(speakers)))
+        return np.array([speaker in named for speaker in speakers])
+
+    @cached_property
     def is_distilled(self) -> Numbers:
         """A lasting statement that consolidation took from what a person said."""
-        speakers = self.column("speaker").tolist()
-        by_person = (
-            np.array([not is_assistant(speaker) for speaker in speakers]) if self.column("is_derived").any() else False
+        is_derived = self.column("is_derived")
+        return (
+            is_derived & np.isin(self.column("kind"), FACT_KINDS) & ~self.is_assistants
+            if is_derived.any()
+            else is_derived
         )
-        return self.column("is_derived") & np.isin(self.column("kind"), FACT_KINDS) & by_person
 
     @cached_property
     def places(self) -> dict[bytes, int]:

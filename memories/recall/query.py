@@ -143,7 +143,7 @@ class Query:
     @property
     def is_task(self) -> bool:
         """It asks for something to be done or suggested, which a standing preference may bear on."""
-        return not _ASKS_FOR_A_FACT.search(self.text)
+        return not (_ASKS_FOR_A_FACT.search(self.text) or self.asks_about_past)
 
     @property
     def is_small_talk(self) -> bool:

@@ -100,7 +100,7 @@ class Ranking:
         named = np.maximum(named, unembedded & (match.coverage > 0))
         for_each = max(DISTILLED_ALLOWANCE - LESS_FOR_EACH_DOUBLING * np.log2(max(values["distilled"].sum(), 1)), 0)
         allowance = for_each * values["distilled"] + STANDING_ALLOWANCE * values["standing"]
-        by_topic = values["topic"] + COVERAGE_WORTH * match.coverage
+        by_topic = match.topic + COVERAGE_WORTH * match.coverage
         fit = np.maximum((np.maximum(self.closeness, by_topic) + allowance) / RELEVANCE_FLOOR, named)
         return values["key"] if match.query.is_small_talk else fit
 

@@ -3,6 +3,7 @@
 from typing import Annotated, Any
 from uuid import UUID
 
+from django.conf import settings
 from pydantic import AfterValidator, Field, model_validator
 
 from memories.filters import Filters
@@ -17,7 +18,9 @@ class Search(Filters):
     )
     all_users: bool = Field(False, description="Cover every person's memories. Without it or `userId`, no one's.")
     run_id: Name | None = Field(None, description="Adds this run's session entries, and ties the receipt to it.")
-    limit: int = Field(20, ge=1, le=200, description="Unless it is given, a search also stops where relevance falls away.")
+    limit: int = Field(
+        20, ge=1, le=200, description="Unless it is given, a search also stops where relevance falls away."
+    )
     token_budget: int = Field(2_000, ge=1, le=1_000_000, description="The context never takes more tokens than this.")
     asked_at: Time | None = Field(None, description='Anchors words like "last week"; by default, `asOf` or now.')
     messages: list[Message] = Field(
@@ -30,7 +33,8 @@ class Search(Filters):
 
     @property
     def stops_early(self) -> bool:
-        return "limit" not in self.model_fields_set
+        """A reranker is there to find what our own ranking puts low."""
+        return "limit" not in self.model_fields_set and not settings.RERANK_URL
 
     @model_validator(mode="after")
     def _names_one_scope(self) -> "Search":

@@ -33,11 +33,13 @@ class Selection:
         """More than are wanted, since a turn may come to nothing once its facts are taken out of it."""
         is_derived = self._ranking.pool.column("is_derived").any()
         count = (DEPTH if is_derived else 1) * wanted + len(self._excluded)
-        hits = self._ranking.best(count, fold=not self._request.include_superseded, only_relevant=self._request.stops_early)
+        hits = self._ranking.best(
+            count, fold=not self._request.include_superseded, only_relevant=self._request.stops_early
+        )
         hits = self._with_their_other_halves(hits)
         if is_derived and not self._request.kinds:
             hits = self._without_summaries_of_no_use(self._with_facts_before_their_turns(hits))
-        return [hit for hit in hits if self._is_wanted(hit)][: count]
+        return [hit for hit in hits if self._is_wanted(hit)][:count]
 
     def _is_wanted(self, hit: Hit) -> bool:
         sources = self._experience.record(hit.memory_id).sources if hit.is_distilled else ()
@@ -82,7 +84,9 @@ class Selection:
             placed.setdefault(fact.memory_id, fact)
             for turn_id in self._experience.record(fact.memory_id).sources if fact.is_distilled else ():
                 if turn_id not in placed and (turn := by_id.get(turn_id) or self._ranking.hit_of(turn_id)):
-                    turn.is_spoken_for = turn.closeness <= BETTER_THAN_ITS_FACTS * fact.closeness or turn_id not in by_id
+                    turn.is_spoken_for = (
+                        turn.closeness <= BETTER_THAN_ITS_FACTS * fact.closeness or turn_id not in by_id
+                    )
                     placed.setdefault(turn.memory_id, turn)
 
         for hit in hits:

@@ -9,7 +9,6 @@ from memories.index.traits import Trait, speaks_of_self
 from memories.models import Kind
 from memories.recall.matching import Match, bm25, inverse_frequency
 from memories.recall.pool import Numbers
-from memories.speakers import is_assistant
 
 Signal = Callable[[Match], Numbers]
 SIGNALS: dict[str, Signal] = {}
@@ -19,7 +18,7 @@ WINDOW = {-2: 0.5, -1: 0.8, 1: 0.4, 2: 0.3}
 SELF_SPEAKERS = {"user", "human"}
 HOP_LEADERS = 3
 HOP_MOST_HOLDERS = 8
-IMPERSONAL = 0.4
+LESSER = 0.3
 RECENCY_HALF_LIFE_DAYS = 90
 
 
@@ -187,32 +186,42 @@ def recency(match: Match) -> Numbers:
     return freshness if match.query.wants_latest else freshness * ~match.pool.is_turn / 3
 
 
+def _precedence(match: Match) -> Numbers:
+    """How far each distilled statement comes before the talk around it.
+
+    Less in a search about a person if it is about no one; and less where people talk to each other, since their
+    turns tell of far more than lasts.
+    """
+    pool = match.pool
+    if not pool.is_distilled.any():
+        return np.zeros(pool.size)
+    is_between_people = (
+        not (pool.is_assistants.any() or match.spoken_by(set(SELF_SPEAKERS)).any()) and pool.is_turn.any()
+    )
+    return pool.is_distilled * np.where(
+        (pool.column("is_personal") < match.query.is_personal) | is_between_people, LESSER, 1
+    )
+
+
 @signal
 def distilled(match: Match) -> Numbers:
-    """Consolidation took it from what a person said, as worth keeping. It has no turns around it to speak for it.
+    """Consolidation took it from what a person said, as worth keeping."""
+    return _precedence(match)
 
-    In a search about a person, what is about no one counts for less.
-    """
-    return match.pool.is_distilled * np.where(
-        match.pool.column("is_personal") >= match.query.is_personal, 1, IMPERSONAL
-    )
+
+@signal
+def topic(match: Match) -> Numbers:
+    """It is such a statement, on the subject that the query asks about in whatever words."""
+    return _precedence(match) * match.topic
 
 
 @signal
 def standing(match: Match) -> Numbers:
     """The query sets a task, and it is a preference or rule that someone stated, which a task seldom names."""
-    return distilled(match) * (match.pool.column("kind") == Kind.PREFERENCE.value) * match.query.is_task
-
-
-@signal
-def topic(match: Match) -> Numbers:
-    """It is a distilled statement on the subject that the query asks about, in whatever words."""
-    return match.topic
+    return _precedence(match) * (match.pool.column("kind") == Kind.PREFERENCE.value) * match.query.is_task
 
 
 @signal
 def assistant(match: Match) -> Numbers:
     """An assistant said it, and there are statements of the people whom it spoke to."""
-    if not match.pool.is_distilled.any():
-        return np.zeros(match.pool.size)
-    return np.array([is_assistant(speaker) for speaker in match.pool.column("speaker").tolist()])
+    return match.pool.is_assistants & match.pool.is_distilled.any()

@@ -21,16 +21,11 @@ FITTED = {
 }
 
 # Set by hand, since they state a policy: a key outranks everything, an exact identifier its look-alikes,
-# a correction what it overrides, recency only settles near ties, and what people stated comes before the talk around it.
-CHOSEN = {
-    "key": 20.0,
-    "identifier": 3.0,
-    "correction": 1.0,
-    "recency": 1.0,
-    "distilled": 5.0,
-    "assistant": 0.0, "standing": 1.5,
-    "topic": 10.0,
-}
+# a correction what it overrides, and recency only settles near ties.
+CHOSEN = {"key": 20.0, "identifier": 3.0, "correction": 1.0, "recency": 1.0}
+# These count only once runs are consolidated. More of them finds more of what lasts, and fewer of the turns that
+# tell of single events.
+CHOSEN |= {"distilled": 1.5, "topic": 4.0, "standing": 2.0, "assistant": -2.0}
 
 WEIGHTS = FITTED | CHOSEN
 

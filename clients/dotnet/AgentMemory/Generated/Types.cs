@@ -380,6 +380,7 @@ public sealed record Item
     public IReadOnlyList<string> Duplicates { get; init; } = default!;
     public bool InSession { get; init; } = default!;
     public double Trust { get; init; } = default!;
+    public string State { get; init; } = default!;
     public bool Stale { get; init; } = default!;
     public IReadOnlyList<string> ConflictsWith { get; init; } = default!;
     public IReadOnlyList<string> UpdatedBy { get; init; } = default!;

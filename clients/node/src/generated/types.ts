@@ -393,6 +393,8 @@ export interface Item {
   inSession: boolean;
   /** From 0 to 1: how well it has served tasks like this one. */
   trust: number;
+  /** active, stale, superseded, or expired if it tells of a state that has ended */
+  state: string;
   /** It was reported as outdated, or has long gone unused. */
   stale: boolean;
   /** Memories that seem to contradict it, until someone decides. */
@@ -629,7 +631,7 @@ export interface Recalled {
   blocks: Array<Block>;
   /** Blocks that did not fit in half the budget. */
   blocksLeftOut: Array<BlockName>;
-  /** Best first. */
+  /** Best first; but of statements on one subject, the later comes first. */
   items: Array<Item>;
   /** What was unavailable, and so made this recall weaker. */
   warnings: Array<string>;
@@ -941,6 +943,7 @@ export interface SearchOptions {
   allUsers?: boolean;
   /** Adds this run's session entries, and ties the receipt to it. */
   runId?: string | null;
+  /** Unless it is given, a search also stops where relevance falls away. */
   limit?: number;
   /** The context never takes more tokens than this. */
   tokenBudget?: number;

@@ -345,6 +345,7 @@ class Item(Record):
     duplicates: list[str]
     in_session: bool
     trust: float
+    state: str
     stale: bool
     conflicts_with: list[str]
     updated_by: list[str]
