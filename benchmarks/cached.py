@@ -16,7 +16,9 @@ class CachedEmbedder(Embedder):
         super().__init__(self.inner.spec)
         settings.CACHE_DIR.mkdir(parents=True, exist_ok=True)
         self.cache = sqlite3.connect(
-            settings.CACHE_DIR / f"benchmark-vectors-{model_number(self.spec, 0)}.sqlite", timeout=600
+            settings.CACHE_DIR / f"benchmark-vectors-{model_number(self.spec, 0)}.sqlite",
+            timeout=600,
+            check_same_thread=False,
         )
         self.cache.execute("CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)")
 

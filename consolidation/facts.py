@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import F
 
 from consolidation.distil.material import Fact, Source
+from consolidation.distil.reading import Reader
 from consolidation.distil.triples import triple_details
 from consolidation.models import Consolidation
 from consolidation.sources import Said, add_sources, as_sources, derive, rechecked, save, standing
@@ -43,7 +44,9 @@ class _Candidate:
         return self.memory is self.said[0]
 
 
-def keep_facts(actor: Actor, run: Run, said: Sequence[Said], unread: Sequence[Said], facts: Sequence[Fact]) -> None:
+def keep_facts(
+    actor: Actor, run: Run, said: Sequence[Said], unread: Sequence[Said], facts: Sequence[Fact], read: Reader
+) -> None:
     """Of these facts, those whose last source is unread."""
     said_by_id, source_by_id = {str(each.id): each for each in said}, {source.id: source for source in as_sources(said)}
     order = {source_id: place for place, source_id in enumerate(said_by_id)}
@@ -60,7 +63,9 @@ def keep_facts(actor: Actor, run: Run, said: Sequence[Said], unread: Sequence[Sa
     for batch in _batches(unread):
         candidates = [candidate for each in batch for candidate in by_last_source[str(each.id)]]
         unsaved = [candidate for candidate in candidates if not candidate.is_stored]
-        for candidate, prepared in zip(unsaved, indexing.prepare([each.memory for each in unsaved]), strict=True):
+        for candidate, prepared in zip(
+            unsaved, indexing.prepare([each.memory for each in unsaved], read.for_index), strict=True
+        ):
             candidate.prepared = prepared
         with rechecked(actor, [*batch, *(source for candidate in candidates for source in candidate.said)]):
             progress = Consolidation.objects.get(run=run)

@@ -52,7 +52,7 @@ def consolidate_run(actor: Actor, run: Run) -> None:
     read, told = set(progress.read_ids), set(progress.told_ids)
     unread, untold = ([each for each in said if each.id not in done] for done in (read, told))
     readings = [distilled(*(each.id for each in group)) for group in by_audience(_with_context(unread, said))]
-    keep_facts(actor, run, said, unread, [fact for each in readings if each for fact in each.facts])
+    keep_facts(actor, run, said, unread, [fact for each in readings if each for fact in each.facts], reader)
     with tenant_context(actor.tenant_id):
         facts = standing(actor).filter(id__any=Consolidation.objects.get(run=run).fact_ids)
         uncompared = list(facts.exclude(details__has_key="compared").order_by("occurred_at", "recorded_at"))

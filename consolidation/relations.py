@@ -7,6 +7,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from uuid import UUID
 
 from django.db.models import Q
@@ -43,9 +44,10 @@ from tenants.context import tenant_context
 
 logger = logging.getLogger(__name__)
 
-FACTS_PER_BATCH = 40
-# People word a change loosely, so what they said is compared with more neighbours than a note is.
-NEIGHBOURS_OF_SAID, NEIGHBOURS_OF_NOTE = 20, 4
+# Each batch holds the tenant's lock for a moment.
+FACTS_PER_LOOKUP, FACTS_PER_BATCH = 200, 40
+# People word a change loosely, so what they said is compared with more neighbours than notes, or a very long run, are.
+NEIGHBOURS, FEW_NEIGHBOURS = 20, 5
 # From these chances that one replaces the other: they are put in order, marked, and put before an operator.
 ORDERED, MARKED, DISPUTED = 0.007, 0.3, 0.6
 # A correction supersedes from this chance; sooner if its writer gave it that `kind`, and did not just open with "No,".
@@ -70,21 +72,25 @@ class Finding:
 def relate(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
     """Compare saved facts with what is known. Call it outside any transaction. Gives the ways in which a model failed."""
     failures: list[str] = []
-    for start in range(0, len(facts), FACTS_PER_BATCH):
-        batch = facts[start : start + FACTS_PER_BATCH]
-        findings = list(_classified(actor, batch, read))
-        try:
-            findings = findings if failures else _asked_of_model(findings)
-        except ModelFailed as failure:
-            logger.warning("The chat model failed (%s); judging changes by the classifier", failure)
-            failures.append(str(failure))
-        unread = (fact for fact in batch if "importance" not in fact.details)
-        weighed = {
-            fact.id: max(importance(fact.text, read), LEAST_IMPORTANCE * (fact.method != "rules")) for fact in unread
-        }
-        with tenant_context(actor.tenant_id, lock=True):
-            _record(actor, findings)
-            _note_compared(batch, weighed)
+    for start in range(0, len(facts), FACTS_PER_LOOKUP):
+        compared = _classified(
+            actor, facts[start : start + FACTS_PER_LOOKUP], read, is_bulk=len(facts) > FACTS_PER_LOOKUP
+        )
+        while batch := dict(islice(compared, FACTS_PER_BATCH)):
+            findings = [own for both in batch.values() for own in both]
+            try:
+                findings = findings if failures else _asked_of_model(findings)
+            except ModelFailed as failure:
+                logger.warning("The chat model failed (%s); judging changes by the classifier", failure)
+                failures.append(str(failure))
+            unread = (fact for fact in batch if "importance" not in fact.details)
+            weighed = {
+                fact.id: max(importance(fact.text, read), LEAST_IMPORTANCE * (fact.method != "rules"))
+                for fact in unread
+            }
+            with tenant_context(actor.tenant_id, lock=True):
+                _record(actor, findings)
+                _note_compared(list(batch), weighed)
     return failures
 
 
@@ -103,26 +109,33 @@ def _note_compared(batch: Sequence[Memory], importances: dict[UUID, float]) -> N
     Memory.objects.bulk_update(facts, ["details"])
 
 
-def _classified(actor: Actor, facts: Sequence[Memory], read: Reader) -> Iterator[list[Finding]]:
-    """For each fact, how it stands to each of its neighbours."""
+def _classified(
+    actor: Actor, facts: Sequence[Memory], read: Reader, *, is_bulk: bool
+) -> Iterator[tuple[Memory, list[list[Finding]]]]:
+    """For each fact, how it stands to its earlier neighbours, and to its later ones."""
     short = [fact for fact in facts if len(fact.text) <= LONGEST_SENTENCE]
-    counts = {fact: NEIGHBOURS_OF_SAID if fact.subject_id or fact.run_id else NEIGHBOURS_OF_NOTE for fact in short}
+    counts = {
+        fact: NEIGHBOURS if (fact.subject_id or fact.run_id) and not is_bulk else FEW_NEIGHBOURS for fact in short
+    }
     with tenant_context(actor.tenant_id):
         near = nearest(actor, standing(actor).filter(kind__in=FACT_KINDS, full_text=""), counts)
-    known = {fact: [other for other in near[fact] if _are_comparable(fact, other)] for fact in short}
-    every = list({*(fact for fact in short if known[fact]), *(other for own in known.values() for other in own)})
+    known = {fact: [other for other in near.get(fact, ()) if _are_comparable(fact, other)] for fact in facts}
+    every = list({*(fact for fact in facts if known[fact]), *(other for own in known.values() for other in own)})
     sides = dict(zip(every, Side.all([(each.text, each.occurred_at) for each in every], read, fitted()), strict=True))
-    for fact in (fact for fact in short if known[fact]):
+
+    def judged(fact: Memory, others: list[Memory], *, is_later: bool) -> list[Finding]:
+        chances = judge(sides[fact], [sides[other] for other in others], new_is_later=is_later) if others else []
+        pairs = ((other, fact) if is_later else (fact, other) for other in others)
+        return [Finding(*pair, each) for pair, each in zip(pairs, chances, strict=True)]
+
+    for fact in facts:
         before = [other for other in known[fact] if _time(other) < _time(fact)]
-        judged = zip(before, judge(sides[fact], [sides[other] for other in before]), strict=True)
-        yield [Finding(other, fact, chances) for other, chances in judged]
         # It arrived late, or beside them. Later notes, and the later facts of its own run, come to it by themselves.
         elsewhere = (
-            other for other in known[fact] if other.details.get("compared") or other.run_id not in (None, fact.run_id)
+            each for each in known[fact] if each.details.get("compared") or each.run_id not in (None, fact.run_id)
         )
         after = [other for other in elsewhere if other not in before]
-        judged = zip(after, judge(sides[fact], [sides[other] for other in after], new_is_later=False), strict=True)
-        yield [Finding(fact, other, chances) for other, chances in judged]
+        yield fact, [judged(fact, before, is_later=True), judged(fact, after, is_later=False)]
 
 
 def _asked_of_model(findings: list[list[Finding]]) -> list[list[Finding]]:

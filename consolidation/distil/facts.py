@@ -8,7 +8,7 @@ import numpy as np
 
 from consolidation.distil.categories import DELIBERATE, category_of
 from consolidation.distil.classifiers import Classifiers, fitted
-from consolidation.distil.clauses import clauses
+from consolidation.distil.clauses import between, clauses, joints
 from consolidation.distil.language import (
     EXPLICIT_CORRECTION,
     content_stems,
@@ -19,16 +19,21 @@ from consolidation.distil.language import (
 from consolidation.distil.material import Fact, Source
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Reader
-from consolidation.distil.replies import antecedent, leans_on, question_in, reply_features, topic_of
+from consolidation.distil.replies import SHORT_REPLY_WORDS, antecedent, leans_on, question_in, reply_features, topic_of
 from consolidation.distil.steps import action
 from consolidation.distil.validity import end_of_validity
+from memories.index.traits import speaks_of_self
+from memories.speakers import ROLES
 from memories.statements.wording import question_and_reply, with_question
 
 # A statement that is missed is still found in its turn, but too many facts crowd a context.
 WORTH_KEEPING = 0.35
-# Below this, a sentence is not searched for a clause that is worth keeping.
-WORTH_PARTING = 0.1
+# People chat with each other far more than with an assistant, and the classifier was fitted on the latter.
+WORTH_KEEPING_AMONG_PEOPLE = 0.7
+# A sentence that falls short by no more than this is searched for a clause that does not.
+WORTH_PARTING = 0.25
 LIKELY_SETTLING = 0.25
+LONGEST_SETTLING_WORDS = 14
 SETTLED_IMPORTANCE = 0.55
 LIKELY_FINDING = 0.5
 # An assistant's long answer is mostly general explanation, which it can give again.
@@ -44,15 +49,16 @@ _ESSENTIALS = (
     *("I am allergic to nuts.", "I have a medical condition.", "I use a wheelchair.", "I am vegetarian."),
 )
 _TALKS_OF_PEOPLE = re.compile(r"\b(?:i am|i['’]m|my|me|you|your)\b", re.IGNORECASE)
+_ADDRESSES = re.compile(r"\byour?\b|!$", re.IGNORECASE)
 # A sentence that ends by pointing back means nothing without the one before it.
 _POINTS_BACK = re.compile(r"\b(?:for|do|of|with|about) (?:that|this|it)\W*$|\binstead\W*$", re.IGNORECASE)
 
 
 def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers | None = None) -> list[Fact]:
     """A tagged source is a fact as it stands; the others are read sentence by sentence."""
-    finder = _Finder(read, classifiers or fitted())
+    finder = _Finder(read, classifiers or fitted(), is_among_people=_is_among_people(sources))
     said = [(source, _sentences(source)) for source in sources]
-    read.all(without_lead_in(sentence) for source, own in said for sentence in own if _is_read(source))
+    finder.read_ahead([(source, without_lead_in(each)) for source, own in said for each in own if _is_read(source)])
     found: list[Fact] = []
     earlier: list[tuple[Source, str]] = []
     for place, (source, sentences) in enumerate(said):
@@ -78,6 +84,11 @@ def importance(statement: str, read: Reader, classifiers: Classifiers | None = N
     return round(sort.lasting * (0.8 + 0.2 * float(np.clip((essential - 0.2) / 0.3, 0, 1))), 3)
 
 
+def _is_among_people(sources: Sequence[Source]) -> bool:
+    speakers = {source.speaker.casefold() for source in sources} - {""}
+    return len(speakers) > 1 and speakers.isdisjoint(ROLES)
+
+
 def _sentences(source: Source) -> list[str]:
     return [] if source.by_tool else [source.text[start:end] for start, end in own_sentences(source.text)]
 
@@ -87,8 +98,28 @@ def _is_read(source: Source) -> bool:
 
 
 class _Finder:
-    def __init__(self, read: Reader, classifiers: Classifiers) -> None:
-        self._read, self._classifiers = read, classifiers
+    def __init__(self, read: Reader, classifiers: Classifiers, *, is_among_people: bool) -> None:
+        self._read, self._classifiers, self._is_among_people = read, classifiers, is_among_people
+        self._least_worth = WORTH_KEEPING_AMONG_PEOPLE if is_among_people else WORTH_KEEPING
+
+    def read_ahead(self, said: Sequence[tuple[Source, str]]) -> None:
+        """Many sentences at once are read several times quicker."""
+        sentences = [sentence for source, sentence in said if self._may_state(sentence) and not source.by_assistant]
+        self._read.all(
+            [*sentences, *(sentence for source, sentence in said if source.by_assistant and _may_be_finding(sentence))]
+        )
+        parted = [sentence for sentence in sentences if self._worth(sentence) >= self._least_worth - WORTH_PARTING]
+        self._read.all(each[start:end] for each in parted for start, end in between(each, joints(each)))
+
+    def _may_state(self, sentence: str) -> bool:
+        """A plain question does not; nor, among people, do a few words or a compliment."""
+        if (
+            self._is_among_people
+            and not speaks_of_self(sentence)
+            and (len(sentence.split()) < 5 or _ADDRESSES.search(sentence))
+        ):
+            return False
+        return bool(content_stems(sentence)) and not (sentence.endswith("?") and not joints(sentence))
 
     def tagged(self, source: Source) -> Fact:
         fact = self._fact(source, source.text)
@@ -97,9 +128,10 @@ class _Finder:
     def findings(self, source: Source, sentences: list[str]) -> Iterator[Fact]:
         """What an assistant found out in its work. Nothing that it says of itself or of the user is one."""
         for sentence in map(without_lead_in, sentences):
-            is_finding = self._classifiers.chance("finding", self._read(sentence).features) >= LIKELY_FINDING
-            is_step = action(sentence, by_tool=False, by_agent=True)
-            if is_finding and not (is_step or _TALKS_OF_PEOPLE.search(sentence) or sentence.endswith("?")):
+            if (
+                _may_be_finding(sentence)
+                and self._classifiers.chance("finding", self._read(sentence).features) >= LIKELY_FINDING
+            ):
                 yield replace(self._fact(source, sentence), importance=0.0)
 
     def statements(
@@ -107,7 +139,7 @@ class _Finder:
     ) -> list[Fact]:
         found: list[Fact] = []
         question = question_in(before) if before else ""
-        if before and not (before.by_assistant or question.endswith("?")):
+        if before and not (before.by_assistant or (question.endswith("?") and len(source.text) <= SHORT_SENTENCE)):
             question = ""
         follows_fact = is_announced = False
         for place, sentence in enumerate(sentences):
@@ -134,18 +166,18 @@ class _Finder:
         return found
 
     def _worth_keeping(self, sentence: str) -> list[str]:
-        worth = self._worth(sentence)
-        if worth < WORTH_PARTING:
+        worth = self._worth(sentence) if self._may_state(sentence) else 0.0
+        if worth < self._least_worth - WORTH_PARTING:
             return []
         parts = [
             without_lead_in(sentence[start:end]) for start, end in clauses(sentence, self._read, self._classifiers)
         ]
-        kept = [part for part in parts if self._worth(part) >= WORTH_KEEPING]
+        kept = [part for part in parts if self._worth(part) >= self._least_worth]
         if len(kept) > 1 or (
-            kept and (len(sentence) > SHORT_SENTENCE or worth < WORTH_KEEPING or sentence.endswith("?"))
+            kept and (len(sentence) > SHORT_SENTENCE or worth < self._least_worth or sentence.endswith("?"))
         ):
             return kept
-        return [sentence] if worth >= WORTH_KEEPING else []
+        return [sentence] if worth >= self._least_worth else []
 
     def _worth(self, statement: str) -> float:
         reading = self._read(statement)
@@ -154,6 +186,10 @@ class _Finder:
         return sort.worth_keeping + is_deliberate * (sort.event + sort.chatter / 2) if reading.stems else 0.0
 
     def _settles(self, question: str, reply: str) -> bool:
+        if len(reply.split()) > (
+            SHORT_REPLY_WORDS if self._is_among_people else LONGEST_SETTLING_WORDS
+        ) or reply.endswith("?"):
+            return False
         features = reply_features(self._read(question), self._read(reply))
         return self._classifiers.chance("reply", features) >= LIKELY_SETTLING
 
@@ -182,3 +218,8 @@ def _only_announces(sentence: str) -> bool:
     """Whether it is a bare "No, that's wrong.", which makes the next sentence the correction."""
     rest, announcements = EXPLICIT_CORRECTION.subn("", spelled_out(sentence))
     return bool(announcements) and not content_stems(rest) - {"wrong"}
+
+
+def _may_be_finding(sentence: str) -> bool:
+    is_about_the_work = not (_TALKS_OF_PEOPLE.search(sentence) or sentence.endswith("?"))
+    return is_about_the_work and len(content_stems(sentence)) > 2 and not action(sentence, by_tool=False, by_agent=True)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from consolidation.distil.language import LONGEST_SENTENCE, content_stems
 from consolidation.distil.parser import Word, parse
 from memories.index.embedders import Embedder, EmbedderError, EmbedderSpec, Vectors
-from memories.index.embedding import embedder_for
+from memories.index.embedding import current_embedder, embedder_for
 from tenants.jobs.kinds import JobError
 
 DIMENSIONS = 384
@@ -73,12 +74,26 @@ class Reading:
         return dict.fromkeys(lexical, WORDS_SCALE) | dict.fromkeys(syntax, SYNTAX_SCALE)
 
 
+class _Remembering(Embedder):
+    """Embeds each text once."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        super().__init__(embedder.spec)
+        self._embedder = embedder
+        self._vectors: dict[str, Vectors] = {}
+
+    def _embed(self, texts: list[str]) -> Vectors:
+        if new := list(set(texts) - self._vectors.keys()):
+            self._vectors.update(zip(new, self._embedder.embed_passages(new), strict=True))
+        return np.array([self._vectors[text] for text in texts])
+
+
 class Reader:
     """Reads each text once. It holds users' words, so it lives no longer than the job that made it."""
 
     def __init__(self, embedder: Embedder | None = None) -> None:
         # The classifiers were fitted on the default model's vectors, whichever model recall uses.
-        self._embedder = embedder or embedder_for(EmbedderSpec())
+        self._embedder = _Remembering(embedder or embedder_for(EmbedderSpec()))
         self._read: dict[str, Reading] = {}
 
     def __call__(self, text: str) -> Reading:
@@ -89,7 +104,11 @@ class Reader:
         texts = list(texts)
         if new := list(dict.fromkeys(text for text in texts if text not in self._read)):
             starts = [text[:LONGEST_SENTENCE].replace("’", "'") for text in new]
-            for text, start, words, vector in zip(new, starts, parse(starts), self.vectors(starts), strict=True):
+            # The model releases the interpreter's lock, so it runs beside the parser.
+            with ThreadPoolExecutor(1) as beside:
+                embedding = beside.submit(self.vectors, starts)
+                parses = parse(starts)
+            for text, start, words, vector in zip(new, starts, parses, embedding.result(), strict=True):
                 self._read[text] = Reading(start, words, vector)
         return [self._read[text] for text in texts]
 
@@ -98,3 +117,8 @@ class Reader:
             return self._embedder.embed_passages(texts)
         except EmbedderError as error:
             raise JobError(f"Statements cannot be read now. {error}") from None
+
+    @property
+    def for_index(self) -> Embedder:
+        """The embedder of recall, which need not embed again what was read, if it is the same model."""
+        return self._embedder if current_embedder().spec == self._embedder.spec else current_embedder()

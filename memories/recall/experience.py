@@ -38,6 +38,7 @@ class Record(NamedTuple):
     # A message that came as part of a conversation, and not as a memory with labels of its own.
     is_turn: bool = False
     has_later: bool = False
+    is_updated: bool = False
     is_cut: bool = False
     steps: int = 0
 
@@ -135,6 +136,7 @@ def _load(memory_ids: list[UUID]) -> dict[UUID, Record]:
             ),
             details ? 'turn',
             EXISTS (SELECT FROM memories_link WHERE target_id = wanted AND type <> '{Link.Type.DERIVED_FROM}'),
+            cardinality({linked("target_id", "source_id", Link.Type.UPDATES)}) > 0,
             full_text <> '',
             CASE WHEN kind = 'episode' THEN cardinality(string_to_array(text, E'\\nDid: ')) - 1 ELSE 0 END
         FROM unnest(%(ids)s::uuid[]) wanted, LATERAL (SELECT * FROM memories_memory WHERE id = wanted OFFSET 0) memory

@@ -112,7 +112,12 @@ class Ranking:
     def is_relevant(self) -> Numbers:
         """A turn may be wanted for the talk around it, so its own fit counts only where statements speak for that talk."""
         pool = self.pool
-        is_remark = pool.is_turn & (pool.column("memory_length") <= REMARK_TERMS) & pool.is_distilled.any()
+        is_remark = (
+            pool.is_turn
+            & (pool.column("memory_length") <= REMARK_TERMS)
+            & pool.is_distilled.any()
+            & pool.is_assistants.any()
+        )
         stands_alone = ~pool.is_turn & (self.values["entity_hop"] == 0)
         least_fit = np.where(is_remark, 1, min(LEAST_SHARE_OF_FIT * self.relevance, 1) * stands_alone)
         return self._is_near_best & (self.fits >= least_fit)

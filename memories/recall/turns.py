@@ -8,12 +8,12 @@ from uuid import UUID
 
 from memories.index.passages import Span
 from memories.index.terms import terms, words
-from memories.models import Memory
+from memories.models import Kind, Memory
 from memories.recall.experience import Experience
 from memories.recall.items import Entry
 from memories.recall.query import Query
 from memories.recall.scope import Scope
-from memories.speakers import is_assistant
+from memories.speakers import ROLES, is_assistant
 from memories.statements.wording import SearchedText, merged, phrases_of, without_gaps
 
 # The share of a fact's content by which the assistant's reply only says it back.
@@ -36,29 +36,22 @@ def in_sentences(scope: Scope, query: Query, experience: Experience, entries: Se
         for each in (*experience.facts_in(entry.hit), *experience.facts_before(entry.hit))
     }
     facts = Memory.objects.filter(scope.conditions["hidden"], id__any=fact_ids).in_bulk() if fact_ids else {}
-    by_id, kept = {entry.item.id: entry for entry in entries}, []
-    # A message that its caller wrote has their labels, so it is delivered itself, cut to its best fact.
-    stands_for: dict[UUID, tuple[Entry, Span]] = {}
-    for entry in entries:
+    by_id = {entry.item.id: entry for entry in entries}
+    # What takes an entry's place, or None if nothing does.
+    instead: dict[UUID, Entry | None] = {}
+    for entry in (entry for entry in entries if entry.item.kind == Kind.MESSAGE):
         said = list(_facts_said(entry, experience, facts))
         own = [each for each in said if entry.hit and each.fact.id in experience.facts_in(entry.hit)]
-        delivered = sorted(
-            (each for each in own if each.fact.id in by_id), key=lambda each: -by_id[each.fact.id].item.score
-        )
-        rest = _rest(entry, said, query)
-        if rest:
-            kept.append(rest)
-        elif delivered:
-            best = delivered[0]
-            is_callers = not (entry.item.in_session or experience.record(entry.item.id).is_turn)
-            if (
-                is_callers
-                and len(whole := merged(best.spans, entry.item.text)) == 1
-                and _is_all_of(best.fact, entry, whole[0])
-            ):
-                stands_for.setdefault(best.fact.id, (entry, whole[0]))
-            by_id[best.fact.id].item.duplicates += [entry.item.id, *entry.item.duplicates]
-    return [_as_message(entry, *stands_for[entry.item.id]) if entry.item.id in stands_for else entry for entry in kept]
+        delivered = [each for each in own if each.fact.id in by_id and each.fact.id not in instead]
+        delivered.sort(key=lambda each: -by_id[each.fact.id].item.score)
+        rest = instead[entry.item.id] = _rest(entry, said, query)
+        is_callers = not (entry.item.in_session or experience.record(entry.item.id).is_turn)
+        if delivered and is_callers and (message := _as_message(entry, rest, own, delivered, by_id, experience)):
+            instead |= dict.fromkeys(each for each in message.item.duplicates if each in facts)
+            instead |= {entry.item.id: None, message.statement: message}
+        elif delivered and not rest:
+            by_id[delivered[0].fact.id].item.duplicates += [entry.item.id, *entry.item.duplicates]
+    return [kept for entry in entries if (kept := instead.get(entry.item.id, entry))]
 
 
 def _facts_said(entry: Entry, experience: Experience, facts: dict[UUID, Memory]) -> Iterator[_Said]:
@@ -108,14 +101,43 @@ def _rest(entry: Entry, said: Sequence[_Said], query: Query) -> Entry | None:
     return entry.excerpt(*best)
 
 
-def _is_all_of(fact: Memory, turn: Entry, span: Span) -> bool:
-    return words(fact.text) == words(turn.item.text[slice(*span)])
+def _is_all_of(said: _Said, turn: Entry) -> bool:
+    """A reply's fact holds its question too, and a chat model's has words of its own."""
+    return any(
+        words(said.fact.text) == words(turn.item.text[slice(*span)]) for span in merged(said.spans, turn.item.text)
+    )
 
 
-def _as_message(fact: Entry, message: Entry, span: Span) -> Entry:
-    entry = message.excerpt(*span)
-    entry.fact_id = fact.item.id
-    entry.item.duplicates = [fact.item.id, *(each for each in fact.item.duplicates if each != message.item.id)]
-    for name in ("score", "relevance", "valid_to", "conflicts_with", "superseded_from", "state"):
-        setattr(entry.item, name, getattr(fact.item, name))
+def _as_message(
+    message: Entry,
+    rest: Entry | None,
+    own: list[_Said],
+    delivered: list[_Said],
+    by_id: dict[UUID, Entry],
+    experience: Experience,
+) -> Entry | None:
+    """A message that its caller wrote has their labels, so it is delivered itself, once, in the place of its facts."""
+    if not all(_is_all_of(each, message) for each in delivered):
+        return None
+    if any(each.fact.state != "active" or experience.record(each.fact.id).is_updated for each in own):
+        # Its facts stand differently now, so it can speak for only one.
+        delivered, wanted = delivered[:1], delivered[0].spans
+    elif message.item.speaker and message.item.speaker.casefold() not in ROLES:
+        # People who talk to each other say more than what lasts.
+        wanted = [Span(0, len(message.item.text))]
+    else:
+        offset = (rest.item.start or 0) - (message.item.start or 0) if rest else 0
+        wanted = [span for each in delivered for span in each.spans] + (
+            [Span(offset, offset + len(rest.item.text))] if rest else []
+        )
+    facts = [by_id[each.fact.id].item for each in delivered]
+    entry = message.excerpt(min(span.start for span in wanted), max(span.end for span in wanted))
+    entry.fact_id = facts[0].id
+    entry.item.duplicates = [
+        *message.item.duplicates,
+        *(each for fact in facts for each in (fact.id, *fact.duplicates)),
+    ]
+    entry.item.conflicts_with = [each for fact in facts for each in fact.conflicts_with]
+    for name in ("score", "relevance", "valid_to", "superseded_from", "state"):
+        setattr(entry.item, name, getattr(facts[0], name))
     return entry

@@ -1,7 +1,11 @@
+import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
 from memoryhub.inprocess import InProcessMemory
+from tests.support import eventually
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]
@@ -19,6 +23,18 @@ def test_conversation_example_runs_as_written(api, capsys):
     exec(example, {"memory": InProcessMemory(api.key)})
     added, context = capsys.readouterr().out.split("\n", 1)
     assert (added, "Ana is coeliac" in context) == ("1", True)
+
+
+def test_the_first_example_recalls_the_changed_fact_as_shown(service, api):
+    example, shown = re.search(r"```sh\n(api\(\).*?)```.*?```\n(.*?)\n```", (ROOT / "README.md").read_text(), re.DOTALL).groups()
+    told, asked = re.split(r"sleep .*\n", example)
+
+    def run(script):
+        given = os.environ | {"KEY": api.key, "URL": service}
+        return subprocess.run(["sh", "-c", script], env=given, capture_output=True, check=True).stdout
+
+    run(told)
+    assert eventually(lambda: json.loads(run(f"{told.splitlines()[0]}\n{asked}"))["context"] == shown)
 
 
 def test_every_link_leads_somewhere():
