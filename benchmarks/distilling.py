@@ -22,7 +22,7 @@ from consolidation.distil.language import content_stems
 from consolidation.distil.material import Source
 from consolidation.distil.observations import observe
 from consolidation.distil.reading import Reader
-from consolidation.relations import MARKED
+from consolidation.findings import MARKED
 
 read = Reader()
 

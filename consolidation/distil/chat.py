@@ -9,7 +9,8 @@ from pydantic import Field
 
 from consolidation.distil.endpoint import ChatEndpoint, EndpointDown, ModelFailed, Shape, ask
 from consolidation.distil.episode import MOST_STEPS, Episode, tell
-from consolidation.distil.facts import find_facts, importance
+from consolidation.distil.essentials import importance
+from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems, specifics
 from consolidation.distil.material import Fact, Source
 from consolidation.distil.own_words import own_text

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from consolidation.distil.categories import DELIBERATE, category_of
 from consolidation.distil.classifiers import Classifiers, fitted
 from consolidation.distil.clauses import between, clauses, joints
+from consolidation.distil.essentials import importance
 from consolidation.distil.language import (
     EXPLICIT_CORRECTION,
     content_stems,
@@ -43,12 +42,12 @@ SHORT_SENTENCE = 90
 # How many sentences back a "she" is looked for.
 REACH = 6
 
-# A profile puts statements like these first.
-_ESSENTIALS = (
-    *("My name is Sam Lee.", "I live at 5 Mill Road, Leeds.", "I work as a teacher.", "I have two children."),
-    *("I am allergic to nuts.", "I have a medical condition.", "I use a wheelchair.", "I am vegetarian."),
-)
 _TALKS_OF_PEOPLE = re.compile(r"\b(?:i am|i['’]m|my|me|you|your)\b", re.IGNORECASE)
+_ASKS = re.compile(
+    r"\?$|^(?:is|are|does|(?:what|how|why|where)['’]?s?"
+    r"|(?:do|did|can|could|should|will|would) (?:you|u|i|we|they|it)) (?!(?:i|we) )",
+    re.IGNORECASE,
+)
 _ADDRESSES = re.compile(r"\byour?\b|!$", re.IGNORECASE)
 # A sentence that ends by pointing back means nothing without the one before it.
 _POINTS_BACK = re.compile(r"\b(?:for|do|of|with|about) (?:that|this|it)\W*$|\binstead\W*$", re.IGNORECASE)
@@ -74,14 +73,6 @@ def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers
     # What an assistant offered is kept with the reply that took it up.
     asked = " ".join(question_and_reply(fact.text)[0] for fact in found)
     return [fact for fact in found if fact.importance or fact.method == "tagged" or fact.text not in asked]
-
-
-def importance(statement: str, read: Reader, classifiers: Classifiers | None = None) -> float:
-    """Its claim to a place in a profile: how likely it is to last, and highest for who someone is and what they must avoid."""
-    reading = read(question_and_reply(statement)[1])
-    sort = (classifiers or fitted()).sort(reading)
-    essential = max(float(reading.vector @ each.vector) for each in read.all(_ESSENTIALS))
-    return round(sort.lasting * (0.8 + 0.2 * float(np.clip((essential - 0.2) / 0.3, 0, 1))), 3)
 
 
 def _is_among_people(sources: Sequence[Source]) -> bool:
@@ -119,7 +110,7 @@ class _Finder:
             and (len(sentence.split()) < 5 or _ADDRESSES.search(sentence))
         ):
             return False
-        return bool(content_stems(sentence)) and not (sentence.endswith("?") and not joints(sentence))
+        return bool(content_stems(sentence)) and not (_ASKS.search(sentence) and not joints(sentence))
 
     def tagged(self, source: Source) -> Fact:
         fact = self._fact(source, source.text)
@@ -191,7 +182,8 @@ class _Finder:
         ) or reply.endswith("?"):
             return False
         features = reply_features(self._read(question), self._read(reply))
-        return self._classifiers.chance("reply", features) >= LIKELY_SETTLING
+        is_real = self._classifiers.sort(self._read(reply)).unreal < 0.5
+        return is_real and self._classifiers.chance("reply", features) >= LIKELY_SETTLING
 
     def _fact(self, source: Source, statement: str) -> Fact:
         reading = self._read(statement)

@@ -26,7 +26,9 @@ def test_conversation_example_runs_as_written(api, capsys):
 
 
 def test_the_first_example_recalls_the_changed_fact_as_shown(service, api):
-    example, shown = re.search(r"```sh\n(api\(\).*?)```.*?```\n(.*?)\n```", (ROOT / "README.md").read_text(), re.DOTALL).groups()
+    example, shown = re.search(
+        r"```sh\n(api\(\).*?)```.*?```\n(.*?)\n```", (ROOT / "README.md").read_text(), re.DOTALL
+    ).groups()
     told, asked = re.split(r"sleep .*\n", example)
 
     def run(script):

@@ -1,0 +1,162 @@
+"""Records how two facts were found to stand: as an order, a mark, a conflict, a restatement or a correction."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from django.db.models import Q
+
+from consolidation.distil.changes import Judgement
+from consolidation.distil.language import (
+    DENIALS,
+    content_stems,
+    corrects_explicitly,
+    specifics,
+    words,
+)
+from consolidation.sources import standing
+from memories.events import record_change
+from memories.lineage import standing_links
+from memories.models import Kind, Link, Memory, SourceKind, Visibility
+from memories.speakers import is_assistant
+from memories.statements.changes import supersede
+from memories.statements.cuts import Cause
+from memories.statements.withholding import recut
+from memories.visibility import Audience
+from tenants import audit
+from tenants.actor import Actor
+
+# From these chances that one replaces the other: they are put in order, marked, and put before an operator.
+ORDERED, MARKED, DISPUTED = 0.007, 0.3, 0.6
+# A correction supersedes from this chance; sooner if its writer gave it that `kind`, and did not just open with "No,".
+CORRECTED, TAGGED_CORRECTED = 0.55, 0.25
+# From this chance, a change also marks what came between it and the statement that it replaces.
+CARRIED_ON = 0.04
+RESTATED, RELATED = 0.5, 0.5
+MOST_LINKS_OF_A_TYPE = 5
+CLASSIFIER, MODEL, CORRECTION = "classifier", "model", "correction"
+# "I prefer short answers" and "keep answers short" differ only in these.
+_WISHING = content_stems("prefer like want keep")
+
+
+@dataclass(frozen=True)
+class Finding:
+    earlier: Memory
+    later: Memory
+    chances: Judgement
+    method: str = CLASSIFIER
+
+
+def record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
+    """Needs the tenant's lock. A pair is judged once, so an operator's undo or "keep both" stands."""
+    ids = {memory.id for own in findings for each in own for memory in (each.earlier, each.later)}
+    now = standing(actor).filter(id__any=ids, full_text="").in_bulk()
+    between = Link.objects.filter(source__any=ids, target__any=ids).exclude(type=Link.Type.DERIVED_FROM)
+    judged = set(map(frozenset, between.values_list("source_id", "target_id")))
+    links: list[Link] = []
+    considered = []
+    for own in findings:
+        fresh = [
+            replace(each, earlier=now[each.earlier.id], later=now[each.later.id])
+            for each in sorted(own, key=lambda each: (-each.chances.replaces, each.chances.unrelated))
+            if {each.earlier.id, each.later.id} <= now.keys()
+            and frozenset((each.earlier.id, each.later.id)) not in judged
+        ]
+        considered.append(fresh)
+        by_type = defaultdict(list)
+        for place, finding in enumerate(fresh):
+            judged.add(frozenset((finding.earlier.id, finding.later.id)))
+            if place == 0 and _corrects(finding):
+                supersede(actor, now.pop(finding.earlier.id), finding.later, method=CORRECTION)
+                continue
+            for type, method in _links_for(finding):
+                by_type[type].append(Link(type=type, source=finding.later, target=finding.earlier, method=method))
+        links += [link for own_links in by_type.values() for link in own_links[:MOST_LINKS_OF_A_TYPE]]
+    links = Link.objects.bulk_create(link for link in links if {link.source_id, link.target_id} <= now.keys())
+    links += Link.objects.bulk_create(_mark_successors(links, considered))
+    for link in (link for link in links if link.type == Link.Type.CONTRADICTS):
+        audit.record(actor, "conflict.opened", link.id)
+    if marks := [link for link in links if link.type == Link.Type.UPDATES]:
+        marked = {link.target for link in [*marks, *_mark_restatements(marks)]}
+        record_change(actor, "updated", [memory.id for memory in marked], fields=["updated_by"])
+        recut(actor, marked, Cause.OUTDATED)
+
+
+def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
+    later, chances = finding.later, finding.chances
+    if _restates(finding):
+        yield Link.Type.RESTATES, finding.method
+    elif chances.replaces >= max(MARKED, chances.adds) and _may_update(finding):
+        yield Link.Type.UPDATES, finding.method
+        # What people say of themselves needs no one's decision.
+        if chances.replaces >= DISPUTED and not (later.subject_id and later.source_kind == SourceKind.USER):
+            yield Link.Type.CONTRADICTS, finding.method
+    else:
+        # A note says what it is about, so it needs no such guess.
+        if chances.replaces >= ORDERED and later.method != Memory.VERBATIM and not is_assistant(later.speaker):
+            yield Link.Type.FOLLOWS, finding.method
+        if chances.unrelated <= RELATED:
+            yield Link.Type.RELATED, finding.method
+
+
+def _restates(finding: Finding) -> bool:
+    earlier, later, chances = finding.earlier, finding.later, finding.chances
+    has_same_words = content_stems(earlier.text) - _WISHING == content_stems(later.text) - _WISHING
+    is_likely = chances.repeats + chances.replaces * has_same_words >= RESTATED
+    return is_likely and _values(earlier) == _values(later) and Audience.of(earlier) == Audience.of(later)
+
+
+def _mark_successors(links: Sequence[Link], findings: Sequence[list[Finding]]) -> list[Link]:
+    """What replaces or restates an old statement also replaces those that came in between, if it plausibly could."""
+    onto_old = [link for link in links if link.type in (Link.Type.UPDATES, Link.Type.RESTATES)]
+    between = standing_links(Link.Type.UPDATES).filter(target__any=[link.target_id for link in onto_old])
+    successors = list(between.values_list("target_id", "source_id"))
+    wanted = {(new, link.source_id) for link in onto_old for old, new in successors if old == link.target_id}
+    return [
+        Link(type=Link.Type.UPDATES, source=each.later, target=each.earlier, method=each.method)
+        for own in findings
+        for each in own
+        if (each.earlier.id, each.later.id) in wanted
+        and CARRIED_ON <= each.chances.replaces < MARKED
+        and _may_update(each)
+    ]
+
+
+def _may_update(finding: Finding) -> bool:
+    """A passing state replaces nothing, and an assistant's word does not replace a person's."""
+    return not finding.later.valid_to and is_assistant(finding.later.speaker) <= is_assistant(finding.earlier.speaker)
+
+
+def _mark_restatements(marks: Sequence[Link]) -> list[Link]:
+    """What replaces a statement replaces its other wordings too."""
+    targets = [mark.target_id for mark in marks]
+    same = standing_links(Link.Type.RESTATES).filter(Q(source__any=targets) | Q(target__any=targets))
+    wordings = [(link.source, link.target) for link in same.select_related("source", "target") if link.source]
+    more = [
+        Link(type=mark.type, source=mark.source, target=other, method=mark.method)
+        for mark in marks
+        for pair in wordings
+        for other in pair
+        if mark.source and mark.target in pair and other != mark.target and when_said(other) < when_said(mark.source)
+    ]
+    return Link.objects.bulk_create(more, ignore_conflicts=True)
+
+
+def _values(memory: Memory) -> tuple[list[str], bool]:
+    """Its names and numbers, and whether it denies: wordings that differ in these are never taken for one."""
+    return [word.casefold() for word in specifics(memory.text)], not DENIALS.isdisjoint(words(memory.text.casefold()))
+
+
+def _corrects(finding: Finding) -> bool:
+    """All who knew the old fact must get the new one; what is tenant-wide only a curator changes."""
+    old, new = finding.earlier, finding.later
+    is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))
+    reaches_all = Audience.of(old).sees(Audience.of(new)) and new.application_id in (None, old.application_id)
+    is_clear = finding.chances.replaces >= max(
+        CORRECTED if new.method in ("rules", MODEL) else TAGGED_CORRECTED, finding.chances.adds
+    )
+    return is_explicit and is_clear and reaches_all and _may_update(finding) and old.visibility != Visibility.TENANT
+
+
+def when_said(memory: Memory) -> tuple[object, ...]:
+    return memory.occurred_at, memory.recorded_at
