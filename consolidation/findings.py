@@ -28,6 +28,7 @@ from tenants.actor import Actor
 
 # From these chances that one replaces the other: they are put in order, marked, and put before an operator.
 ORDERED, MARKED, DISPUTED = 0.007, 0.3, 0.6
+MARKED_NOTE = 0.7
 # A correction supersedes from this chance; sooner if its writer gave it that `kind`, and did not just open with "No,".
 CORRECTED, TAGGED_CORRECTED = 0.55, 0.25
 # From this chance, a change also marks what came between it and the statement that it replaces.
@@ -86,10 +87,14 @@ def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
     later, chances = finding.later, finding.chances
     if _restates(finding):
         yield Link.Type.RESTATES, finding.method
-    elif chances.replaces >= max(MARKED, chances.adds) and _may_update(finding):
-        yield Link.Type.UPDATES, finding.method
-        # What people say of themselves needs no one's decision.
-        if chances.replaces >= DISPUTED and not (later.subject_id and later.source_kind == SourceKind.USER):
+    elif chances.replaces >= max(_least_to_mark(finding), chances.adds) and not later.valid_to:
+        if _may_update(finding):
+            yield Link.Type.UPDATES, finding.method
+        # What people say of themselves needs no one's decision, and an assistant's word is no rival to theirs.
+        is_own_word = later.subject_id and later.source_kind == SourceKind.USER
+        if chances.replaces >= DISPUTED and not (
+            is_own_word or is_assistant(later.speaker) > is_assistant(finding.earlier.speaker)
+        ):
             yield Link.Type.CONTRADICTS, finding.method
     else:
         # A note says what it is about, so it needs no such guess.
@@ -97,6 +102,11 @@ def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
             yield Link.Type.FOLLOWS, finding.method
         if chances.unrelated <= RELATED:
             yield Link.Type.RELATED, finding.method
+
+
+def _least_to_mark(finding: Finding) -> float:
+    """People let a change slip in passing. A note says it outright, and many notes are alike without being rivals."""
+    return MARKED_NOTE if finding.later.method == Memory.VERBATIM and finding.method != MODEL else MARKED
 
 
 def _restates(finding: Finding) -> bool:
@@ -123,8 +133,11 @@ def _mark_successors(links: Sequence[Link], findings: Sequence[list[Finding]]) -
 
 
 def _may_update(finding: Finding) -> bool:
-    """A passing state replaces nothing, and an assistant's word does not replace a person's."""
-    return not finding.later.valid_to and is_assistant(finding.later.speaker) <= is_assistant(finding.earlier.speaker)
+    """A passing state replaces nothing. What an assistant or a tool said replaces only the like."""
+    earlier, later = (
+        is_assistant(each.speaker) or each.source_kind == SourceKind.TOOL for each in (finding.earlier, finding.later)
+    )
+    return not finding.later.valid_to and later <= earlier
 
 
 def _mark_restatements(marks: Sequence[Link]) -> list[Link]:

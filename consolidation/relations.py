@@ -23,7 +23,7 @@ from consolidation.findings import MARKED, MODEL, Finding, record, when_said
 from consolidation.neighbours import nearest
 from consolidation.sources import standing
 from memories.index.traits import speaks_of_self
-from memories.models import FACT_KINDS, Link, Memory, Status
+from memories.models import FACT_KINDS, Link, Memory, SourceKind, Status
 from memories.profiles import LEAST_IMPORTANCE
 from memories.speakers import ROLES, is_assistant
 from memories.visibility import Audience
@@ -88,7 +88,9 @@ def _classified(
         fact: NEIGHBOURS if (fact.subject_id or fact.run_id) and not is_bulk else FEW_NEIGHBOURS for fact in short
     }
     with tenant_context(actor.tenant_id):
-        near = nearest(actor, standing(actor).filter(kind__in=FACT_KINDS, full_text=""), counts)
+        near = nearest(
+            actor, standing(actor).filter(kind__in=FACT_KINDS, full_text="").exclude(details__has_key="mined"), counts
+        )
     known = {fact: [other for other in near.get(fact, ()) if _are_comparable(fact, other)] for fact in facts}
     every = list({*(fact for fact in facts if known[fact]), *(other for own in known.values() for other in own)})
     sides = dict(zip(every, Side.all([(each.text, each.occurred_at) for each in every], read, fitted()), strict=True))
@@ -138,4 +140,11 @@ def _are_comparable(first: Memory, second: Memory) -> bool:
         {first.key, second.key} - {""},
     )
     overlap_in_time = earlier.valid_to is None or earlier.valid_to > later.valid_from
-    return overlap_in_time and len(second.text) <= LONGEST_SENTENCE and all(len(each) <= 1 for each in apart)
+    # A document does not replace itself.
+    has_one_source = first.source and first.source == second.source and first.source_kind == SourceKind.DOCUMENT
+    return (
+        not has_one_source
+        and overlap_in_time
+        and len(second.text) <= LONGEST_SENTENCE
+        and all(len(each) <= 1 for each in apart)
+    )

@@ -141,7 +141,7 @@ class Pool:
         """A lasting statement that consolidation took from what a person said."""
         is_derived = self.column("is_derived")
         return (
-            is_derived & np.isin(self.column("kind"), FACT_KINDS) & ~self.is_assistants
+            is_derived & np.isin(self.column("kind"), FACT_KINDS) & ~self.is_assistants & (self.column("speaker") != "")
             if is_derived.any()
             else is_derived
         )

@@ -115,7 +115,15 @@ class Selection:
             only_repeats = (
                 record.sources and kind != Kind.PROCEDURE and not record.has_outcome and record.steps < FEWEST_STEPS
             )
-            if kind not in MOST_OF_KIND:
+            passages = [
+                first_hand[each]
+                for each in record.sources
+                if each in first_hand and first_hand[each].passage.kind != Kind.MESSAGE
+            ]
+            if kind not in MOST_OF_KIND and passages and hit.passage.is_derived and not record.rivals:
+                # A fact that was read from a document's passage, which is delivered anyway.
+                passages[0].duplicates.append(hit.memory_id)
+            elif kind not in MOST_OF_KIND:
                 kept.append(hit)
             elif only_repeats:
                 for source in [first_hand[each] for each in record.sources if each in first_hand][:1]:

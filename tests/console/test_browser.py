@@ -116,7 +116,7 @@ def test_resolve_conflicts(enter, demo):
     follow(page, "Keep the later", "Merge")
     page.get_by_label("The statement that replaces both").fill("Refunds over 350 euros need a manager's approval.")
     follow(page, "Merge")
-    expect(page.get_by_text("Nothing disagrees")).to_be_visible()
+    expect(page.get_by_text("The conflict is resolved.")).to_be_visible()
     context = demo.client("billing", workspace="production").search("refund limit and warehouse API requests")[
         "context"
     ]

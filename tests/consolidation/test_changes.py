@@ -173,6 +173,14 @@ def test_a_few_notes_are_compared_without_waiting(api, team):
     ]
 
 
+def test_a_tools_output_disputes_a_note_but_does_not_replace_it(runs, api, team):
+    api.remember("The refund window is 30 days.")
+    api.remember("The refund window is 90 days.", sourceKind="tool")
+    team.run_chores()
+    team.run_jobs()
+    assert len(runs.conflicts()) == 1 and updates(api) == []
+
+
 @pytest.mark.parametrize(
     ("later", "reply", "methods"),
     [

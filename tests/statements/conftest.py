@@ -3,10 +3,10 @@ import pytest
 from tests.statements.support import WAYS, Scene
 
 
-@pytest.fixture(params=WAYS)
+@pytest.fixture
 def scene(team, request):
-    """The same test for each way in which a conversation comes in."""
-    return Scene(team, request.param)
+    """Session entries that become turns, which leave the most copies. `in_every_way` tries the other ways too."""
+    return Scene(team, getattr(request, "param", WAYS[0]))
 
 
 @pytest.fixture

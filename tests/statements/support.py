@@ -5,11 +5,14 @@ import re
 from enum import IntEnum
 from itertools import count
 
+import pytest
+
 from memories.models import FACT_KINDS
 from tests.support import ALL_SCOPES, succeeded
 
 # Session entries that become turns, session entries that do not, and `POST /v1/conversations`.
 WAYS = ["kept entries", "entries", "conversation"]
+in_every_way = pytest.mark.parametrize("scene", WAYS, indirect=True)
 LONG_AGO = "2020-01-01T00:00:00Z"
 ENDINGS = ("ux", "elk", "yth", "orq")
 RARE_WORD = re.compile(rf"\b\w{{5}}(?:{'|'.join(ENDINGS)})\b")

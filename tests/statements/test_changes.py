@@ -5,11 +5,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from tests.statements.support import LONG_AGO, Depth, Scene, rare_word
+from tests.statements.support import LONG_AGO, Depth, Scene, in_every_way, rare_word
 from tests.support import succeeded
 from tests.traces import traces_of
 
 
+@in_every_way
 def test_statement_that_is_left_alone_is_in_all_its_copies(scene):
     word, _ = scene.book()
     turns = {"kept entries": {"message", "entries"}, "entries": {"entries"}, "conversation": {"message"}}[scene.way]
@@ -17,6 +18,7 @@ def test_statement_that_is_left_alone_is_in_all_its_copies(scene):
 
 
 @pytest.mark.parametrize("change", ["delete", "correct", "narrow", "quarantine"])
+@in_every_way
 def test_other_agent_recalls_nothing_of_a_fact_that_was_acted_on(scene, change):
     word = rare_word()
     scene.consolidate("user: Hi, I want to book a table.", f"user: I am allergic to {word}.")
@@ -70,6 +72,7 @@ def test_fact_that_needs_its_person_named_is_in_no_read_that_names_no_one(scene)
     assert "search" in scene.places(word)
 
 
+@in_every_way
 def test_quarantined_fact_reaches_no_agent_until_it_is_released(scene):
     word, fact = scene.book()
     before = scene.places(word)
@@ -79,6 +82,7 @@ def test_quarantined_fact_reaches_no_agent_until_it_is_released(scene):
     assert scene.places(word) >= before - {"profiles"}
 
 
+@in_every_way
 def test_expired_fact_leaves_recall_and_the_record_until_its_expiry_is_removed(scene):
     word, fact = scene.book()
     before = scene.places(word)
@@ -176,6 +180,7 @@ def test_two_changes_to_one_fact_are_undone_one_at_a_time(scene):
     assert "episode" in scene.places(word)
 
 
+@in_every_way
 def test_run_that_goes_on_keeps_a_narrowed_fact_out_and_an_undo_reaches_its_new_episode(scene):
     word, fact = scene.book()
     scene.change(fact, visibility="private")

@@ -4,11 +4,12 @@ import pytest
 
 from memories.models import Memory
 from tenants.problems import Unavailable
-from tests.statements.support import LONG_AGO, Scene, rare_word
+from tests.statements.support import LONG_AGO, Scene, in_every_way, rare_word
 from tests.support import succeeded
 from tests.traces import traces_of
 
 
+@in_every_way
 def test_deleted_fact_is_in_no_read_at_once_and_in_no_store_once_certified(scene):
     word, fact = scene.book()
     assert scene.places(word)
@@ -21,6 +22,7 @@ def test_deleted_fact_is_in_no_read_at_once_and_in_no_store_once_certified(scene
     assert "episode" in scene.places("booked a table")
 
 
+@in_every_way
 def test_episode_that_is_built_again_does_not_bring_a_deleted_fact_back(scene):
     word, fact = scene.book()
     (aside,) = scene.say("user: The weather is fine tonight.")

@@ -8,7 +8,7 @@ import pytest
 from erasure.export.writing import export_workspace
 from tenants.actor import ROLE_SCOPES
 from tenants.models import Role
-from tests.statements.support import Depth, Scene, rare_word
+from tests.statements.support import Depth, Scene, in_every_way, rare_word
 from tests.support import succeeded
 from tests.traces import traces_of
 
@@ -65,6 +65,7 @@ def test_fact_that_is_erased_after_an_import_leaves_its_imported_copies(scene, m
     assert word.encode() not in other.ada.export()
 
 
+@in_every_way
 def test_export_from_before_an_erasure_does_not_bring_the_words_back(scene):
     word, fact = scene.book()
     export = scene.ada.export()
