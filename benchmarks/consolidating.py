@@ -2,11 +2,12 @@
 
 python -m benchmarks.consolidating locomo-dev.json.gz
 
-Only the labelled turns themselves count as evidence, not what was derived from them. Searches use the default limit
+Only the labelled turns themselves count as evidence, delivered or folded into an item. Searches use the default limit
 and budget.
 """
 
 import argparse
+import resource
 import time
 from pathlib import Path
 from statistics import mean
@@ -46,6 +47,7 @@ def time_long_run(name: str, turns: list[tuple[str, str]], queries: list[str]) -
     facts = consolidate_now(actor, "long")
     took = f"{time.perf_counter() - began:.1f} s ({time.process_time() - cpu:.1f} s of the worker's CPU)"
     print(f"{name}: {len(turns)} entries consolidate into {facts} facts in {took}")
+    print(f"  peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
     print(f"  adding an entry: {writing}; recall with the whole session: {searching}", flush=True)
 
 
@@ -53,7 +55,7 @@ def evidence_recall(actor: Actor, conversation: Conversation, ids: dict[str, UUI
     shares = []
     for question in (question for question in conversation.questions if question.evidence):
         found = recall(actor, Search(query=question.question, asked_at=conversation.asked_at(question)))
-        delivered = {item.id for item in found.context.items}
+        delivered = {each for item in found.context.items for each in (item.id, *item.duplicates)}
         shares.append(mean(ids[turn] in delivered for turn in question.evidence))
     return shares
 
@@ -83,6 +85,8 @@ def main() -> None:
         if options.only != "recall":
             turns = [(turn.speaker or "user", turn.text) for each in corpus for turn in each.turns][:ENTRIES]
             time_long_run("conversation", turns, [question.question for question in corpus[0].questions][:60])
+            as_chat = [(("user", "assistant")[place % 2], text) for place, (_, text) in enumerate(turns)]
+            time_long_run("chat", as_chat, [question.question for question in corpus[0].questions][:60])
             facts = [
                 ("user", f"Service svc-{n} must listen on port {8000 + n} in zone {n % 7}.") for n in range(ENTRIES)
             ]

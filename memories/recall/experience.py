@@ -91,6 +91,9 @@ class Experience:
         before = self._replied_to(turn.place) if turn.place is not None else None
         return () if before is None else self.record(self._ranking.pool.memory_id(before)).facts
 
+    def is_ranked(self, memory_id: UUID) -> bool:
+        return memory_id.bytes in self._ranking.pool.places
+
     def may_have_later(self, memory_id: UUID) -> bool:
         return memory_id not in self._records or self._records[memory_id].has_later
 

@@ -36,6 +36,12 @@ def in_sentences(scope: Scope, query: Query, experience: Experience, entries: Se
         for each in (*experience.facts_in(entry.hit), *experience.facts_before(entry.hit))
     }
     facts = Memory.objects.filter(scope.conditions["hidden"], id__any=fact_ids).in_bulk() if fact_ids else {}
+    # A current fact that this search did not rank, by a filter or because it is newer, leaves its words to its turn.
+    facts = {
+        fact_id: fact
+        for fact_id, fact in facts.items()
+        if experience.is_ranked(fact_id) or not _is_current(fact) or experience.record(fact_id).is_updated
+    }
     by_id = {entry.item.id: entry for entry in entries}
     # What takes an entry's place, or None if nothing does.
     instead: dict[UUID, Entry | None] = {}
@@ -52,6 +58,10 @@ def in_sentences(scope: Scope, query: Query, experience: Experience, entries: Se
         elif delivered and not rest:
             by_id[delivered[0].fact.id].item.duplicates += [entry.item.id, *entry.item.duplicates]
     return [kept for entry in entries if (kept := instead.get(entry.item.id, entry))]
+
+
+def _is_current(fact: Memory) -> bool:
+    return fact.state in ("active", "stale")
 
 
 def _facts_said(entry: Entry, experience: Experience, facts: dict[UUID, Memory]) -> Iterator[_Said]:
@@ -88,14 +98,14 @@ def _rest(entry: Entry, said: Sequence[_Said], query: Query) -> Entry | None:
         for before, after in pairwise(ends)
         if (first := _FIRST_WORD.search(text, before.end, after.start))
     ]
-    unanswered = set(query.terms).difference(*(terms(each.fact.text) for each in said if each.fact.state == "active"))
+    unanswered = set(query.terms).difference(*(terms(each.fact.text) for each in said if _is_current(each.fact)))
 
     def fit(gap: Span) -> tuple[int, int]:
         return len(unanswered.intersection(terms(text[slice(*gap)]))), len(words(text[slice(*gap)]))
 
     best = max(gaps, key=fit, default=None)
     is_spoken_for = is_assistant(entry.item.speaker or "") or (entry.hit and entry.hit.is_spoken_for)
-    is_gone = not any(each.fact.state == "active" for each in said) and not ended
+    is_gone = not any(_is_current(each.fact) for each in said) and not ended
     if best is None or fit(best)[1] < FEWEST_WORDS_LEFT or ((is_spoken_for or is_gone) and not fit(best)[0]):
         return None
     return entry.excerpt(*best)
@@ -119,7 +129,7 @@ def _as_message(
     """A message that its caller wrote has their labels, so it is delivered itself, once, in the place of its facts."""
     if not all(_is_all_of(each, message) for each in delivered):
         return None
-    if any(each.fact.state != "active" or experience.record(each.fact.id).is_updated for each in own):
+    if any(not _is_current(each.fact) or experience.record(each.fact.id).is_updated for each in own):
         # Its facts stand differently now, so it can speak for only one.
         delivered, wanted = delivered[:1], delivered[0].spans
     elif message.item.speaker and message.item.speaker.casefold() not in ROLES:

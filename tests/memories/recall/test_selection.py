@@ -50,6 +50,11 @@ def test_the_rest_of_a_turn_is_found_when_it_is_what_was_asked(api, tell):
     assert "Anyway, could you tell me when the museum closes today?" in texts(api, "museum closing time")
 
 
+def test_a_search_for_messages_alone_gets_the_turn_whole(api, tell):
+    tell(CHATTY)
+    assert texts(api, "Which hotels does she stay at?", kinds=["message"]) == [CHATTY]
+
+
 def test_a_callers_own_message_keeps_its_id_and_labels_and_is_cut_to_its_fact(api, team):
     message_id = api.remember(CHATTY, kind="message", speaker="user", userId="kim", runId="r", tags=["web"])
     api.post("/v1/runs/r/consolidate")
