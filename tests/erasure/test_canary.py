@@ -145,11 +145,11 @@ def test_consolidation_that_had_read_the_text_writes_nothing_of_it(team, api, of
     )
     erasures, prepare = [], facts.indexing.prepare
 
-    def erase_meanwhile(memories):
+    def erase_meanwhile(*arguments):
         if not erasures:
             erasures.append(erase(officer, userId="kim"))
             team.run_jobs()
-        return prepare(memories)
+        return prepare(*arguments)
 
     monkeypatch.setattr(facts.indexing, "prepare", erase_meanwhile)
     succeeded(api.post("/v1/runs/r/consolidate"))
