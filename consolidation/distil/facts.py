@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from consolidation.distil.categories import DELIBERATE, category_of
 from consolidation.distil.classifiers import Classifiers, fitted
@@ -58,6 +59,13 @@ def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers
     finder = _Finder(read, classifiers or fitted(), is_among_people=_is_among_people(sources))
     said = [(source, _sentences(source)) for source in sources]
     finder.read_ahead([(source, without_lead_in(each)) for source, own in said for each in own if _is_read(source)])
+    replies = ((before, own[0]) for (before, _), (source, own) in pairwise(said) if own and not source.by_assistant)
+    read.all(
+        text
+        for before, reply in replies
+        if before.by_assistant and finder.may_settle(reply)
+        for text in (question_in(before), reply)
+    )
     found: list[Fact] = []
     earlier: list[tuple[Source, str]] = []
     for place, (source, sentences) in enumerate(said):
@@ -176,10 +184,12 @@ class _Finder:
         is_deliberate = category_of(statement, sort) in DELIBERATE and not statement.endswith("?")
         return sort.worth_keeping + is_deliberate * (sort.event + sort.chatter / 2) if reading.stems else 0.0
 
+    def may_settle(self, reply: str) -> bool:
+        most_words = SHORT_REPLY_WORDS if self._is_among_people else LONGEST_SETTLING_WORDS
+        return len(reply.split()) <= most_words and not reply.endswith("?")
+
     def _settles(self, question: str, reply: str) -> bool:
-        if len(reply.split()) > (
-            SHORT_REPLY_WORDS if self._is_among_people else LONGEST_SETTLING_WORDS
-        ) or reply.endswith("?"):
+        if not self.may_settle(reply):
             return False
         features = reply_features(self._read(question), self._read(reply))
         is_real = self._classifiers.sort(self._read(reply)).unreal < 0.5
@@ -213,5 +223,5 @@ def _only_announces(sentence: str) -> bool:
 
 
 def _may_be_finding(sentence: str) -> bool:
-    is_about_the_work = not (_TALKS_OF_PEOPLE.search(sentence) or sentence.endswith("?"))
+    is_about_the_work = not (_TALKS_OF_PEOPLE.search(sentence) or sentence.endswith(("?", "!")))
     return is_about_the_work and len(content_stems(sentence)) > 2 and not action(sentence, by_tool=False, by_agent=True)
