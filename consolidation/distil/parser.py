@@ -38,7 +38,7 @@ def parse(texts: Sequence[str]) -> list[tuple[Word, ...]]:
         with pipeline.memory_zone():
             return [
                 tuple(Word(w.lower_, w.lemma_.lower(), w.pos_, w.tag_, w.dep_, w.head.i, w.idx) for w in document)
-                for document in pipeline.pipe(texts, batch_size=256)
+                for document in pipeline.pipe(texts, batch_size=64)
             ]
 
 
