@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from pydantic import Field
 
 from consolidation.sources import derive, save
-from consolidation.updates import part
+from consolidation.updates import page_of_links, part
 from memories import guard
 from memories.index import indexing
 from memories.index.traits import speaks_of_self
@@ -30,7 +30,7 @@ from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Scope
 from tenants.operation import operation
-from tenants.paging import Page, Paged, paginate
+from tenants.paging import Page, Paged
 from tenants.problems import Invalid, NotFound
 from tenants.schema import Input, Name, Output, Text, Time
 
@@ -75,10 +75,7 @@ def open_conflicts(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet
 def list_conflicts(actor: Actor, request: ListConflicts) -> Page[ConflictView]:
     """Pairs of memories that seem to contradict each other and wait for a decision, newest first."""
     links = open_conflicts(actor, about_person(actor, request.user_id, otherwise=About.EVERYONE))
-    links = links.filter(source__workspace_id=actor.workspace_id)
-    if request.user_id:
-        links = links.filter(source__subject__user_id=request.user_id)
-    page, next_cursor = paginate(links, request, by="created_at")
+    page, next_cursor = page_of_links(actor, links, request, request.user_id)
     return Page[ConflictView](items=[_view(link, link.source) for link in page if link.source], next_cursor=next_cursor)
 
 

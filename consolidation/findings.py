@@ -70,8 +70,10 @@ def record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
             if place == 0 and _corrects(finding):
                 supersede(actor, now.pop(finding.earlier.id), finding.later, method=CORRECTION)
                 continue
-            for type, method in _links_for(finding):
-                by_type[type].append(Link(type=type, source=finding.later, target=finding.earlier, method=method))
+            for type in _links_for(finding):
+                by_type[type].append(
+                    Link(type=type, source=finding.later, target=finding.earlier, method=finding.method)
+                )
         links += [link for own_links in by_type.values() for link in own_links[:MOST_LINKS_OF_A_TYPE]]
     links = Link.objects.bulk_create(link for link in links if {link.source_id, link.target_id} <= now.keys())
     links += Link.objects.bulk_create(_mark_successors(links, considered))
@@ -83,25 +85,25 @@ def record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
         recut(actor, marked, Cause.OUTDATED)
 
 
-def _links_for(finding: Finding) -> Iterator[tuple[Link.Type, str]]:
+def _links_for(finding: Finding) -> Iterator[Link.Type]:
     later, chances = finding.later, finding.chances
     if _restates(finding):
-        yield Link.Type.RESTATES, finding.method
+        yield Link.Type.RESTATES
     elif chances.replaces >= max(_least_to_mark(finding), chances.adds) and not later.valid_to:
         if _may_update(finding):
-            yield Link.Type.UPDATES, finding.method
+            yield Link.Type.UPDATES
         # What people say of themselves needs no one's decision, and an assistant's word is no rival to theirs.
         is_own_word = later.subject_id and later.source_kind == SourceKind.USER
         if chances.replaces >= DISPUTED and not (
             is_own_word or is_assistant(later.speaker) > is_assistant(finding.earlier.speaker)
         ):
-            yield Link.Type.CONTRADICTS, finding.method
+            yield Link.Type.CONTRADICTS
     else:
         # A note says what it is about, so it needs no such guess.
         if chances.replaces >= ORDERED and later.method != Memory.VERBATIM and not is_assistant(later.speaker):
-            yield Link.Type.FOLLOWS, finding.method
+            yield Link.Type.FOLLOWS
         if chances.unrelated <= RELATED:
-            yield Link.Type.RELATED, finding.method
+            yield Link.Type.RELATED
 
 
 def _least_to_mark(finding: Finding) -> float:

@@ -42,14 +42,21 @@ def standing_updates(actor: Actor, about: UUID | About = About.ANYONE) -> QueryS
     return links.select_related(*(f"{side}__{name}" for side in ("source", "target") for name in NAMED_RELATIONS))
 
 
+def page_of_links(
+    actor: Actor, links: QuerySet[Link], paged: Paged, user_id: str | None
+) -> tuple[list[Link], str | None]:
+    """Of those whose later side is in the actor's workspace, and about this person if one is named."""
+    links = links.filter(source__workspace_id=actor.workspace_id)
+    if user_id:
+        links = links.filter(source__subject__user_id=user_id)
+    return paginate(links, paged, by="created_at")
+
+
 @operation("GET /v1/updates", scope=Scope.READ)
 def list_updates(actor: Actor, request: ListUpdates) -> Page[UpdateView]:
     """Statements that were found to be replaced by later ones, newest first, with the method that decided it."""
     links = standing_updates(actor, about_person(actor, request.user_id, otherwise=About.EVERYONE))
-    links = links.filter(source__workspace_id=actor.workspace_id)
-    if request.user_id:
-        links = links.filter(source__subject__user_id=request.user_id)
-    page, next_cursor = paginate(links, request, by="created_at")
+    page, next_cursor = page_of_links(actor, links, request, request.user_id)
     items = [
         UpdateView(
             id=link.id,

@@ -14,6 +14,8 @@ import httpx
 import numpy as np
 from numpy.typing import NDArray
 
+from memories.index.languages import LAST_LATIN
+
 Vectors = NDArray[np.float32]
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -22,7 +24,6 @@ MOST_DIMENSIONS = 8192
 _ONNX_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _WINDOW_TOKENS = 256
 _ENDPOINT_BATCH = 64
-_LAST_LATIN = "\u024f"
 
 _UNRELATED_QUERIES = ("When does the ferry leave?", "How do I prune an apple tree?", "Who signed the lease?")
 _UNRELATED_TEXTS = (
@@ -103,7 +104,7 @@ class LocalEmbedder(Embedder):
         if text.isascii() or self.is_multilingual:
             return 1.0
         letters = [character for character in unicodedata.normalize("NFKD", text) if character.isalpha()]
-        return sum(letter <= _LAST_LATIN for letter in letters) / len(letters) if letters else 1.0
+        return sum(letter <= LAST_LATIN for letter in letters) / len(letters) if letters else 1.0
 
     @cached_property
     def is_multilingual(self) -> bool:
@@ -111,7 +112,7 @@ class LocalEmbedder(Embedder):
         tokenizer = self._model()[0]
         return (
             tokenizer.get_vocab_size() > 60_000
-            or sum(max(token) > _LAST_LATIN for token in tokenizer.get_vocab()) > 5_000
+            or sum(max(token) > LAST_LATIN for token in tokenizer.get_vocab()) > 5_000
         )
 
     def is_on_disk(self) -> bool:

@@ -5,7 +5,7 @@ import re
 from memories.index.english import STOP_WORDS
 from memories.index.terms import fold
 
-_LAST_LATIN = "\u024f"
+LAST_LATIN = "\u024f"
 # The commonest words of German, Spanish, French, Italian, Portuguese and Dutch that English lacks, without accents.
 _FOREIGN_WORDS = frozenset(
     """
@@ -19,7 +19,7 @@ _FOREIGN_WORDS = frozenset(
 
 def is_foreign(text: str) -> bool:
     letters = [] if text.isascii() else [character for character in text if character.isalpha()]
-    if 2 * sum(letter > _LAST_LATIN for letter in letters) > len(letters):
+    if 2 * sum(letter > LAST_LATIN for letter in letters) > len(letters):
         return True
     found = re.findall(r"[a-z]+", fold(text))
     foreign = sum(word in _FOREIGN_WORDS for word in found)

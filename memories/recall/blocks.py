@@ -10,7 +10,7 @@ MOST_BLOCKS = 200
 
 def load_blocks(scope: Scope) -> list[Block]:
     """Those about no one, then the person's, each by key. Filters on labels do not apply to them."""
-    blocks = Memory.objects.filter(*(rule for name, rule in scope.conditions.items() if name != "filtered"))
+    blocks = Memory.objects.filter(*scope.unfiltered)
     if scope.about is About.EVERYONE:
         blocks = blocks.filter(subject=None)
     rows = blocks.filter(kind=Kind.BLOCK).order_by("-subject_id", "key", "recorded_at").values_list("id", "key", "text")

@@ -33,8 +33,9 @@ class LaterStatements:
         known_at = request.as_of or timezone.now()
         standing = Q(created_at__lte=known_at) & (Q(revoked_at=None) | Q(revoked_at__gt=known_at))
         # A mark shows only while the caller could recall the later statement too.
-        rules = [rule for name, rule in scope.conditions.items() if name != "filtered"]
-        links = Link.objects.filter(standing, Exists(Memory.objects.filter(*rules, id=OuterRef("source_id"))))
+        links = Link.objects.filter(
+            standing, Exists(Memory.objects.filter(*scope.unfiltered, id=OuterRef("source_id")))
+        )
         links = links.filter(type__in=[Link.Type.UPDATES, Link.Type.RESTATES, Link.Type.FOLLOWS])
         frontier = {entry.statement for entry in entries if experience.may_have_later(entry.statement)}
         seen = set(frontier)

@@ -155,8 +155,7 @@ def _without_hidden_rivals(scope: Scope, records: dict[UUID, Record]) -> dict[UU
     rivals = {rival for record in records.values() for rival in record.rivals}
     if not rivals:
         return records
-    rules = [rule for name, rule in scope.conditions.items() if name != "filtered"]
-    seen = set(Memory.objects.filter(*rules, id__any=rivals).values_list("id", flat=True))
+    seen = set(Memory.objects.filter(*scope.unfiltered, id__any=rivals).values_list("id", flat=True))
     return {
         memory_id: record._replace(rivals=[rival for rival in record.rivals if rival in seen])
         for memory_id, record in records.items()

@@ -70,6 +70,11 @@ class Scope:
         if self.about is not About.EVERYONE:
             self.near += " AND subject_id = ANY(%(subjects)s::uuid[])"
 
+    @property
+    def unfiltered(self) -> list[Q]:
+        """Its conditions, less the filters on labels."""
+        return [rule for name, rule in self.conditions.items() if name != "filtered"]
+
     def fetch(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
         return fetch(statement, self.parameters | parameters, prepare=True)
 
