@@ -19,7 +19,7 @@ from consolidation.distil.changes import Side, judge
 from consolidation.distil.classifiers import fitted
 from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.observations import observe
 from consolidation.distil.reading import Reader
 from consolidation.findings import MARKED
@@ -71,7 +71,7 @@ def score_facts(transcripts: list[Transcript]) -> Score:
     return Score(len(found), len(wanted), false_alarms, misses)
 
 
-def report_observations(name: str, runs: list[list[Source]], questions: list[tuple[str, list[int]]]) -> None:
+def report_observations(name: str, runs: list[list[SourceText]], questions: list[tuple[str, list[int]]]) -> None:
     """An answer is kept when its runs' observations hold all its words. Only answers that the runs hold count."""
     full = [" ".join(source.text for source in run) for run in runs]
     short = [
@@ -89,13 +89,13 @@ def report_observations(name: str, runs: list[list[Source]], questions: list[tup
 
 
 def report_corpus(path: Path) -> None:
-    runs: dict[tuple[str, str], list[Source]] = defaultdict(list)
+    runs: dict[tuple[str, str], list[SourceText]] = defaultdict(list)
     questions = []
     for conversation in json.loads(gzip.decompress(path.read_bytes())):
         run_of = {}
         for turn in conversation["turns"]:
             key = conversation["id"], turn["session"]
-            runs[key].append(Source(turn["id"], turn["text"], datetime.fromisoformat(turn["at"]), turn["speaker"]))
+            runs[key].append(SourceText(turn["id"], turn["text"], datetime.fromisoformat(turn["at"]), turn["speaker"]))
             run_of[turn["id"]] = list(runs).index(key)
         for question in conversation["questions"]:
             questions.append((str(question["answer"]), sorted({run_of[turn] for turn in question["evidence"]})))

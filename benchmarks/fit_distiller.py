@@ -32,7 +32,7 @@ from consolidation.distil.classifiers import WEIGHTS_FILE, Classifiers
 from consolidation.distil.clauses import joint_features, joints
 from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems, without_lead_in
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import FEATURES, Features, Reader
 from consolidation.distil.replies import question_in, reply_features
@@ -91,14 +91,14 @@ def question_before(story: Story, unit: Unit) -> str:
         and before.role == "assistant"
         and before.session == story.turns[unit.turn].session
     )
-    return question_in(Source("", before.text, START, "assistant")) if is_reply else ""
+    return question_in(SourceText("", before.text, START, "assistant")) if is_reply else ""
 
 
 def distilled(story: Story, classifiers: Classifiers) -> list[tuple[str, Unit]]:
     """The facts that the distiller finds in the story, right or wrong, each with the labelled unit that it stands for."""
     found = []
     for _, turns in groupby(enumerate(story.turns), key=lambda each: each[1].session):
-        sources = [Source(str(place), turn.text, turn.at, turn.role) for place, turn in turns]
+        sources = [SourceText(str(place), turn.text, turn.at, turn.role) for place, turn in turns]
         found += [(fact.text, int(fact.source_ids[-1])) for fact in find_facts(sources, read, classifiers)]
     matched = [(text, Unit("c", "", "", text, turn, 0)) for text, turn in found]
     for unit in (unit for unit in story.units if unit.label in KEPT):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 
 SAID_AT = datetime(2025, 1, 6, tzinfo=UTC)
 DATA = Path(__file__).parent / "data"
@@ -47,7 +47,7 @@ class Story:
 
 @dataclass
 class Transcript:
-    sources: list[Source] = field(default_factory=list)
+    sources: list[SourceText] = field(default_factory=list)
     facts: list[tuple[str, str]] = field(default_factory=list)
     answers: list[str] = field(default_factory=list)
 
@@ -69,7 +69,7 @@ def read_transcripts(name: str = "transcripts.txt") -> list[Transcript]:
             transcripts[-1].answers.append(line.split(" => ")[1])
         else:
             speaker, text = line.split(": ", 1)
-            transcripts[-1].sources.append(Source(str(number), re.sub(r"\[\[|]]", "", text), SAID_AT, speaker))
+            transcripts[-1].sources.append(SourceText(str(number), re.sub(r"\[\[|]]", "", text), SAID_AT, speaker))
             transcripts[-1].facts += [(str(number), fact) for fact in re.findall(r"\[\[(.+?)]]", text)]
     return transcripts
 

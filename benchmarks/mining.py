@@ -22,7 +22,7 @@ from pypdf import PdfReader, PdfWriter
 
 from benchmarks.service import new_key, servers
 from consolidation.mining.shapes import MineOptions
-from consolidation.mining.uploads import get_upload, hold_for_mining
+from consolidation.mining.uploads import get_upload, stage_for_mining
 from memories.evaluation.corpus import read_corpus
 from memoryhub.install.embedded import programs
 from memoryhub.install.embedded.supervisor import Supervisor
@@ -64,7 +64,7 @@ def follow(supervisor: Supervisor, name: str, file: IO[bytes], minutes: float) -
     actor = authenticate(new_key(name))
     supervisor.start(programs.worker())
     worker, began, peak, steps = psutil.Process(supervisor.process_id("worker")), time.monotonic(), 0, set()
-    which = ById(id=hold_for_mining(actor, file, MineOptions(source=name)).id)
+    which = ById(id=stage_for_mining(actor, file, MineOptions(source=name)).id)
     while (upload := get_upload(actor, which)).status in ("waiting", "running"):
         if time.monotonic() > began + 60 * minutes:
             break

@@ -11,11 +11,11 @@ from consolidation.updates import page_of_links, part
 from memories import guard
 from memories.index import indexing
 from memories.index.traits import speaks_of_self
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Link, Memory, Status, Visibility
 from memories.shapes import MemoryView
 from memories.statements.changes import MERGED, revoke, supersede
-from memories.timeline import in_force, living
+from memories.timeline import in_force, latest_unexpired
 from memories.visibility import (
     NAMED_RELATIONS,
     About,
@@ -31,7 +31,7 @@ from tenants.context import tenant_context
 from tenants.models import Event, Scope
 from tenants.operation import operation
 from tenants.paging import Page, Paged
-from tenants.problems import Conflict, Invalid, NotFound
+from tenants.problems import Invalid, NotFound, StateConflict
 from tenants.schema import ById, Done, Input, Name, Output, Text, Time
 
 RESOLUTION = "resolution"
@@ -66,8 +66,8 @@ class Resolved(Output):
 
 def open_conflicts(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet[Link]:
     """Those whose two sides the actor sees. `source` is the later side, and `target` the earlier."""
-    sides = visible_memories(actor, about).filter(living(), in_force(), status=Status.ACTIVE)
-    links = standing_links(Link.Type.CONTRADICTS).filter(source__in=sides, target__in=sides)
+    sides = visible_memories(actor, about).filter(latest_unexpired(), in_force(), status=Status.ACTIVE)
+    links = unrevoked_links(Link.Type.CONTRADICTS).filter(source__in=sides, target__in=sides)
     return links.select_related(*(f"{side}__{name}" for side in ("source", "target") for name in NAMED_RELATIONS))
 
 
@@ -117,7 +117,7 @@ def raise_conflict(actor: Actor, request: RaiseConflict) -> ConflictView:
         raise Invalid.field("memoryIds", "must be about the same person, or both about no one, in one workspace")
     if len({Audience.of(side).keeper_id for side in sides} - {None}) > 1:
         raise Invalid.field("memoryIds", "are each kept by another agent, so no agent sees both")
-    link, is_new = standing_links(Link.Type.CONTRADICTS).get_or_create(
+    link, is_new = unrevoked_links(Link.Type.CONTRADICTS).get_or_create(
         type=Link.Type.CONTRADICTS, source=later, target=earlier
     )
     if is_new:
@@ -157,16 +157,18 @@ def reopen_conflict(actor: Actor, request: ById) -> Done:
     if link is None or link.source is None:
         raise NotFound("This conflict has no decision to undo.")
     sides = [link.target, link.source]
-    revisions = standing_links(Link.Type.REVISES).filter(target__in=sides)
+    revisions = unrevoked_links(Link.Type.REVISES).filter(target__in=sides)
     decided = list(revisions.filter(Q(source__in=sides) | Q(source__method=MERGED), method=RESOLUTION))
     merged = {each.source for each in decided if each.source and each.source not in sides}
     revoke(actor, decided)
     if len(merged) > 1 or any(each.superseded_from for each in merged) or revisions.exists():
-        raise Conflict("One of these memories has been replaced since, so the decision cannot be undone.")
+        raise StateConflict("One of these memories has been replaced since, so the decision cannot be undone.")
     for statement in merged:
         supersede(actor, statement, None)
     if any(access_memory(actor, side.id).state not in ("active", "stale") for side in sides):
-        raise Conflict("One of these memories has expired or been set aside since, so the decision cannot be undone.")
+        raise StateConflict(
+            "One of these memories has expired or been set aside since, so the decision cannot be undone."
+        )
     raise_conflict(actor, RaiseConflict(memory_ids=[side.id for side in sides]))
     audit.record(actor, "conflict.reopened", link.id)
     return Done()
@@ -197,5 +199,5 @@ def _merged(actor: Actor, request: ResolveConflict) -> Memory:
 def _check_replacement(actor: Actor, old: Memory, new: Memory) -> None:
     if old.visibility == Visibility.TENANT:
         actor.require(Scope.CURATE)
-    if not actor.oversees and not Audience.of(old).sees(Audience.of(new)):
+    if not actor.is_tenant_wide and not Audience.of(old).sees(Audience.of(new)):
         raise Invalid.field("resolution", f"a replacement may not be narrower than `{old.visibility}`")

@@ -26,7 +26,7 @@ from tenants.context import tenant_context
 from tenants.hashing import keyed_hashes
 from tenants.models import Scope
 from tenants.operation import operation
-from tenants.problems import Conflict, Invalid, Problem
+from tenants.problems import Invalid, Problem, StateConflict
 from tenants.schema import Input, Name, Output
 
 MOST_MESSAGES = 5_000
@@ -86,7 +86,7 @@ def add_conversation(actor: Actor, request: AddConversation) -> AddedConversatio
             return _add(actor, request)
         except _Overtaken:
             continue
-    raise Conflict("Other calls keep adding to this run. Try again.", code="run_busy")
+    raise StateConflict("Other calls keep adding to this run. Try again.", code="run_busy")
 
 
 def _add(actor: Actor, request: AddConversation) -> AddedConversation:

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import F
 
-from consolidation.distil.material import Fact, Source
+from consolidation.distil.material import DistilledFact, SourceText
 from consolidation.distil.reading import Reader
 from consolidation.models import Consolidation
 from consolidation.sources import Said, add_sources, as_sources, derive, rechecked, save, standing
@@ -34,7 +34,7 @@ SAME_END = timedelta(hours=12)
 class _Candidate:
     memory: Memory
     said: list[Said]
-    origin: Source
+    origin: SourceText
     # None for a memory that its writer stored as a fact already.
     prepared: indexing.Prepared | None = None
 
@@ -44,7 +44,7 @@ class _Candidate:
 
 
 def keep_facts(
-    actor: Actor, run: Run, said: Sequence[Said], unread: Sequence[Said], facts: Sequence[Fact], read: Reader
+    actor: Actor, run: Run, said: Sequence[Said], unread: Sequence[Said], facts: Sequence[DistilledFact], read: Reader
 ) -> None:
     """Of these facts, those whose last source is unread."""
     said_by_id, source_by_id = {str(each.id): each for each in said}, {source.id: source for source in as_sources(said)}
@@ -93,7 +93,7 @@ def _batches(said: Sequence[Said]) -> Iterator[Sequence[Said]]:
     return (said[start : start + SOURCES_PER_BATCH] for start in range(0, len(said), SOURCES_PER_BATCH))
 
 
-def _candidate(actor: Actor, run: Run, fact: Fact, said: list[Said], origin: Source) -> _Candidate:
+def _candidate(actor: Actor, run: Run, fact: DistilledFact, said: list[Said], origin: SourceText) -> _Candidate:
     last = said[-1]
     if isinstance(last, Memory) and origin.is_tagged and fact.method == "tagged":
         return _Candidate(last, said, origin)

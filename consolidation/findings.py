@@ -16,7 +16,7 @@ from consolidation.distil.language import (
 )
 from consolidation.sources import standing
 from memories.events import record_change
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import Kind, Link, Memory, SourceKind, Visibility
 from memories.speakers import is_assistant
 from memories.statements.changes import supersede
@@ -41,14 +41,14 @@ _WISHING = content_stems("prefer like want keep")
 
 
 @dataclass(frozen=True)
-class Finding:
+class JudgedPair:
     earlier: Memory
     later: Memory
     chances: Judgement
     method: str = CLASSIFIER
 
 
-def record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
+def record(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
     """Needs the tenant's lock. A pair is judged once, so an operator's undo or "keep both" stands."""
     ids = {memory.id for own in findings for each in own for memory in (each.earlier, each.later)}
     now = standing(actor).filter(id__any=ids, full_text="").in_bulk()
@@ -85,7 +85,7 @@ def record(actor: Actor, findings: Sequence[list[Finding]]) -> None:
         recut(actor, marked, Cause.OUTDATED)
 
 
-def _links_for(finding: Finding) -> Iterator[Link.Type]:
+def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:
     later, chances = finding.later, finding.chances
     if _restates(finding):
         yield Link.Type.RESTATES
@@ -106,22 +106,22 @@ def _links_for(finding: Finding) -> Iterator[Link.Type]:
             yield Link.Type.RELATED
 
 
-def _least_to_mark(finding: Finding) -> float:
+def _least_to_mark(finding: JudgedPair) -> float:
     """People let a change slip in passing. A note says it outright, and many notes are alike without being rivals."""
     return MARKED_NOTE if finding.later.method == Memory.VERBATIM and finding.method != MODEL else MARKED
 
 
-def _restates(finding: Finding) -> bool:
+def _restates(finding: JudgedPair) -> bool:
     earlier, later, chances = finding.earlier, finding.later, finding.chances
     has_same_words = content_stems(earlier.text) - _WISHING == content_stems(later.text) - _WISHING
     is_likely = chances.repeats + chances.replaces * has_same_words >= RESTATED
     return is_likely and _values(earlier) == _values(later) and Audience.of(earlier) == Audience.of(later)
 
 
-def _mark_successors(links: Sequence[Link], findings: Sequence[list[Finding]]) -> list[Link]:
+def _mark_successors(links: Sequence[Link], findings: Sequence[list[JudgedPair]]) -> list[Link]:
     """What replaces or restates an old statement also replaces those that came in between, if it plausibly could."""
     onto_old = [link for link in links if link.type in (Link.Type.UPDATES, Link.Type.RESTATES)]
-    between = standing_links(Link.Type.UPDATES).filter(target__any=[link.target_id for link in onto_old])
+    between = unrevoked_links(Link.Type.UPDATES).filter(target__any=[link.target_id for link in onto_old])
     successors = list(between.values_list("target_id", "source_id"))
     wanted = {(new, link.source_id) for link in onto_old for old, new in successors if old == link.target_id}
     return [
@@ -134,7 +134,7 @@ def _mark_successors(links: Sequence[Link], findings: Sequence[list[Finding]]) -
     ]
 
 
-def _may_update(finding: Finding) -> bool:
+def _may_update(finding: JudgedPair) -> bool:
     """A passing state replaces nothing. What an assistant or a tool said replaces only the like."""
     earlier, later = (
         is_assistant(each.speaker) or each.source_kind == SourceKind.TOOL for each in (finding.earlier, finding.later)
@@ -145,7 +145,7 @@ def _may_update(finding: Finding) -> bool:
 def _mark_restatements(marks: Sequence[Link]) -> list[Link]:
     """What replaces a statement replaces its other wordings too."""
     targets = [mark.target_id for mark in marks]
-    same = standing_links(Link.Type.RESTATES).filter(Q(source__any=targets) | Q(target__any=targets))
+    same = unrevoked_links(Link.Type.RESTATES).filter(Q(source__any=targets) | Q(target__any=targets))
     wordings = [(link.source, link.target) for link in same.select_related("source", "target") if link.source]
     more = [
         Link(type=mark.type, source=mark.source, target=other, method=mark.method)
@@ -162,7 +162,7 @@ def _values(memory: Memory) -> tuple[list[str], bool]:
     return [word.casefold() for word in specifics(memory.text)], not DENIALS.isdisjoint(words(memory.text.casefold()))
 
 
-def _corrects(finding: Finding) -> bool:
+def _corrects(finding: JudgedPair) -> bool:
     """All who knew the old fact must get the new one; what is tenant-wide only a curator changes."""
     old, new = finding.earlier, finding.later
     is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))

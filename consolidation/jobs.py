@@ -17,7 +17,7 @@ from memories.models import Memory, Run
 from memories.profiles import Topic, refresh_profile
 from tenants.actor import Actor, system_actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import JobError, Queue, chore, deadlines, job, next_to_reach_age
+from tenants.jobs.kinds import JobError, Queue, deadlines, job, next_to_reach_age, periodic_task
 from tenants.models import Job, Workspace
 
 FRESH_STARTS = 4
@@ -90,7 +90,7 @@ def _until_settled(attempt: Callable[[], None]) -> None:
     raise JobError("The sources kept changing during consolidation.")
 
 
-@chore
+@periodic_task
 def consolidate_what_is_due(tenant_id: UUID) -> None:
     with tenant_context(tenant_id):
         actors = [system_actor(workspace) for workspace in Workspace.objects.all()]

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from consolidation.jobs import request_consolidation, request_profile
 from consolidation.models import Consolidation, EntrySource
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Kind, Link, Memory
 from memories.profiles import Topic
 
@@ -25,7 +25,7 @@ def rebuild(erased_memory_ids: Collection[UUID], erased_entry_ids: Collection[UU
     gone = {*erased_memory_ids, *erased_entry_ids}
     derived = Memory.objects.filter(id__any=erased_memory_ids, superseded_from=None).exclude(method=Memory.VERBATIM)
     sources: dict[UUID, dict[UUID, UUID | None]] = defaultdict(dict)
-    links = standing_links(Link.Type.DERIVED_FROM).filter(source__in=derived)
+    links = unrevoked_links(Link.Type.DERIVED_FROM).filter(source__in=derived)
     for memory_id, source_id, run_id in [
         *links.values_list("source_id", "target_id", "target__run_id"),
         *EntrySource.objects.filter(memory__in=derived).values_list("memory_id", "entry_id", "run_id"),

@@ -19,7 +19,7 @@ from consolidation.distil.language import (
     LONGEST_SENTENCE,
 )
 from consolidation.distil.reading import Reader
-from consolidation.findings import MARKED, MODEL, Finding, record, when_said
+from consolidation.findings import MARKED, MODEL, JudgedPair, record, when_said
 from consolidation.neighbours import nearest
 from consolidation.sources import standing
 from memories.index.traits import speaks_of_self
@@ -81,7 +81,7 @@ def _note_compared(batch: Sequence[Memory], importances: dict[UUID, float]) -> N
 
 def _classified(
     actor: Actor, facts: Sequence[Memory], read: Reader, *, is_bulk: bool
-) -> Iterator[tuple[Memory, list[list[Finding]]]]:
+) -> Iterator[tuple[Memory, list[list[JudgedPair]]]]:
     """For each fact, how it stands to its earlier neighbours, and to its later ones."""
     short = [fact for fact in facts if len(fact.text) <= LONGEST_SENTENCE]
     counts = {
@@ -95,11 +95,11 @@ def _classified(
     every = list({*(fact for fact in facts if known[fact]), *(other for own in known.values() for other in own)})
     sides = dict(zip(every, Side.all([(each.text, each.occurred_at) for each in every], read, fitted()), strict=True))
 
-    def judged(fact: Memory, others: list[Memory], *, is_later: bool) -> list[Finding]:
+    def judged(fact: Memory, others: list[Memory], *, is_later: bool) -> list[JudgedPair]:
         chances = judge(sides[fact], [sides[other] for other in others], new_is_later=is_later) if others else []
         pairs = ((other, fact) if is_later else (fact, other) for other in others)
         return [
-            Finding(*pair, _wary(each, sides[pair[0]], sides[pair[1]], read))
+            JudgedPair(*pair, _wary(each, sides[pair[0]], sides[pair[1]], read))
             for pair, each in zip(pairs, chances, strict=True)
         ]
 
@@ -120,7 +120,7 @@ def _wary(chances: Judgement, earlier: Side, later: Side, read: Reader) -> Judge
     return chances._replace(replaces=chances.replaces / 2)
 
 
-def _asked_of_model(findings: list[list[Finding]]) -> list[list[Finding]]:
+def _asked_of_model(findings: list[list[JudgedPair]]) -> list[list[JudgedPair]]:
     """With a chat model's verdicts, if one is configured, on the pairs that are likeliest to be related."""
     if not (endpoint := configured_endpoint()):
         return findings

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.models import EntrySource
 from memories.attribution import attribute_run
 from memories.index import indexing
@@ -19,7 +19,7 @@ from memories.sessions.store import Entry
 from memories.statements.cuts import Cause
 from memories.statements.withholding import carry_cuts, recut_in
 from memories.statements.wording import without_gaps
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import Audience
 from memories.writing.derived import confine, readable_text, store_derived, unchanged
 from tenants.actor import Actor
@@ -33,7 +33,7 @@ class SourcesChanged(Exception):
 
 
 def standing(actor: Actor) -> QuerySet[Memory]:
-    return Memory.objects.filter(living(), workspace_id=actor.workspace_id, status=Status.ACTIVE)
+    return Memory.objects.filter(latest_unexpired(), workspace_id=actor.workspace_id, status=Status.ACTIVE)
 
 
 def kept_entry_ids(run: Run) -> set[UUID]:
@@ -49,10 +49,10 @@ def read_run(actor: Actor, run: Run) -> list[Said]:
     return sorted(said, key=lambda each: (each.occurred_at, each.recorded_at))
 
 
-def as_sources(said: Iterable[Said]) -> list[Source]:
+def as_sources(said: Iterable[Said]) -> list[SourceText]:
     """Without any context that MemoryHub itself delivered: hearing our own words again is no evidence."""
     sources = (
-        Source(
+        SourceText(
             str(each.id),
             without_recalled_context(without_gaps(each.text)),
             each.occurred_locally if isinstance(each, Memory) else each.occurred_at,

@@ -9,7 +9,7 @@ from consolidation.distil.reading import Reader
 from consolidation.models import Bookmark, EntrySource
 from consolidation.relations import FACTS_PER_BATCH, relate
 from consolidation.sources import standing
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Kind, Link, Memory
 from memories.profiles import Topic
 from memories.statements.changes import supersede
@@ -18,7 +18,7 @@ from tenants.context import tenant_context
 
 # More new notes than this are a bulk load, which is left to finish before it is read.
 FEW_NOTES = 100
-# Chores run within a minute of a change; this much overlap covers a stopped scheduler.
+# Periodic tasks run within a minute of a change; this much overlap covers a stopped scheduler.
 RECENT = timedelta(days=2)
 
 
@@ -48,14 +48,14 @@ def check_next_facts(actor: Actor) -> list[Memory]:
 
 
 def _on_superseded_sources(actor: Actor) -> QuerySet[Memory]:
-    superseded = standing_links(Link.Type.REVISES).filter(created_at__gt=timezone.now() - RECENT).values("target_id")
-    links = standing_links(Link.Type.DERIVED_FROM).filter(target__in=superseded)
+    superseded = unrevoked_links(Link.Type.REVISES).filter(created_at__gt=timezone.now() - RECENT).values("target_id")
+    links = unrevoked_links(Link.Type.DERIVED_FROM).filter(target__in=superseded)
     return standing(actor).filter(id__in=links.values("source_id"))
 
 
 def unsupported_facts(actor: Actor) -> QuerySet[Memory]:
     """Facts drawn from memories that have all been superseded since."""
-    current = standing_links(Link.Type.DERIVED_FROM).filter(source=OuterRef("id"), target__superseded_from=None)
+    current = unrevoked_links(Link.Type.DERIVED_FROM).filter(source=OuterRef("id"), target__superseded_from=None)
     said_in_session = EntrySource.objects.filter(memory=OuterRef("id"))
     facts = _on_superseded_sources(actor).filter(kind__in=FACT_KINDS).exclude(method="merged")
     return facts.filter(~Exists(current), ~Exists(said_in_session))

@@ -10,7 +10,7 @@ from django.dispatch import receiver
 
 from erasure.models import Erasure, Reach
 from erasure.names import STORED_IN
-from erasure.plan import Plan
+from erasure.plan import ErasurePlan
 from erasure.redaction import withhold
 from erasure.targets import COLUMNS, EVERYTHING, Target
 from memories.attribution import implied_people
@@ -44,7 +44,7 @@ def withhold_arrivals(actor: Actor, memories: Sequence[Memory], entries: Sequenc
         ids.update(item_id for item_id, person in implied.items() if person == target.subject_id)
         own_entries = [entry for entry in in_session if entry.id in ids and entry.status != Status.ERASED]
         own = Memory.objects.filter(id__any=ids).exclude(status=Status.ERASED).values_list("id", flat=True)
-        plan = Plan(direct=set(own), entries=own_entries, entry_ids={entry.id for entry in own_entries})
+        plan = ErasurePlan(direct=set(own), entries=own_entries, entry_ids={entry.id for entry in own_entries})
         withhold(as_service(actor), erasure, plan)
         erasure.save(update_fields=["total"])
         withheld |= ids

@@ -27,7 +27,7 @@ from tenants import audit
 from tenants.actor import Actor, as_service
 from tenants.models import Scope
 from tenants.operation import operation
-from tenants.problems import Conflict, Forbidden
+from tenants.problems import Forbidden, StateConflict
 from tenants.schema import ById, Reason
 
 
@@ -39,12 +39,16 @@ class Cancel(ById):
 def cancel_erasure(actor: Actor, request: Cancel) -> ErasureView:
     """Call off an erasure that is held or awaits review. What it had taken out of recall comes back."""
     erasure = access_erasure(actor, request.id)
-    if erasure.all_workspaces and not actor.oversees:
+    if erasure.all_workspaces and not actor.is_tenant_wide:
         raise Forbidden("This erasure reaches every workspace, so only a member cancels it.", code="other_workspace")
     if erasure.status not in Erasure.WAITING:
-        raise Conflict(f"This erasure is {erasure.status}; only one that is held or awaits review can be cancelled.")
+        raise StateConflict(
+            f"This erasure is {erasure.status}; only one that is held or awaits review can be cancelled."
+        )
     if erasure.irreversible_at:
-        raise Conflict("Part of this was destroyed before the hold stopped it, so it can only finish.", code="begun")
+        raise StateConflict(
+            "Part of this was destroyed before the hold stopped it, so it can only finish.", code="begun"
+        )
     cancel(actor, erasure, request.reason or "")
     return view_of(actor, erasure)
 

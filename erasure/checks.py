@@ -22,7 +22,7 @@ from tenants import audit
 from tenants.actor import Actor
 from tenants.models import Reason, Scope
 from tenants.operation import operation
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.schema import ById, Done
 
 # A phrase also quotes an erased text that it holds whole, unless that is as short as "Yes".
@@ -67,7 +67,7 @@ def delete_check(actor: Actor, request: ById) -> Done:
 def _access_unheld(actor: Actor, check_id: UUID) -> Check:
     check = access_check(actor, check_id)
     if held_checks(active_holds()).filter(id=check.id).exists():
-        raise Conflict("A legal hold keeps this check as it is.", code="held")
+        raise StateConflict("A legal hold keeps this check as it is.", code="held")
     return check
 
 

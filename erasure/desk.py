@@ -15,7 +15,7 @@ from tenants import audit
 from tenants.actor import Actor
 from tenants.models import Membership, Scope, Subject
 from tenants.operation import operation
-from tenants.problems import Conflict, Invalid
+from tenants.problems import Invalid, StateConflict
 from tenants.provisioning import Created
 from tenants.schema import ById, Done, Input, Name, write_time
 
@@ -87,11 +87,11 @@ def carry_out_erasure(actor: Actor, request: CarryOutErasure) -> Done:
     asked = open_request(request.id)
     require_reviewed(actor, asked)
     if not (user_ids := ids_to_erase(asked)):
-        raise Conflict("No userId is left to erase. Join one to this request first.")
+        raise StateConflict("No userId is left to erase. Join one to this request first.")
     for user_id in user_ids:
         wanted = EraseInConsole(reach="person", user_id=user_id, cascade=request.cascade, reference=asked.reference)
         if (erasure_id := erase_in_console(actor, wanted).id) is None:
-            raise Conflict("Other memories depend on theirs, so nothing was erased. Choose to erase those too.")
+            raise StateConflict("Other memories depend on theirs, so nothing was erased. Choose to erase those too.")
         asked.erasure_ids.append(erasure_id)
     asked.save(update_fields=["erasure_ids"])
     return Done()
@@ -103,14 +103,14 @@ def close_request(actor: Actor, request: CloseRequest) -> Done:
     closed = open_request(request.id)
     erasures = _erasures_of(closed)
     if erasures.exclude(status=Erasure.Status.COMPLETE).exists():
-        raise Conflict("Its erasure is not complete. Wait for the certificate, or cancel the erasure.")
+        raise StateConflict("Its erasure is not complete. Wait for the certificate, or cancel the erasure.")
     if "certificate" in request.sent and not erasures.exists():
         raise Invalid.field("sent", "names a certificate, and this request has none")
     if request.status == "answered" and closed.user_ids:
         if closed.kind == PrivacyRequest.Kind.ERASURE:
-            raise Conflict("Data is still stored about this person. Erase it, or close the request as refused.")
+            raise StateConflict("Data is still stored about this person. Erase it, or close the request as refused.")
         if closed.kind == PrivacyRequest.Kind.ACCESS and not closed.sent:
-            raise Conflict("Their data has not been exported. Export it, or close the request as refused.")
+            raise StateConflict("Their data has not been exported. Export it, or close the request as refused.")
     for what in request.sent:
         note_sent(actor, closed, what)
     if request.forget_person or (request.status, closed.kind) == ("answered", PrivacyRequest.Kind.ERASURE):
@@ -128,7 +128,7 @@ def _erasures_of(request: PrivacyRequest) -> QuerySet[Erasure]:
 
 def require_reviewed(actor: Actor, request: PrivacyRequest) -> None:
     if unreviewed_mentions(actor, request).exists():
-        raise Conflict("Other memories mention this person. Review those first.")
+        raise StateConflict("Other memories mention this person. Review those first.")
 
 
 def ids_to_erase(request: PrivacyRequest) -> list[str]:

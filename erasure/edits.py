@@ -16,7 +16,7 @@ from memories.statements.changes import restrict
 from memories.writing.signals import editing
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import chore
+from tenants.jobs.kinds import periodic_task
 
 KEPT_FOR = timedelta(days=90)
 LIMITS = ("visibility", "expires_at")
@@ -66,7 +66,7 @@ def redo(actor: Actor, quarantine_id: UUID) -> None:
     undone.update(quarantine_id=None)
 
 
-@chore
+@periodic_task
 def forget_old_edits(tenant_id: UUID) -> None:
     """An earlier tag or metadata value may be what someone meant to remove."""
     with tenant_context(tenant_id):

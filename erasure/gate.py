@@ -11,7 +11,7 @@ from django.utils import timezone
 from erasure.claims import Claimed
 from erasure.held import binding_holds, holds_over
 from erasure.models import Erasure, Hold
-from erasure.plan import Plan, plan_of
+from erasure.plan import ErasurePlan, plan_of
 from erasure.proof.ledger import note_in_ledger
 from erasure.redaction import redact, withhold
 from erasure.targets import Target
@@ -21,7 +21,7 @@ from tenants import audit
 from tenants.actor import Actor
 
 
-def admit(actor: Actor, erasure: Erasure, plan: Plan | None = None) -> Plan:
+def admit(actor: Actor, erasure: Erasure, plan: ErasurePlan | None = None) -> ErasurePlan:
     """Hide what the erasure covers, and save it as `pending`; or as `held`, with nothing destroyed, if a hold is in its way."""
     was_running = erasure.status in Erasure.RUNNING
     plan = plan or plan_of(actor, erasure)

@@ -22,7 +22,7 @@ from tenants import audit
 from tenants.actor import Actor
 from tenants.models import Scope
 from tenants.operation import operation
-from tenants.problems import Conflict, NotFound
+from tenants.problems import NotFound, StateConflict
 from tenants.schema import ById, Done
 
 Decision = Literal["keep", "redact", "erase"]
@@ -75,12 +75,14 @@ def review_mentions(actor: Actor, request: ReviewMentions) -> Done:
     # Session entries cannot be rolled back, so every refusal comes before the first change.
     plan = make_plan(actor, Target(Reach.SELECTION, actor.workspace_id, ids=[each.id for each in going]), cascade=False)
     if plan.holds:
-        raise Conflict("A legal hold covers one of these, so nothing was changed. Keep it, or release the hold first.")
+        raise StateConflict(
+            "A legal hold covers one of these, so nothing was changed. Keep it, or release the hold first."
+        )
     if plan.blockers:
-        raise Conflict("Other memories depend on one of these, so nothing was changed. Correct those first.")
+        raise StateConflict("Other memories depend on one of these, so nothing was changed. Correct those first.")
     redacted = [memory for memory in going if request.decisions[memory.id] == "redact"]
     if not all(map(can_be_redacted, redacted)):
-        raise Conflict("One of these is no longer in force, so it can only be kept or erased.")
+        raise StateConflict("One of these is no longer in force, so it can only be kept or erased.")
     for memory in going:
         require_changeable(actor, memory)
     without_names = replacing(name_pattern(*reviewed.user_ids, *reviewed.names), ERASED)

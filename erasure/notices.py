@@ -13,7 +13,7 @@ from erasure.requests import requesting_member
 from tenants import audit, mail
 from tenants.actor import system_actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import Queue, chore, job
+from tenants.jobs.kinds import Queue, job, periodic_task
 from tenants.models import Event, Job, Membership, Scope, Workspace
 from tenants.permissions import roles_with
 
@@ -46,7 +46,7 @@ def _addresses(notice: str, row: Erasure | PrivacyRequest) -> list[str]:
     return sorted(next(filter(None, found), ()))
 
 
-@chore
+@periodic_task
 def look_for_notices(tenant_id: UUID) -> None:
     if mail.is_on():
         with tenant_context(tenant_id):

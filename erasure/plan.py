@@ -13,7 +13,7 @@ from erasure.claims import Claimed
 from erasure.held import binding_holds, holds_over
 from erasure.models import Erasure, Hold, Reach
 from erasure.targets import COLUMNS, EVERYTHING, Target
-from memories.lineage import descendants, pointing_at, standing_links
+from memories.lineage import descendants, pointing_at, unrevoked_links
 from memories.models import Kind, Link, Memory, Status
 from memories.sessions.store import Entry
 from memories.statements.changes import AS_TWIN
@@ -25,7 +25,7 @@ from tenants.problems import Unavailable
 
 
 @dataclass
-class Plan:
+class ErasurePlan:
     # Named by the request, or taken by its cascade.
     direct: set[UUID] = field(default_factory=set)
     earlier_versions: set[UUID] = field(default_factory=set)
@@ -51,9 +51,9 @@ class Plan:
         return self.direct | self.earlier_versions | self.derived
 
 
-def make_plan(actor: Actor, target: Target, *, cascade: bool, earlier_pass: Claimed | None = None) -> Plan:
+def make_plan(actor: Actor, target: Target, *, cascade: bool, earlier_pass: Claimed | None = None) -> ErasurePlan:
     """`earlier_pass` has what the same erasure took before."""
-    plan = Plan(entries=_entries(target))
+    plan = ErasurePlan(entries=_entries(target))
     claimed = {*earlier_pass.memory_ids, *earlier_pass.entry_ids} if earlier_pass else set()
     if missed := earlier_pass and set(earlier_pass.entry_ids) - {entry.id for entry in plan.entries}:
         plan.entries += _entries(Target(Reach.MEMORY, None, ids=list(missed)))
@@ -109,7 +109,7 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, earlier_pass: Clai
     return plan
 
 
-def plan_of(actor: Actor, erasure: Erasure) -> Plan:
+def plan_of(actor: Actor, erasure: Erasure) -> ErasurePlan:
     """What the erasure would take if it went ahead now, with the rights that its requester had, whoever the actor is."""
     requester = Actor(
         tenant_id=actor.tenant_id,
@@ -145,7 +145,7 @@ def _kept_turns(**which: Collection[UUID]) -> QuerySet[EntrySource]:
     return EntrySource.objects.filter(memory__kind=Kind.MESSAGE, **which)
 
 
-def _add_entries_of_kept_turns(plan: Plan, claimed: Collection[UUID]) -> None:
+def _add_entries_of_kept_turns(plan: ErasurePlan, claimed: Collection[UUID]) -> None:
     """A kept turn and its session entry are one thing, and go together."""
     kept = _kept_turns(memory__any={*plan.memory_ids, *claimed})
     entry_ids = set(kept.values_list("entry_id", flat=True)) - {entry.id for entry in plan.entries}
@@ -156,7 +156,7 @@ def _add_entries_of_kept_turns(plan: Plan, claimed: Collection[UUID]) -> None:
 
 def _earlier_versions(actor: Actor, memory_ids: set[UUID]) -> set[UUID]:
     """What a correction corrected, or consolidation found replaced, is another memory: it stays, and stays superseded."""
-    versions = standing_links(Link.Type.REVISES).filter(
+    versions = unrevoked_links(Link.Type.REVISES).filter(
         ~Q(source__kind=Kind.CORRECTION) | Q(target__kind=Kind.CORRECTION), method__in=["", AS_TWIN, RESOLUTION]
     )
     found: set[UUID] = set()

@@ -13,7 +13,7 @@ from erasure.edits import redo, undo, undoable
 from erasure.models import Claim, Edit, Erasure, Quarantine
 from erasure.targets import only_one
 from memories.events import record_change
-from memories.lineage import descendants, later_versions, standing_links
+from memories.lineage import descendants, later_versions, unrevoked_links
 from memories.models import Delivery, Kind, Link, Memory, Run, Status
 from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
 from memories.statements.changes import AS_TWIN, WITH_SOURCE, revoke, status_changed, supersede
@@ -81,7 +81,7 @@ def get_exposure(actor: Actor, request: ById) -> Exposure:
 def exposure_of(actor: Actor, memory: Memory) -> Exposure:
     derived = list(visible_memories(actor).filter(id__any=descendants([memory.id])).values_list("id", flat=True))
     deliveries = Delivery.objects.filter(memory_id__any=[memory.id, *derived])
-    if not actor.oversees:
+    if not actor.is_tenant_wide:
         deliveries = deliveries.filter(receipt__workspace_id=actor.workspace_id)
     rows = deliveries.order_by("-receipt__created_at").values(
         "receipt_id",
@@ -146,7 +146,7 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
         lookup: time for lookup, time in (("recorded_at__gte", step.since), ("recorded_at__lt", step.until)) if time
     }
     # A member who distrusts a key, or has chosen memories, means them in whichever workspace they are.
-    home = None if actor.oversees and not (step.agent_id or step.run_id) else actor.workspace_id
+    home = None if actor.is_tenant_wide and not (step.agent_id or step.run_id) else actor.workspace_id
     at_home, of_home = ({"workspace_id": home}, {"memory__workspace_id": home}) if home else ({}, {})
     written = Memory.objects.filter(**writer) if writer else visible_memories(actor).filter(id__any=request.memory_ids)
     written = written.filter(**at_home)
@@ -215,12 +215,12 @@ def _new_step(actor: Actor, request: QuarantineWrites) -> tuple[Quarantine, list
     if not request.key_id:
         return step, []
     key = Credential.objects.filter(id=request.key_id).first()
-    if key is None or not (actor.oversees or actor.workspace_id in key.workspace_ids):
+    if key is None or not (actor.is_tenant_wide or actor.workspace_id in key.workspace_ids):
         raise NotFound("keyId: no key of this workspace has this id.", errors={"keyId": ["no key has this id"]})
     step.credential_id = key.id
     if actor.workspace_id not in key.workspace_ids:
         step.workspace_id = key.workspace_ids[0]
-    is_partial = not actor.oversees and len(set(key.workspace_ids)) > 1
+    is_partial = not actor.is_tenant_wide and len(set(key.workspace_ids)) > 1
     return step, ["This key opens other workspaces too. What it wrote there is not set aside."] if is_partial else []
 
 
@@ -258,14 +258,16 @@ def _wrote(step: Quarantine, writer: dict[str, UUID], entry: Entry) -> bool:
 def _revisions_to_undo(memory_ids: Collection[UUID]) -> list[Link]:
     """Where a sound memory has since replaced the poisoned one, that stays the current version."""
     sound = Memory.objects.filter(status=Status.ACTIVE).exclude(id__any=memory_ids)
-    links = standing_links(Link.Type.REVISES).filter(source__any=memory_ids)
+    links = unrevoked_links(Link.Type.REVISES).filter(source__any=memory_ids)
     return [
         link for link in links if link.source_id and not sound.filter(id__any=later_versions(link.source_id)).exists()
     ]
 
 
 def _release_step(actor: Actor, request: ById) -> Released:
-    steps = Quarantine.objects.all() if actor.oversees else Quarantine.objects.filter(workspace_id=actor.workspace_id)
+    steps = (
+        Quarantine.objects.all() if actor.is_tenant_wide else Quarantine.objects.filter(workspace_id=actor.workspace_id)
+    )
     step = steps.filter(id=request.id, released_at=None).first()
     if step is None:
         raise NotFound("No quarantine in force has this id.")
@@ -309,7 +311,7 @@ def _release(actor: Actor, which: Q) -> Released:
         link.target.refresh_from_db(fields=["superseded_from"])
         if (
             link.source
-            and not standing_links(Link.Type.REVISES).filter(source=link.source, target=link.target).exists()
+            and not unrevoked_links(Link.Type.REVISES).filter(source=link.source, target=link.target).exists()
         ):
             _supersede_again(actor, link.source, link)
     status_changed(actor, ids, elsewhere=False)

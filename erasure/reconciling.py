@@ -18,7 +18,7 @@ from consolidation.models import Bookmark
 from erasure.held import holds_over
 from memories.attribution import attribute_run
 from memories.index.passages import Span
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Kind, Link, Memory, Run, Status, Tombstone, Visibility
 from memories.sessions import store
 from memories.sessions.store import Entry
@@ -108,7 +108,7 @@ def _in_batches(actor: Actor, memories: QuerySet[Memory]) -> Iterator[QuerySet[M
 
 def _let_follow_sources(facts: QuerySet[Memory]) -> None:
     """A limit that a fact shares with its sources is taken to be theirs, so that it goes when theirs does."""
-    links = standing_links(Link.Type.DERIVED_FROM).select_related("target")
+    links = unrevoked_links(Link.Type.DERIVED_FROM).select_related("target")
     loaded = list(facts.prefetch_related(Prefetch("links_out", links)))
     for fact in loaded:
         sources = [link.target for link in fact.links_out.all()]
@@ -133,7 +133,7 @@ def _plan_for(run: Run) -> Excision:
     entries = store.run_entries(run.tenant_id, run.id) if is_recent else []
     copies: list[Memory | Entry] = [*memories, *entries]
     statements = list(_deleted_statements(run, copies, deletions, kept))
-    taught = standing_links(Link.Type.DERIVED_FROM).filter(target__any=[memory.id for memory in memories])
+    taught = unrevoked_links(Link.Type.DERIVED_FROM).filter(target__any=[memory.id for memory in memories])
     memories += unerased.filter(id__in=taught.values("source_id"), kind=Kind.PROCEDURE)
     copies = [*memories, *entries]
     spans: dict[UUID, list[Span]] = defaultdict(list)

@@ -12,7 +12,7 @@ from erasure.checks import note_quotes, withhold_checks
 from erasure.claims import add_claims, note
 from erasure.held import LABEL_COLUMNS, count_labels
 from erasure.models import Claim, Erasure, Reach
-from erasure.plan import Plan
+from erasure.plan import ErasurePlan
 from erasure.uploads import withhold_uploads
 from memories.events import record_change
 from memories.models import IdempotencyRecord, Memory, Status
@@ -46,7 +46,7 @@ BLANK = {
 BLANKED_AT_ONCE = 1_000
 
 
-def withhold(actor: Actor, erasure: Erasure, plan: Plan) -> None:
+def withhold(actor: Actor, erasure: Erasure, plan: ErasurePlan) -> None:
     """Under a legal hold, the data only leaves recall."""
     _take(actor, erasure, plan, Status.WITHHELD)
     status_changed(actor, [statement.memory.id for statement in plan.excision.statements])
@@ -54,7 +54,7 @@ def withhold(actor: Actor, erasure: Erasure, plan: Plan) -> None:
         withhold_words(actor, plan.open_runs, erasure.id)
 
 
-def redact(actor: Actor, erasure: Erasure, plan: Plan) -> None:
+def redact(actor: Actor, erasure: Erasure, plan: ErasurePlan) -> None:
     _take(actor, erasure, plan, Status.ERASED)
     note(erasure, "orphans", set(map(str, plan.orphans)))
     excision = plan.excision
@@ -132,7 +132,7 @@ def add_tombstones(erasure: Erasure, digests: list[str]) -> None:
         )
 
 
-def _take(actor: Actor, erasure: Erasure, plan: Plan, status: Status) -> None:
+def _take(actor: Actor, erasure: Erasure, plan: ErasurePlan, status: Status) -> None:
     memory_ids = plan.memory_ids
     erasure.total += add_claims(erasure, memory_ids, is_entry=False)
     add_claims(erasure, plan.remnants, is_entry=False)

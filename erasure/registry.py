@@ -38,7 +38,7 @@ class Fields:
         return f"{self.content} {self.identifiers} {self.neutral}".split()
 
 
-class Named(NamedTuple):
+class NameColumn(NamedTuple):
     """Where a name is stored, the column that points there, and the field of a request that gives it."""
 
     label: str
@@ -52,9 +52,9 @@ def _used_by(column: str, *tables: str) -> str:
 
 # By an erasure's reach.
 NAMED_BY = {
-    "person": Named("tenants.Subject", "subject_id", "userId"),
-    "run": Named("memories.Run", "run_id", "runId"),
-    "application": Named("memories.Application", "application_id", "application"),
+    "person": NameColumn("tenants.Subject", "subject_id", "userId"),
+    "run": NameColumn("memories.Run", "run_id", "runId"),
+    "application": NameColumn("memories.Application", "application_id", "application"),
 }
 
 TABLES = {

@@ -13,7 +13,7 @@ from erasure.cancelling import close
 from erasure.gate import admit
 from erasure.models import Erasure, Reach
 from erasure.names import name_digest, name_warnings
-from erasure.plan import Plan, make_plan
+from erasure.plan import ErasurePlan, make_plan
 from erasure.proof.certificate import warnings_of
 from erasure.purge.job import purge_erasure
 from erasure.shapes import Deletion, ErasureAnswer, Impact
@@ -27,7 +27,7 @@ from tenants.hashing import keyed_hashes
 from tenants.keys import issuer_of
 from tenants.models import Scope, Workspace
 from tenants.operation import operation
-from tenants.problems import Conflict, Forbidden, NotFound
+from tenants.problems import Forbidden, NotFound, StateConflict
 from tenants.schema import ById, Done, Input, Name, Reason
 
 CASCADE = Field(False, description="Also erase the memories that depend on it.")
@@ -138,7 +138,7 @@ def requesting_member(erasure: Erasure) -> int | None:
     return erasure.member_id or issuer_of(erasure.credential_id)
 
 
-def proceed(actor: Actor, erasure: Erasure, plan: Plan | None = None) -> None:
+def proceed(actor: Actor, erasure: Erasure, plan: ErasurePlan | None = None) -> None:
     """Hide the data now and have it purged, unless a hold keeps it. Dependents that came since are flagged."""
     admit(actor, erasure, plan)
     if erasure.status == Erasure.Status.PENDING:
@@ -151,7 +151,7 @@ def resume_held_erasures(actor: Actor) -> None:
 
 
 def open_erasure(
-    actor: Actor, target: Target, plan: Plan, cascade: bool, digests: list[str], reference: str = ""
+    actor: Actor, target: Target, plan: ErasurePlan, cascade: bool, digests: list[str], reference: str = ""
 ) -> Erasure:
     erasure = Erasure(
         tenant_id=actor.tenant_id,
@@ -180,7 +180,7 @@ def open_erasure(
     return erasure
 
 
-def _needs_approval(target: Target, plan: Plan) -> bool:
+def _needs_approval(target: Target, plan: ErasurePlan) -> bool:
     if target.reach in (Reach.MEMORY, Reach.RETENTION):
         return False
     workspaces = Workspace.objects.filter(settings__erasure_needs_approval=True)
@@ -193,7 +193,7 @@ def _needs_approval(target: Target, plan: Plan) -> bool:
     return workspaces.filter(touched).exists()
 
 
-def answer_for(plan: Plan) -> ErasureAnswer:
+def answer_for(plan: ErasurePlan) -> ErasureAnswer:
     """As a dry run gives it."""
     return ErasureAnswer(
         id=None,
@@ -222,7 +222,7 @@ def _access_item(actor: Actor, item_id: UUID) -> Memory | Entry:
     if memory := visible_memories(actor).filter(id=item_id).first():
         return memory
     entry = find_entry(actor.tenant_id, item_id)
-    if entry and admits(audience(actor), entry) and (entry.status == Status.ACTIVE or actor.oversees):
+    if entry and admits(audience(actor), entry) and (entry.status == Status.ACTIVE or actor.is_tenant_wide):
         return entry
     raise NotFound("No memory has this id.")
 
@@ -245,5 +245,5 @@ def _awaiting_review(erasure_id: UUID) -> Erasure:
     if erasure is None:
         raise NotFound("No erasure has this id.")
     if erasure.status != Erasure.Status.AWAITING_REVIEW:
-        raise Conflict(f"This erasure is {erasure.get_status_display().lower()}, not awaiting review.")
+        raise StateConflict(f"This erasure is {erasure.get_status_display().lower()}, not awaiting review.")
     return erasure

@@ -17,19 +17,19 @@ from erasure.requests import open_erasure
 from erasure.rows import delete_with_attachments
 from erasure.targets import Target
 from memories.attribution import NOTED
-from memories.lineage import descendants, standing_links
+from memories.lineage import descendants, unrevoked_links
 from memories.models import Kind, Link, Memory, Receipt, Status
 from tenants.activity import keep_active
 from tenants.actor import system_actor
 from tenants.context import lock_tenant, tenant_context
-from tenants.jobs.kinds import chore, deadlines, next_to_reach_age
+from tenants.jobs.kinds import deadlines, next_to_reach_age, periodic_task
 from tenants.models import Workspace
 from tenants.policy import Policy
 
 AT_ONCE = 5_000
 
 
-@chore
+@periodic_task
 def apply_retention(tenant_id: UUID) -> None:
     with tenant_context(tenant_id):
         workspaces = list(Workspace.objects.all())
@@ -96,7 +96,7 @@ def _kept_by_holds() -> set[UUID]:
     while frontier:
         kept |= frontier
         sources = (
-            standing_links(Link.Type.DERIVED_FROM).filter(source__any=frontier).values_list("target_id", flat=True)
+            unrevoked_links(Link.Type.DERIVED_FROM).filter(source__any=frontier).values_list("target_id", flat=True)
         )
         frontier = set(sources) - kept
     return kept

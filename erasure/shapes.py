@@ -5,7 +5,7 @@ from uuid import UUID
 
 from pydantic import Field
 
-from erasure.plan import Plan
+from erasure.plan import ErasurePlan
 from tenants.schema import Output, Time
 
 SPARED: list[UUID] = Field(
@@ -32,7 +32,7 @@ class Impact(Output):
     excised: int = Field(0, description="Turns, entries and summaries that stay, and lose the words which they repeat.")
 
     @classmethod
-    def of(cls, plan: Plan) -> "Impact":
+    def of(cls, plan: ErasurePlan) -> "Impact":
         return cls(
             memories=len(plan.memory_ids),
             earlier_versions=len(plan.earlier_versions),

@@ -14,7 +14,7 @@ from tenants.actor import ANY_SCOPE, Actor
 from tenants.models import Scope
 from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
-from tenants.problems import Conflict, NotFound
+from tenants.problems import NotFound, StateConflict
 from tenants.schema import ById, Name, Nothing, Output
 
 
@@ -28,7 +28,7 @@ class ListPersonErasures(Paged):
 
 def visible_erasures(actor: Actor) -> QuerySet[Erasure]:
     """An agent follows its own; a `govern` key, all that reach its workspace."""
-    if actor.oversees:
+    if actor.is_tenant_wide:
         return Erasure.objects.all()
     erasures = Erasure.objects.filter(Q(workspace_id=actor.workspace_id) | Q(all_workspaces=True))
     if actor.subject_id:
@@ -68,7 +68,7 @@ def get_certificate(actor: Actor, request: ById) -> Certificate:
     """The signed certificate of a complete erasure. `memoryhub verify FILE` checks it offline."""
     erasure = access_erasure(actor, request.id)
     if erasure.certificate is None:
-        raise Conflict(
+        raise StateConflict(
             f"This erasure is {erasure.status}; it has a certificate once it is complete.", code="not_complete"
         )
     return Certificate.model_validate(erasure.certificate)

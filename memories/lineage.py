@@ -10,17 +10,17 @@ from memories.models import Link, Memory, Status
 from memories.visibility import Audience
 
 
-def standing_links(type: Link.Type) -> QuerySet[Link]:
+def unrevoked_links(type: Link.Type) -> QuerySet[Link]:
     return Link.objects.filter(type=type, revoked_at=None)
 
 
 def pointing_at(memory_ids: Collection[UUID], type: Link.Type) -> set[UUID]:
-    return _sources(standing_links(type).filter(target__any=memory_ids))
+    return _sources(unrevoked_links(type).filter(target__any=memory_ids))
 
 
 def pointing_at_many(memories: QuerySet[Memory], type: Link.Type) -> set[UUID]:
     """As `pointing_at`, without reading the id of each of these."""
-    return _sources(standing_links(type).filter(target__in=memories.values("id")))
+    return _sources(unrevoked_links(type).filter(target__in=memories.values("id")))
 
 
 def _sources(links: QuerySet[Link]) -> set[UUID]:
@@ -55,7 +55,7 @@ def later_versions(memory_id: UUID) -> list[UUID]:
 def updates_of(memories: Collection[Memory]) -> dict[UUID, list[UUID]]:
     """For those that are marked as replaced: the lasting statements that mark them, and that all their readers see."""
     audiences = {memory.id: Audience.of(memory) for memory in memories}
-    marks = standing_links(Link.Type.UPDATES).filter(
+    marks = unrevoked_links(Link.Type.UPDATES).filter(
         target__any=audiences.keys(), source__status=Status.ACTIVE, source__valid_to=None, source__expires_at=None
     )
     found = defaultdict(list)

@@ -12,12 +12,12 @@ from django.db.models.functions import Cast, Coalesce
 from django.utils.text import Truncator
 
 from memories.index import indexing
-from memories.lineage import standing_links, updates_of
+from memories.lineage import unrevoked_links, updates_of
 from memories.models import FACT_KINDS, Application, Kind, Link, Memory, SourceKind, Status
 from memories.sessions.store import Entry
 from memories.shapes import MemoryView
 from memories.statements.changes import supersede
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import AGENT_BOUND, NAMED_RELATIONS, About, Audience, about_person, visible
 from memories.writing.derived import confine, erased_before, store_derived, unchanged
 from tenants.actor import Actor, as_service
@@ -130,7 +130,7 @@ def _is_same(stored: Memory | None, wanted: Memory | None) -> bool:
 
 
 def _standing(actor: Actor, status: Status = Status.ACTIVE) -> QuerySet[Memory]:
-    return Memory.objects.filter(living(), workspace_id=actor.workspace_id, status=status)
+    return Memory.objects.filter(latest_unexpired(), workspace_id=actor.workspace_id, status=status)
 
 
 def _profiles(actor: Actor, topic: Topic, status: Status = Status.ACTIVE) -> QuerySet[Memory]:
@@ -139,7 +139,7 @@ def _profiles(actor: Actor, topic: Topic, status: Status = Status.ACTIVE) -> Que
 
 def _essentials(actor: Actor, topic: Topic) -> list[Memory]:
     """Lasting facts that nothing has replaced. What an assistant said of its own accord, and documents, stay out."""
-    restated = standing_links(Link.Type.RESTATES).filter(target=OuterRef("id"), source__status=Status.ACTIVE)
+    restated = unrevoked_links(Link.Type.RESTATES).filter(target=OuterRef("id"), source__status=Status.ACTIVE)
     facts = (
         _standing(actor)
         .filter(topic.memories(), kind__in=FACT_KINDS, valid_to=None, expires_at=None, full_text="")

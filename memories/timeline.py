@@ -39,7 +39,7 @@ def not_superseded(*, as_of: datetime | None, true_at: datetime) -> Q:
     return Q(~Exists(revisions))
 
 
-def living() -> Q:
+def latest_unexpired() -> Q:
     """The latest version of something that has not expired, even if it is no longer true."""
     return Q(superseded_from=None) & _open_at("expires_at", timezone.now())
 

@@ -20,7 +20,7 @@ from memories.visibility import audience, unmasked
 from tenants import audit
 from tenants.actor import Actor, system_actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import JobKind, chore
+from tenants.jobs.kinds import JobKind, periodic_task
 from tenants.models import Credential, Job
 from tenants.problems import Forbidden, NotFound
 
@@ -30,7 +30,7 @@ CHUNKS_AT_ONCE = 64
 KEPT_FOR = timedelta(days=7)
 # A job then goes to the back of the line, so that a large file keeps no other work waiting. Each turn reads the file
 # again, so it also lasts several times as long as that takes.
-TURN_SECONDS, TURN_IN_READINGS = 60, 5
+TIME_SLICE_SECONDS, TIME_SLICE_IN_READINGS = 60, 5
 UNFINISHED = Q(status__in=[Upload.Status.WAITING, Upload.Status.RUNNING], erasure_id=None)
 
 
@@ -38,7 +38,7 @@ class Withdrawn(Exception):
     """The upload was discarded or erased while its job ran."""
 
 
-def hold(
+def stage(
     actor: Actor,
     file: IO[bytes],
     job: JobKind | None,
@@ -97,7 +97,7 @@ def resume(actor: Actor, upload: Upload, job: JobKind, options: dict[str, Any]) 
 
 def visible_uploads(actor: Actor) -> QuerySet[Upload]:
     """An agent sees its own. The console sees the workspace's, unless they are restricted."""
-    own = Q() if actor.oversees else Q(agent_id=actor.agent_id)
+    own = Q() if actor.is_tenant_wide else Q(agent_id=actor.agent_id)
     own &= Q(subject_id=actor.subject_id) if actor.subject_id else Q()
     uploads = Upload.objects.filter(audience(actor), unmasked(actor), own, workspace_id=actor.workspace_id)
     return uploads.filter(erasure_id=None)
@@ -171,7 +171,7 @@ class ChunkReader(io.RawIOBase):
         return len(content)
 
 
-def owe_forgotten(job: JobKind, purpose: str) -> None:
+def requeue_stalled(job: JobKind, purpose: str) -> None:
     """Owe the job again for uploads that have lost theirs, such as those that a cancelled erasure had stopped."""
     owed = Job.objects.filter(kind=job.name, finished_at=None)
     for workspace_id in set(Upload.objects.filter(UNFINISHED, purpose=purpose).values_list("workspace", flat=True)):
@@ -179,9 +179,9 @@ def owe_forgotten(job: JobKind, purpose: str) -> None:
             job.enqueue(workspace_id)
 
 
-def end_of_turn(began: float) -> float:
+def time_slice_end(began: float) -> float:
     """For a job that began at this time of the monotonic clock, and has now read its file."""
-    return time.monotonic() + max(TURN_SECONDS, TURN_IN_READINGS * (time.monotonic() - began))
+    return time.monotonic() + max(TIME_SLICE_SECONDS, TIME_SLICE_IN_READINGS * (time.monotonic() - began))
 
 
 def advance(upload: Upload, **fields: Any) -> None:
@@ -196,7 +196,7 @@ def finish(upload: Upload, status: Upload.Status, **fields: Any) -> None:
         UploadChunk.objects.filter(upload=upload).delete()
 
 
-@chore
+@periodic_task
 def drop_old_uploads(tenant_id: UUID) -> None:
     with tenant_context(tenant_id):
         Upload.objects.filter(finished_at__lt=timezone.now() - KEPT_FOR, erasure_id=None).delete()

@@ -14,7 +14,7 @@ from tenants.models import Scope, Workspace
 from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
 from tenants.policy import Policy
-from tenants.problems import Conflict, NotFound
+from tenants.problems import NotFound, StateConflict
 from tenants.provisioning import ChangePolicy, add_workspace, change_policy
 from tenants.schema import Input, Name, Output, Time
 
@@ -68,7 +68,7 @@ def create_workspace(actor: Actor, request: CreateWorkspace) -> WorkspaceView:
     actor.require_unbound()
     if Workspace.objects.filter(name=request.name).exists():
         message = "is taken by another workspace"
-        raise Conflict(f"name: {message}", code="name_taken", errors={"name": [message]})
+        raise StateConflict(f"name: {message}", code="name_taken", errors={"name": [message]})
     return _with_policy(actor, add_workspace(actor, request.name), request.policy or PolicyChange())
 
 

@@ -27,14 +27,14 @@ from tenants.jobs.retry import retry_job
 from tenants.keys import revoke_key
 from tenants.models import Job, Membership, Workspace
 from tenants.operation import Operation
-from tenants.problems import Conflict, NotFound, Problem
+from tenants.problems import NotFound, Problem, StateConflict
 from tenants.schema import ById
 
 BLOCKED = "Other memories depend on this, so nothing was erased. Choose to erase them too, or correct them first."
 
 
 @dataclass(frozen=True)
-class Change:
+class BulkChange:
     description: str
     apply: Callable[[Actor, list[UUID], dict[str, Any]], Any]
     # Rows in one transaction, for which the tenant's other changes wait. None takes them all.
@@ -50,7 +50,7 @@ def _rescope(actor: Actor, ids: list[UUID], arguments: dict[str, Any]) -> None:
 def _erase(actor: Actor, ids: list[UUID], arguments: dict[str, Any]) -> UUID:
     answer = erase_in_console(actor, EraseInConsole(reach="selection", memory_ids=ids, **arguments))
     if answer.id is None:
-        raise Conflict(BLOCKED)
+        raise StateConflict(BLOCKED)
     return answer.id
 
 
@@ -66,20 +66,20 @@ def _to_each(operation: Operation[ById, Any]) -> Callable[[Actor, list[UUID], di
 
 # Queued jobs store these names.
 CHANGES = {
-    "rescope": Change("Re-scope memories", _rescope),
-    "quarantine": Change(
+    "rescope": BulkChange("Re-scope memories", _rescope),
+    "quarantine": BulkChange(
         "Quarantine memories", lambda actor, ids, _: quarantine_in_console(actor, QuarantineWrites(memory_ids=ids)), 500
     ),
-    "release": Change(
+    "release": BulkChange(
         "Release memories", lambda actor, ids, _: release_memories(actor, ReleaseMemories(memory_ids=ids)), 500
     ),
     # One erasure, so that there is one approval and one certificate.
-    "erase": Change("Erase memories", _erase, None),
-    "undo_quarantine": Change("Undo quarantines", _to_each(release_quarantine_in_console), 1),
-    "undo_replacement": Change("Undo replacements", _to_each(undo_update)),
-    "retry": Change("Retry jobs", _to_each(retry_job)),
-    "delete_checks": Change("Delete checks", _to_each(delete_check)),
-    "revoke": Change("Revoke keys", _to_each(revoke_key)),
+    "erase": BulkChange("Erase memories", _erase, None),
+    "undo_quarantine": BulkChange("Undo quarantines", _to_each(release_quarantine_in_console), 1),
+    "undo_replacement": BulkChange("Undo replacements", _to_each(undo_update)),
+    "retry": BulkChange("Retry jobs", _to_each(retry_job)),
+    "delete_checks": BulkChange("Delete checks", _to_each(delete_check)),
+    "revoke": BulkChange("Revoke keys", _to_each(revoke_key)),
 }
 
 

@@ -23,7 +23,7 @@ OVERDUE = INTERVAL + timedelta(hours=2)
 LOW_TRUST = 0.4
 
 
-class Period:
+class QualityPeriod:
     """What happened in some workspaces since a moment. Use it in the tenant context."""
 
     def __init__(self, workspace_ids: list[UUID], start: datetime) -> None:
@@ -116,7 +116,7 @@ def tenant_figures() -> dict[str, int]:
     now, workspaces = timezone.now(), list(Workspace.objects.all())
     if not workspaces:
         return {}
-    period = Period([workspace.id for workspace in workspaces], now - METRICS_WINDOW)
+    period = QualityPeriod([workspace.id for workspace in workspaces], now - METRICS_WINDOW)
     overdue = Q(checked_at__lt=now - OVERDUE) | Q(checked_at=None, created_at__lt=now - OVERDUE)
     return {
         **counts(live_checks(), **IN_STATE, overdue=overdue),

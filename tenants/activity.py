@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from tenants.databases import run_prepared
 
-SWEEP_EVERY, CHORES_EVERY = timedelta(seconds=5), timedelta(minutes=1)
+SWEEP_EVERY, PERIODIC_TASKS_EVERY = timedelta(seconds=5), timedelta(minutes=1)
 ACTIVE_FOR = timedelta(minutes=5)
 # A process notes a tenant at most this often, which is far less than a note lasts.
 NOTE_EVERY_SECONDS = 30
@@ -35,9 +35,9 @@ def note_activity(tenant_id: UUID) -> None:
 
 
 def keep_active(tenant_id: UUID) -> None:
-    """Also for a chore that has more to do than it did."""
+    """Also for a periodic task that has more to do than it did."""
     now, noted_at = timezone.now(), time.monotonic()
-    times = {"until": now + ACTIVE_FOR, "sweep": now, "chores": now + CHORES_EVERY}
+    times = {"until": now + ACTIVE_FOR, "sweep": now, "chores": now + PERIODIC_TASKS_EVERY}
     if run_prepared(DEFAULT_DB_ALIAS, NOTE, {"tenant": tenant_id, **times}):
         transaction.on_commit(lambda: _noted_at.update({tenant_id: noted_at}))
 

@@ -24,7 +24,7 @@ from tenants.models.access import key_digest
 from tenants.models.base import uuid_array
 from tenants.operation import operation
 from tenants.platform_keys import PLATFORM_KEY_FORM
-from tenants.problems import Conflict, Forbidden, Invalid, NotFound, Unauthenticated
+from tenants.problems import Forbidden, Invalid, NotFound, StateConflict, Unauthenticated
 from tenants.retries import RETRY_WINDOW, not_a_retry
 from tenants.schema import UNSTORABLE, ById, Input, Name, Output, Time
 
@@ -79,9 +79,9 @@ def rotate_key(actor: Actor, request: ById) -> IssuedKey:
     """Replace a key with one of the same rights. The old one stops at once; memories, and the keys that it issued, stay."""
     old = access_key(actor, request.id)
     if old.state != "active":
-        raise Conflict(f"This key is {old.state}; issue a new one.")
+        raise StateConflict(f"This key is {old.state}; issue a new one.")
     if old.label.startswith(OAUTH_LABEL):
-        raise Conflict("This stands for an OAuth grant, which has no key to replace. Revoke it instead.")
+        raise StateConflict("This stands for an OAuth grant, which has no key to replace. Revoke it instead.")
     kept = ("label", "workspace_ids", "agent_ids", "is_tenant_wide", "subject_id", "scopes", "expires_at", "rate")
     # Whatever a key gets hold of must end when that key is revoked.
     keeps_issuer = actor.credential_id in (None, old.id, *issuers_of(old))

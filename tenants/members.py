@@ -17,7 +17,7 @@ from tenants.context import tenant_context
 from tenants.models import Invitation, Membership, Role, Scope, Tenant, Workspace
 from tenants.operation import operation
 from tenants.permissions import roles_with
-from tenants.problems import Conflict, NotFound
+from tenants.problems import NotFound, StateConflict
 from tenants.schema import ById, Done, Input, Name, Output
 
 INVITATION_DAYS = 7
@@ -116,7 +116,7 @@ def accept_invitation(token: str, user: Any) -> None:
             tenant=tenant, user=user, defaults={"role": invitation.role, "email": invitation.email}
         )
         if not is_new:
-            raise Conflict("You are already a member. Pass the link on to the person whom it is for.")
+            raise StateConflict("You are already a member. Pass the link on to the person whom it is for.")
         actor = member_actor(membership, Workspace.objects.earliest("created_at"))
         audit.record(
             actor, "invitation.accepted", invitation.id, reason=f"For {invitation.label}", role=invitation.role
@@ -139,7 +139,7 @@ def _withdraw(actor: Actor, invitation: Invitation) -> None:
 def _keep_an_owner(actor: Actor, login_id: int) -> None:
     owners = Membership.objects.filter(tenant_id=actor.tenant_id, role=Role.OWNER).values_list("user_id", flat=True)
     if list(owners) == [login_id]:
-        raise Conflict("A tenant needs an owner. Make someone else one first.", code="last_owner")
+        raise StateConflict("A tenant needs an owner. Make someone else one first.", code="last_owner")
 
 
 def _digest(token: str) -> str:

@@ -8,7 +8,7 @@ from tenants.context import MOVE_LOCK
 from tenants.databases import admin_connection
 from tenants.isolation import tenant_models
 from tenants.models import Tenant
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.tables import (
     Connection,
     checksum,
@@ -40,7 +40,7 @@ def move_tenant(tenant: Tenant, target: str, say: Callable[[str], None]) -> None
         # Waits for the tenant's open transactions, and keeps new ones out until this connection closes.
         source.execute("SELECT pg_advisory_lock(hashtextextended(%s, %s))", [str(tenant.id), MOVE_LOCK])
         if not Tenant.objects.filter(id=tenant.id, database=tenant.database).exists():
-            raise Conflict("Another command moved this tenant meanwhile.")
+            raise StateConflict("Another command moved this tenant meanwhile.")
         _clear_previous(tenant)
         if tenant.database == target:
             return
@@ -72,7 +72,7 @@ def _copy(tenant: Tenant, source: Connection, destination: Connection) -> int:
         write_rows(destination, table, columns[table], read_rows(source, table, columns[table], tenant.id))
         original, copied = (checksum(side, table, columns[table], tenant.id) for side in (source, destination))
         if copied != original:
-            raise Conflict(f"The copy of {table} differs from its source. Nothing was moved.")
+            raise StateConflict(f"The copy of {table} differs from its source. Nothing was moved.")
         rows += copied[0]
     return rows
 

@@ -16,7 +16,7 @@ from tenants.models import Credential, Plan, Tenant, Workspace
 from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
 from tenants.plans import Quota, quota_of
-from tenants.problems import Conflict, Invalid, NotFound
+from tenants.problems import Invalid, NotFound, StateConflict
 from tenants.provisioning import Named, add_workspace, ensure_agent
 from tenants.retries import ids_for, not_a_retry, secret_for
 from tenants.schema import ById, Input, Name, Nothing, Output, Time
@@ -90,7 +90,7 @@ def create_tenant(actor: Actor, request: CreateTenant) -> CreatedTenant:
             return _created(request, reissued(first_key, secret))
         tenant, is_new = Tenant.objects.get_or_create(name=request.name, defaults={"id": tenant_id, "plan": plan})
         if not is_new:
-            raise Conflict("name: is taken by another tenant", code="name_taken", errors={"name": ["is taken"]})
+            raise StateConflict("name: is taken by another tenant", code="name_taken", errors={"name": ["is taken"]})
         system = system_actor(add_workspace(None, request.workspace))
         _record(actor, tenant, "tenant.created", plan=request.plan)
         rights = IssueKey(

@@ -68,7 +68,7 @@ class MethodNotAllowed(Problem):
     status, code, title = 405, "method_not_allowed", "Method not allowed"
 
 
-class Conflict(Problem):
+class StateConflict(Problem):
     status, code, title = 409, "conflict", "Conflict"
 
 

@@ -13,7 +13,7 @@ from tenants.models import Agent, Scope, Tenant, Workspace
 from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
 from tenants.policy import Policy
-from tenants.problems import Conflict, Forbidden, Invalid, NotFound
+from tenants.problems import Forbidden, Invalid, NotFound, StateConflict
 from tenants.schema import Done, Input, Name, Output, Time
 
 PRIVACY_SETTINGS = {
@@ -84,7 +84,7 @@ def create_agent(actor: Actor, request: Named) -> AgentView:
     agent = ensure_agent(actor, request)
     if not managed_agents(actor).filter(id=agent.id).exists():
         message = "is taken by an agent that this key does not manage"
-        raise Conflict(f"name: {message}", code="name_taken", errors={"name": [message]})
+        raise StateConflict(f"name: {message}", code="name_taken", errors={"name": [message]})
     return agent
 
 

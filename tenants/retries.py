@@ -11,7 +11,7 @@ from django.utils.crypto import salted_hmac
 
 from tenants.actor import Actor
 from tenants.hashing import keyed_hashes
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.schema import Input
 
 # After this, a retry no longer shows the secret.
@@ -33,6 +33,8 @@ def secret_for(actor: Actor, row_id: UUID, request: Input) -> str | None:
     return salted_hmac("issued key", message, algorithm="sha256").hexdigest()[:48]
 
 
-def not_a_retry(message: str) -> Conflict:
+def not_a_retry(message: str) -> StateConflict:
     message += "; send a new idempotencyKey, or none"
-    return Conflict(f"idempotencyKey: {message}", code="idempotency_conflict", errors={"idempotencyKey": [message]})
+    return StateConflict(
+        f"idempotencyKey: {message}", code="idempotency_conflict", errors={"idempotencyKey": [message]}
+    )

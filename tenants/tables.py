@@ -7,7 +7,7 @@ from uuid import UUID
 import psycopg
 from psycopg import sql
 
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 
 Connection = psycopg.Connection[Any]
 
@@ -29,7 +29,7 @@ def hidden_tables(connection: Connection) -> list[tuple[str, str]]:
 def require_every_row(connection: Connection) -> None:
     """Row-level security filters silently, so a copy made under it would be empty and seem whole."""
     if hidden_tables(connection):
-        raise Conflict(
+        raise StateConflict(
             f"The role {connection.info.user} cannot see every tenant's rows in {connection.info.dbname}. "
             "Set ADMIN_DATABASE_URL to the role that owns the tables, and run `memoryhub migrate`."
         )

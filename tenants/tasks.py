@@ -1,4 +1,4 @@
-"""The only Celery tasks. All other background work is a job or a chore."""
+"""The only Celery tasks. All other background work is a job or a periodic task."""
 
 from datetime import timedelta
 from uuid import UUID
@@ -10,7 +10,7 @@ from tenants.activity import SWEEP_EVERY, as_upkeep
 from tenants.context import tenant_context
 from tenants.jobs import periodic
 from tenants.jobs.health import SWEPT_KEY
-from tenants.jobs.kinds import chore
+from tenants.jobs.kinds import periodic_task
 from tenants.jobs.runner import run_next
 from tenants.models import Job
 from tenants.redis import redis_client, tenant_key
@@ -37,19 +37,19 @@ def sweep() -> None:
 
 
 @shared_task(name="tenants.start_chores")
-def start_chores() -> None:
+def start_periodic_tasks() -> None:
     """While tenants are left it comes again, behind other tasks. If that message expires, beat sends the next."""
-    if periodic.visit_due("chores_at", periodic.do_tenants_chores):
-        start_chores.apply_async(expires=SWEEP_EVERY.seconds)
+    if periodic.visit_due("chores_at", periodic.run_and_reschedule):
+        start_periodic_tasks.apply_async(expires=SWEEP_EVERY.seconds)
 
 
 @shared_task(name="tenants.do_chores")
-def do_chores(tenant: str) -> None:
+def run_periodic_tasks(tenant: str) -> None:
     """Only the first release queues this."""
-    periodic.run_chores(UUID(tenant))
+    periodic.run_periodic_tasks(UUID(tenant))
 
 
-@chore
+@periodic_task
 def drop_finished_jobs(tenant_id: UUID) -> None:
     with tenant_context(tenant_id):
         Job.objects.filter(status=Job.Status.DONE, finished_at__lt=timezone.now() - KEEP_FINISHED_JOBS).delete()

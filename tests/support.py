@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from memoryhub.install.embedded import programs
 from tenants.context import tenant_context
-from tenants.jobs.kinds import CHORES
+from tenants.jobs.kinds import PERIODIC_TASKS
 from tenants.jobs.runner import run_next
 from tenants.keys import DEFAULT_SCOPES, IssueKey, authenticate, issue_key
 from tenants.models import Job
@@ -64,9 +64,9 @@ class Team:
         with self.context():
             Job.objects.filter(finished_at=None).update(due_at=timezone.now())
 
-    def run_chores(self):
-        for chore in CHORES:
-            chore(self.tenant_id)
+    def run_periodic_tasks(self):
+        for task in PERIODIC_TASKS:
+            task(self.tenant_id)
 
 
 class Api:

@@ -18,7 +18,7 @@ from memories.models import Memory
 from memoryhub.install.embedded import programs
 from tenants.context import tenant_context
 from tenants.databases import admin_connection
-from tenants.jobs.periodic import LONGEST_REST
+from tenants.jobs.periodic import LONGEST_IDLE_INTERVAL
 from tenants.models import Schedule, Tenant, Workspace
 
 AGEING = 20
@@ -49,7 +49,7 @@ def main() -> None:
         for program in (programs.worker(), programs.beat()):
             supervisor.start(program)
         while Schedule.objects.filter(
-            chores_at__gt=began + LONGEST_REST / 3, sweep_at__gt=timezone.now()
+            chores_at__gt=began + LONGEST_IDLE_INTERVAL / 3, sweep_at__gt=timezone.now()
         ).count() < len(tenants):
             time.sleep(2)
         print(
@@ -58,7 +58,7 @@ def main() -> None:
         )
 
         with connection.cursor() as cursor:
-            cursor.execute(SPREAD, [LONGEST_REST * 0.75, LONGEST_REST])
+            cursor.execute(SPREAD, [LONGEST_IDLE_INTERVAL * 0.75, LONGEST_IDLE_INTERVAL])
         window, due = timedelta(minutes=options.minutes), {}
         for place, tenant in enumerate(tenants[:AGEING]):
             due[tenant.id] = timezone.now() + timedelta(seconds=70) + (window - timedelta(seconds=90)) * place / AGEING

@@ -7,7 +7,12 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.html import format_html
 
-from consolidation.admin.decisions import Raise, Reopen, Resolve, UndoReplacement
+from consolidation.admin.decisions import (
+    RaiseConflictView,
+    ReopenConflictAction,
+    ResolveConflictAction,
+    UndoReplacementAction,
+)
 from consolidation.conflicts import RESOLUTION, open_conflicts, resolved_conflicts
 from consolidation.models import Conflict, Replacement, ResolvedConflict
 from consolidation.updates import standing_updates
@@ -77,9 +82,9 @@ class ConflictAdmin(PairAdmin):
     lead = "Until you decide, agents get both sides, marked as disputed. A decision can be undone."
     empty_text = "Nothing disagrees. Conflicts that consolidation finds will wait here."
     list_display = ["earlier", "later", "about", "found"]
-    row_actions = [Resolve]
-    views = [("add/", Raise, "add")]
-    add_scope, add_title = Scope.WRITE, Raise.title
+    row_actions = [ResolveConflictAction]
+    views = [("add/", RaiseConflictView, "add")]
+    add_scope, add_title = Scope.WRITE, RaiseConflictView.title
 
     def visible_rows(self, actor: Actor) -> QuerySet[Link]:
         return open_conflicts(actor)
@@ -94,7 +99,7 @@ class ResolvedConflictAdmin(PairAdmin):
     list_display = ["earlier", "later", "about", "decision"]
     readonly_fields = [*PairAdmin.readonly_fields, "decision"]
     date_hierarchy, ordering = "revoked_at", ["-revoked_at"]
-    row_actions = [Reopen]
+    row_actions = [ReopenConflictAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Link]:
         return resolved_conflicts(actor)
@@ -119,7 +124,7 @@ class ReplacementAdmin(PairAdmin):
         *PairAdmin.list_filter,
     ]
     readonly_fields = [*PairAdmin.readonly_fields, "effect"]
-    row_actions = [UndoReplacement]
+    row_actions = [UndoReplacementAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Link]:
         return standing_updates(actor).exclude(method=RESOLUTION)

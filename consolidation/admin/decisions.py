@@ -13,7 +13,7 @@ from memoryhub.admin import display
 from memoryhub.admin.actions import BulkAction, RowAction
 from memoryhub.admin.fields import StatementField
 from memoryhub.admin.memory_lists import sample_of
-from memoryhub.admin.views import OperationView, done
+from memoryhub.admin.views import OperationFormView, done
 from tenants import problems
 from tenants.models import Scope
 from tenants.schema import ById
@@ -24,7 +24,7 @@ class Pair(forms.Form):
     second = forms.UUIDField(label="The other's id")
 
 
-class Raise(OperationView):
+class RaiseConflictView(OperationFormView):
     """The address may name the memories, as `?id=…&id=…`."""
 
     title, button, scope, form_class = "Raise a conflict", "Raise conflict", Scope.WRITE, Pair
@@ -63,7 +63,7 @@ def loss_by_keeping(kept: Memory, other: Memory) -> str:
     return f"{who} Keeping it, or merging, takes the other side from the rest, and gives them nothing in its place."
 
 
-class Resolve(RowAction):
+class ResolveConflictAction(RowAction):
     name, label, symbol, is_primary, in_rows = "resolve", "Decide", "compare_arrows", True, True
     title, scope, form_class = "Decide a conflict", Scope.WRITE, Decision
     lead = "History keeps what you replace, and the decision can be undone under Resolved."
@@ -80,7 +80,7 @@ class Resolve(RowAction):
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         kept = [side for side in self.losses if data["keep"] in (str(side.id), "")]
         if any(self.losses[side] for side in kept) and not data["is_understood"]:
-            raise problems.Conflict(
+            raise problems.StateConflict(
                 "This takes the fact from other agents. Tick the box below if that is what you want."
             )
         if data["keep"] == "both":
@@ -95,7 +95,7 @@ class Resolve(RowAction):
         return self.finish("The conflict is resolved.")
 
 
-class Reopen(RowAction):
+class ReopenConflictAction(RowAction):
     name, label, symbol, in_rows = "undo", "Undo", "undo", True
     title, button, scope = "Undo this decision", "Undo", Scope.WRITE
     lead = "Agents get both sides again, marked as disputed. A statement that merged them is retired."
@@ -105,7 +105,7 @@ class Reopen(RowAction):
         return done(self.request, "The conflict is open again.", display.admin_url(Conflict))
 
 
-class UndoReplacement(BulkAction):
+class UndoReplacementAction(BulkAction):
     name, change, label, symbol, scope, in_rows = "undo", "undo_replacement", "Undo", "undo", Scope.WRITE, True
     lead = "Both statements are then current, and the pair is not judged again."
     message = "Undid {}."

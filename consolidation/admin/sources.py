@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse
 from consolidation.mining.readers.formats import SUFFIXES, file_name, refuse_by_name
 from consolidation.mining.shapes import MineOptions
 from consolidation.mining.stored import mined_passages
-from consolidation.mining.uploads import check_size, hold_for_mining
+from consolidation.mining.uploads import check_size, stage_for_mining
 from consolidation.models import Source
 from memories.models import Memory, Upload
 from memoryhub.admin import display
@@ -21,7 +21,7 @@ from memoryhub.admin.base import TenantAdmin
 from memoryhub.admin.fields import PEOPLE, name_field
 from memoryhub.admin.filters import person_filter, text_filter
 from memoryhub.admin.viewer import current_viewer, viewer_of
-from memoryhub.admin.views import OperationView, done
+from memoryhub.admin.views import OperationFormView, done
 from tenants import plans
 from tenants.actor import Actor
 from tenants.models import Scope
@@ -63,7 +63,7 @@ class UploadForm(forms.Form):
     restore_erased = forms.BooleanField(required=False, label="Also store passages that were erased before")
 
 
-class UploadFiles(OperationView):
+class UploadFiles(OperationFormView):
     title, button, scope, form_class, is_atomic = "Upload documents", "Upload", Scope.WRITE, UploadForm, False
     lead = "A file with a source's name becomes its next version. You are asked first if it seems unrelated, or a copy."
 
@@ -78,7 +78,7 @@ class UploadFiles(OperationView):
         for file in files:
             check_size(file)
         plans.charge(self.actor, len(files))
-        held = [hold_for_mining(self.actor, file, options) for file, options in files.items()]
+        held = [stage_for_mining(self.actor, file, options) for file, options in files.items()]
         return _follow(self.request, held)
 
 
@@ -99,7 +99,7 @@ class ReplaceForm(forms.Form):
     dry_run = preview_field()
 
 
-class Replace(RowAction):
+class ReplaceSourceAction(RowAction):
     name, label, symbol, is_primary, in_rows = "replace", "Replace", "upload_file", True, True
     title, button, scope, form_class = "Replace with a new version", "Upload", Scope.WRITE, ReplaceForm
     lead = "Passages that did not change stay as they are. The others are retired, with their corrections and facts."
@@ -115,10 +115,10 @@ class Replace(RowAction):
         format = SUFFIXES.get(suffix) if suffix != file_name(self.row.source).suffix.lower() else None
         plans.charge(self.actor, 1)
         options = _options(self.row, format=format, dry_run=data["dry_run"])
-        return _follow(self.request, [hold_for_mining(self.actor, file, options)])
+        return _follow(self.request, [stage_for_mining(self.actor, file, options)])
 
 
-class Remove(RowAction):
+class RemoveSourceAction(RowAction):
     name, label, symbol, in_rows, takes_many = "remove", "Remove", "playlist_remove", True, True
     button, scope, is_dangerous = "Remove", Scope.WRITE, True
     lead = (
@@ -128,7 +128,7 @@ class Remove(RowAction):
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         return _follow(
-            self.request, [hold_for_mining(self.actor, io.BytesIO(), _options(row)) for row in self.queryset]
+            self.request, [stage_for_mining(self.actor, io.BytesIO(), _options(row)) for row in self.queryset]
         )
 
 
@@ -141,7 +141,7 @@ class SourceAdmin(TenantAdmin):
     date_hierarchy, ordering = "recorded_at", ["source"]
     search_fields, search_help_text = ["source"], "Part of a name"
     readonly_fields = ["placed", "topic", "size", "changed"]
-    row_actions = [Replace, Remove]
+    row_actions = [ReplaceSourceAction, RemoveSourceAction]
     add_scope, add_title = Scope.WRITE, UploadFiles.title
     views = [("add/", UploadFiles, "add")]
 

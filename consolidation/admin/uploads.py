@@ -34,7 +34,7 @@ CHOICES = {
 }
 
 
-class Store(RowAction):
+class ConfirmUploadAction(RowAction):
     name, label, symbol, is_primary, in_rows = "store", "Store", "check", True, True
     title, button, scope, possible = "Store this file", "Store", Scope.WRITE, Q(status=Upload.Status.REVIEW)
 
@@ -51,7 +51,7 @@ class Store(RowAction):
         return redirect(self.back())
 
 
-class Discard(RowAction):
+class DiscardUploadAction(RowAction):
     name, label, symbol, takes_many = "discard", "Discard", "close", True
     button, scope, is_dangerous = "Discard", Scope.WRITE, True
     lead = "The file and its result go, and its job stops. Passages that are stored already stay."
@@ -71,7 +71,7 @@ class UploadAdmin(TenantAdmin):
     date_hierarchy, ordering = "created_at", ["-created_at"]
     search_fields, search_help_text = ["source"], "Part of a name"
     readonly_fields = ["state", "outcome", "application", "person", "sent_by", "created_at"]
-    row_actions = [Store, Discard]
+    row_actions = [ConfirmUploadAction, DiscardUploadAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Upload]:
         return visible_uploads(actor).filter(purpose=MINE)

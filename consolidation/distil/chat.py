@@ -12,7 +12,7 @@ from consolidation.distil.episode import MOST_STEPS, Episode, tell
 from consolidation.distil.essentials import importance
 from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems, specifics
-from consolidation.distil.material import Fact, Source
+from consolidation.distil.material import DistilledFact, SourceText
 from consolidation.distil.own_words import own_text
 from consolidation.distil.reading import Reader
 from memories.statements.wording import question_and_reply
@@ -64,17 +64,17 @@ class Answer(Shape):
 class Distillate:
     """`model` is set where a model told the episode; `fallbacks` names each way in which the model failed."""
 
-    facts: list[Fact]
+    facts: list[DistilledFact]
     episode: Episode
     model: str = ""
     fallbacks: tuple[str, ...] = ()
 
 
-def distil(sources: Sequence[Source], read: Reader, endpoint: ChatEndpoint | None = None) -> Distillate:
+def distil(sources: Sequence[SourceText], read: Reader, endpoint: ChatEndpoint | None = None) -> Distillate:
     found, by_rules = find_facts(sources, read), tell(sources)
     if endpoint is None:
         return Distillate(found, by_rules)
-    claimed: list[Fact] = []
+    claimed: list[DistilledFact] = []
     told: list[Episode] = []
     fallbacks: list[str] = []
     chunks = list(_chunks(sources))
@@ -106,8 +106,8 @@ def distil(sources: Sequence[Source], read: Reader, endpoint: ChatEndpoint | Non
     )
 
 
-def _chunks(sources: Sequence[Source]) -> Iterator[list[Source]]:
-    chunk: list[Source] = []
+def _chunks(sources: Sequence[SourceText]) -> Iterator[list[SourceText]]:
+    chunk: list[SourceText] = []
     size = 0
     for source in sources:
         for start in range(0, len(source.text), CHUNK_CHARACTERS):
@@ -120,7 +120,7 @@ def _chunks(sources: Sequence[Source]) -> Iterator[list[Source]]:
     yield chunk
 
 
-def _merged(claimed: list[Fact], found: list[Fact]) -> list[Fact]:
+def _merged(claimed: list[DistilledFact], found: list[DistilledFact]) -> list[DistilledFact]:
     """A claim takes the place of the rules' fact that it words anew, and ends when that does."""
     dropped = []
     for fact in found:
@@ -136,7 +136,7 @@ def _merged(claimed: list[Fact], found: list[Fact]) -> list[Fact]:
     return claimed + dropped
 
 
-def _grounded(claim: ClaimedFact, chunk: list[Source], model: str, read: Reader) -> Fact | None:
+def _grounded(claim: ClaimedFact, chunk: list[SourceText], model: str, read: Reader) -> DistilledFact | None:
     """Only what people said for themselves supports a claim: not what they quoted or pasted."""
     chunk = [source if source.by_tool else replace(source, text=own_text(source.text)) for source in chunk]
     cited = [chunk[number - 1] for number in dict.fromkeys(claim.sources) if 1 <= number <= len(chunk)]
@@ -149,10 +149,12 @@ def _grounded(claim: ClaimedFact, chunk: list[Source], model: str, read: Reader)
     cited += [source for source in chunk if borrowed & content_stems(source.text)]
     text, source_ids = claim.text.strip(), tuple(dict.fromkeys(source.id for source in cited))
     by_a_person = any(not (source.by_assistant or source.by_tool) for source in cited)
-    return Fact(text, claim.category, source_ids, "model", model, max(importance(text, read), 0.5) * by_a_person)
+    return DistilledFact(
+        text, claim.category, source_ids, "model", model, max(importance(text, read), 0.5) * by_a_person
+    )
 
 
-def _is_supported(claim: str, sources: list[Source]) -> bool:
+def _is_supported(claim: str, sources: list[SourceText]) -> bool:
     """Most of its words, and every name and number, must come from the sources."""
     said = content_stems(" ".join(f"{source.speaker} {source.text}" for source in sources))
     claimed = content_stems(claim)

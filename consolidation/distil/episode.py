@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from consolidation.distil.language import content_stems, cue, shortened, spelled_out, without_lead_in
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.steps import action, steps_taken
 from consolidation.distil.tool_calls import logged_call
@@ -63,7 +63,7 @@ def _first_and_last(steps: tuple[str, ...]) -> tuple[str, ...]:
     return steps if len(steps) <= MOST_STEPS else steps[: MOST_STEPS // 2] + steps[-MOST_STEPS // 2 :]
 
 
-def tell(sources: Sequence[Source]) -> Episode:
+def tell(sources: Sequence[SourceText]) -> Episode:
     said = [(source, sentence) for source in sources for sentence in _sentences(source)]
     telling = [
         (source, sentence)
@@ -82,14 +82,14 @@ def tell(sources: Sequence[Source]) -> Episode:
     return Episode(_TASK_LABEL.sub("", task), _first_and_last(tuple(steps)), ending=ending)
 
 
-def _sentences(source: Source) -> list[str]:
+def _sentences(source: SourceText) -> list[str]:
     """A logged command stays whole, whatever stops and quotes it holds."""
     if call := logged_call(source):
         return [call.text]
     return [without_lead_in(source.text[start:end]) for start, end in own_sentences(source.text)]
 
 
-def _task(telling: list[tuple[Source, str]]) -> str:
+def _task(telling: list[tuple[SourceText, str]]) -> str:
     """The request in the opening turn, or else that turn's first sentence."""
     opener = next((source for source, _ in telling[:4] if source.by_user), telling[0][0])
     opening = [sentence for source, sentence in telling if source is opener]

@@ -16,7 +16,7 @@ from consolidation.distil.language import (
     spelled_out,
     without_lead_in,
 )
-from consolidation.distil.material import Fact, Source
+from consolidation.distil.material import DistilledFact, SourceText
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Reader
 from consolidation.distil.replies import SHORT_REPLY_WORDS, antecedent, leans_on, question_in, reply_features, topic_of
@@ -54,7 +54,9 @@ _ADDRESSES = re.compile(r"\byour?\b|!$", re.IGNORECASE)
 _POINTS_BACK = re.compile(r"\b(?:for|do|of|with|about) (?:that|this|it)\W*$|\binstead\W*$", re.IGNORECASE)
 
 
-def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers | None = None) -> list[Fact]:
+def find_facts(
+    sources: Sequence[SourceText], read: Reader, classifiers: Classifiers | None = None
+) -> list[DistilledFact]:
     """A tagged source is a fact as it stands; the others are read sentence by sentence."""
     finder = _Finder(read, classifiers or fitted(), is_among_people=_is_among_people(sources))
     said = [(source, _sentences(source)) for source in sources]
@@ -66,8 +68,8 @@ def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers
         if before.by_assistant and finder.may_settle(reply)
         for text in (question_in(before), reply)
     )
-    found: list[Fact] = []
-    earlier: list[tuple[Source, str]] = []
+    found: list[DistilledFact] = []
+    earlier: list[tuple[SourceText, str]] = []
     for place, (source, sentences) in enumerate(said):
         if source.is_tagged:
             found.append(finder.tagged(source))
@@ -83,16 +85,16 @@ def find_facts(sources: Sequence[Source], read: Reader, classifiers: Classifiers
     return [fact for fact in found if fact.importance or fact.method == "tagged" or fact.text not in asked]
 
 
-def _is_among_people(sources: Sequence[Source]) -> bool:
+def _is_among_people(sources: Sequence[SourceText]) -> bool:
     speakers = {source.speaker.casefold() for source in sources} - {""}
     return len(speakers) > 1 and speakers.isdisjoint(ROLES)
 
 
-def _sentences(source: Source) -> list[str]:
+def _sentences(source: SourceText) -> list[str]:
     return [] if source.by_tool else [source.text[start:end] for start, end in own_sentences(source.text)]
 
 
-def _is_read(source: Source) -> bool:
+def _is_read(source: SourceText) -> bool:
     return not source.is_tagged and not (source.by_assistant and len(source.text) > LONG_ANSWER_CHARACTERS)
 
 
@@ -101,7 +103,7 @@ class _Finder:
         self._read, self._classifiers, self._is_among_people = read, classifiers, is_among_people
         self._least_worth = WORTH_KEEPING_AMONG_PEOPLE if is_among_people else WORTH_KEEPING
 
-    def read_ahead(self, said: Sequence[tuple[Source, str]]) -> None:
+    def read_ahead(self, said: Sequence[tuple[SourceText, str]]) -> None:
         """Many sentences at once are read several times quicker."""
         sentences = [sentence for source, sentence in said if self._may_state(sentence) and not source.by_assistant]
         self._read.all(
@@ -120,11 +122,11 @@ class _Finder:
             return False
         return bool(content_stems(sentence)) and not (_ASKS.search(sentence) and not joints(sentence))
 
-    def tagged(self, source: Source) -> Fact:
+    def tagged(self, source: SourceText) -> DistilledFact:
         fact = self._fact(source, source.text)
         return replace(fact, category=source.kind, method="tagged", importance=max(fact.importance, 0.5))
 
-    def findings(self, source: Source, sentences: list[str]) -> Iterator[Fact]:
+    def findings(self, source: SourceText, sentences: list[str]) -> Iterator[DistilledFact]:
         """What an assistant found out in its work. Nothing that it says of itself or of the user is one."""
         for sentence in map(without_lead_in, sentences):
             if (
@@ -134,9 +136,9 @@ class _Finder:
                 yield replace(self._fact(source, sentence), importance=0.0)
 
     def statements(
-        self, source: Source, sentences: list[str], before: Source | None, earlier: list[tuple[Source, str]]
-    ) -> list[Fact]:
-        found: list[Fact] = []
+        self, source: SourceText, sentences: list[str], before: SourceText | None, earlier: list[tuple[SourceText, str]]
+    ) -> list[DistilledFact]:
+        found: list[DistilledFact] = []
         question = question_in(before) if before else ""
         if before and not (before.by_assistant or (question.endswith("?") and len(source.text) <= SHORT_SENTENCE)):
             question = ""
@@ -195,10 +197,10 @@ class _Finder:
         is_real = self._classifiers.sort(self._read(reply)).unreal < 0.5
         return is_real and self._classifiers.chance("reply", features) >= LIKELY_SETTLING
 
-    def _fact(self, source: Source, statement: str) -> Fact:
+    def _fact(self, source: SourceText, statement: str) -> DistilledFact:
         reading = self._read(statement)
         sort = self._classifiers.sort(reading)
-        return Fact(
+        return DistilledFact(
             statement,
             category_of(reading.text, sort),
             (source.id,),
@@ -207,7 +209,7 @@ class _Finder:
         )
 
     @staticmethod
-    def _after(context: list[tuple[Source, str]], fact: Fact) -> Fact:
+    def _after(context: list[tuple[SourceText, str]], fact: DistilledFact) -> DistilledFact:
         """With the words before it that give it its meaning, whose turns become its sources too."""
         cited = tuple(dict.fromkeys([*(source.id for source, _ in context), *fact.source_ids]))
         words = " ".join(sentence for _, sentence in context)

@@ -7,7 +7,7 @@ from memories.speakers import TOOL_SPEAKERS, USER_SPEAKERS, is_assistant
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceText:
     """A session entry or a memory of the run. `kind` is `message` unless its writer tagged it."""
 
     id: str
@@ -34,7 +34,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Fact:
+class DistilledFact:
     """`category` is finer than the memory's `kind`: an instruction, an event and a task have no kind of their own."""
 
     text: str

@@ -9,7 +9,7 @@ from itertools import groupby
 from math import log
 
 from consolidation.distil.language import content_stems, specifics, without_lead_in
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.own_words import own_sentences
 
 COMPRESSION = 5
@@ -26,7 +26,7 @@ class Line:
 
 
 @dataclass(frozen=True)
-class Page:
+class ObservationPage:
     """Lines of one day, few enough to be recalled whole."""
 
     lines: tuple[Line, ...]
@@ -36,7 +36,7 @@ class Page:
         return "\n".join([self.lines[0].at.date().isoformat(), *(line.text for line in self.lines)])
 
 
-def observe(sources: Sequence[Source], facts: Collection[str] = ()) -> list[Page]:
+def observe(sources: Sequence[SourceText], facts: Collection[str] = ()) -> list[ObservationPage]:
     """Pages that together are at most a fifth as long as the sources; none for a short run. `facts` are the run's."""
     length = sum(len(source.text) for source in sources)
     if length < LONG_RUN_CHARACTERS:
@@ -44,11 +44,13 @@ def observe(sources: Sequence[Source], facts: Collection[str] = ()) -> list[Page
     pages = []
     for _, of_one_day in groupby(_choose(sources, facts, length // COMPRESSION), key=lambda line: line.at.date()):
         lines = tuple(of_one_day)
-        pages += [Page(lines[start : start + LINES_PER_PAGE]) for start in range(0, len(lines), LINES_PER_PAGE)]
+        pages += [
+            ObservationPage(lines[start : start + LINES_PER_PAGE]) for start in range(0, len(lines), LINES_PER_PAGE)
+        ]
     return pages
 
 
-def _choose(sources: Sequence[Source], facts: Collection[str], room: int) -> list[Line]:
+def _choose(sources: Sequence[SourceText], facts: Collection[str], room: int) -> list[Line]:
     """Greedily takes the sentence that adds the most unsaid, rare words per character, favouring facts."""
     said = [(source, source.text[start:end]) for source in sources for start, end in own_sentences(source.text)]
     lines = [
@@ -87,7 +89,7 @@ def _choose(sources: Sequence[Source], facts: Collection[str], room: int) -> lis
     return [lines[index] for index in sorted(chosen)]
 
 
-def _weight(source: Source, sentence: str, is_fact: bool) -> float:
+def _weight(source: SourceText, sentence: str, is_fact: bool) -> float:
     if source.by_tool or sentence.endswith("?") or len(content_stems(sentence)) < 3:
         return 0.2
     return (1 + 2 * (is_fact or source.is_tagged)) * (1 + bool(specifics(sentence)))

@@ -37,7 +37,7 @@ Embed = Callable[[list[str]], np.ndarray]
 
 
 @dataclass
-class _Step:
+class _MergedStep:
     wordings: list[str]
     positions: list[float] = field(default_factory=list)
 
@@ -67,7 +67,7 @@ class Likeness:
 
 def merge_steps(episodes: Sequence[Episode], likeness: Likeness) -> list[str]:
     """The steps that at least half of the episodes took, in their usual order, each in its first exact wording."""
-    merged: list[_Step] = []
+    merged: list[_MergedStep] = []
     for episode in episodes:
         pairs = [
             (max(likeness.of_texts(text, wording) for wording in step.wordings), index, known)
@@ -80,7 +80,7 @@ def merge_steps(episodes: Sequence[Episode], likeness: Likeness) -> list[str]:
                 matches[index] = known
         for index, text in enumerate(episode.steps):
             if index not in matches:
-                merged.append(_Step([]))
+                merged.append(_MergedStep([]))
             step = merged[matches.get(index, -1)]
             step.wordings.append(text)
             step.positions.append((index + 0.5) / len(episode.steps))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from consolidation.distil.language import content_stems, shortened
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Features, Reading
 
@@ -20,7 +20,7 @@ _POINTS_AT_SOMEONE = re.compile(r"\b(?:s?he|they|him|his|her|them|their)\b", re.
 _NAMES_SOMEONE = re.compile(r"\b(?:[Mm]y|[Oo]ur) \w|(?<=\w )[A-Z][a-z]")
 
 
-def question_in(turn: Source) -> str:
+def question_in(turn: SourceText) -> str:
     """The end of a turn, which is what the next one answers, with any list of options that it offers."""
     spans = own_sentences(turn.text)
     said = [turn.text[start:end] for start, end in spans]
@@ -38,7 +38,9 @@ def question_in(turn: Source) -> str:
     return shortened(" ".join(kept), LONGEST_QUESTION)
 
 
-def topic_of(question: str, asker: Source, earlier: Sequence[tuple[Source, str]]) -> list[tuple[Source, str]]:
+def topic_of(
+    question: str, asker: SourceText, earlier: Sequence[tuple[SourceText, str]]
+) -> list[tuple[SourceText, str]]:
     """A bare "Thursday or Saturday?" needs the sentence that prompted it too."""
     prompts = [each for each in earlier if each[0].speaker != asker.speaker][-1:]
     return prompts if len(content_stems(question)) < FEWEST_CONTENT_WORDS else []
@@ -65,7 +67,7 @@ def leans_on(question: str, reply: Reading) -> bool:
     return is_fragment or any(word.dep in ("dobj", "pobj") and word.start < first_noun for word in pointers)
 
 
-def antecedent(statement: str, earlier: Sequence[tuple[Source, str]]) -> list[tuple[Source, str]]:
+def antecedent(statement: str, earlier: Sequence[tuple[SourceText, str]]) -> list[tuple[SourceText, str]]:
     """Of the sentences before it, those that say who its "she", "he" or "they" is. Empty if it has no such subject."""
     if not _THIRD_PERSON.match(statement):
         return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from consolidation.distil.language import content_stems, cue, spelled_out, stem, word_set, words
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.tool_calls import logged_call, with_edits_joined
 
 _ACTIONS = frozenset(
@@ -61,7 +61,7 @@ class _Step:
     after_turns: int
 
 
-def steps_taken(said: Sequence[tuple[Source, str]], task: str) -> tuple[list[str], set[str]]:
+def steps_taken(said: Sequence[tuple[SourceText, str]], task: str) -> tuple[list[str], set[str]]:
     """Of a run's sentences: the steps in order, and all the sentences that told of a step, kept or not."""
     steps: list[_Step] = []
     taken_back: list[_Step] = []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 
 EDITED = "Edited "
 MOST_NAMED_FILES = 3
@@ -30,7 +30,7 @@ class ToolCall(NamedTuple):
         return self.result == "worked" and not all(map(_LOOKS.fullmatch, commands))
 
 
-def logged_call(source: Source) -> ToolCall | None:
+def logged_call(source: SourceText) -> ToolCall | None:
     found = _LOGGED.fullmatch(source.text) if source.by_tool else None
     return ToolCall(*found.groups()) if found else None
 

@@ -18,12 +18,12 @@ from memories.graph.triples import is_given, key_of, row_of, store_given
 from memories.index.languages import is_foreign
 from memories.index.sentences import sentence_spans
 from memories.index.terms import fold, words
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, EntityType, Kind, Link, Memory, Mention, Status, Triple
 from memories.visibility import Audience
 from memories.writing.derived import erased_before
 from tenants.context import tenant_context
-from tenants.jobs.kinds import Queue, job, lookout
+from tenants.jobs.kinds import Queue, job, poller
 from tenants.models import Job
 
 logger = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ def unread_memories() -> QuerySet[Memory]:
     return Memory.objects.filter(is_graphed=False, status=Status.ACTIVE)
 
 
-@lookout
+@poller
 def look_for_unread() -> None:
     """Also finds what an upgrade, an import or a restore brought. A job that is failing is not joined by more."""
     is_owed = Job.objects.filter(kind=fill_graph.name, finished_at=None)
@@ -91,7 +91,7 @@ def read_memories(
 
 
 def _facts_derived_from(memories: Sequence[Memory]) -> dict[UUID, list[Memory]]:
-    links = standing_links(Link.Type.DERIVED_FROM).filter(
+    links = unrevoked_links(Link.Type.DERIVED_FROM).filter(
         target__any=[memory.id for memory in memories], source__kind__in=FACT_KINDS
     )
     found = defaultdict(list)
@@ -103,7 +103,9 @@ def _facts_derived_from(memories: Sequence[Memory]) -> dict[UUID, list[Memory]]:
 
 def _reread_sources(facts: Sequence[Memory]) -> None:
     """A turn that was read before it was distilled now leaves these sentences to their facts."""
-    sources = standing_links(Link.Type.DERIVED_FROM).filter(source__any=[fact.id for fact in facts]).values("target_id")
+    sources = (
+        unrevoked_links(Link.Type.DERIVED_FROM).filter(source__any=[fact.id for fact in facts]).values("target_id")
+    )
     stating = Triple.objects.filter(memory__in=sources, is_given=False).values("memory_id")
     Memory.objects.filter(id__in=stating, is_graphed=True).update(is_graphed=False)
 

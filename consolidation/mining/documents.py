@@ -50,7 +50,7 @@ def read_file(
         raise unreadable("is empty, as a failed download or export leaves it")
     binary = formats.binary_format(file, source)
     if binary or format in ("pdf", "docx", "xlsx", "pptx"):
-        reading = _Reading(source, binary or format or "pdf")
+        reading = _DocumentReader(source, binary or format or "pdf")
         document = reading.document(reading.binary(file, progress))
         return replace(document, first_cut=lambda: first_release.pdf_texts(file)) if binary == "pdf" else document
     with as_text(file, encoding_of(file)) as text:
@@ -71,7 +71,7 @@ def _read_text(text: IO[str], source: str, given: Format | None) -> Document:
     format = given or formats.text_format(head, source)
     if not given and format in ("text", "markdown", "code") and transcripts.is_dialogue(head):
         format = "transcript"
-    reading = _Reading(source, format)
+    reading = _DocumentReader(source, format)
     is_json = head.lstrip().startswith(("{", "[")) or re.search(r'^\{"', head[:1_000], re.MULTILINE)
     if format == "transcript" and not (is_json or given or transcripts.is_dialogue(head)):
         raise unreadable("is damaged JSON: it does not start with [ or {")
@@ -84,7 +84,7 @@ def _check_size(size: int, most: int) -> None:
 
 
 @dataclass
-class _Reading:
+class _DocumentReader:
     """The converters are imported as they are needed, to keep every process's start quick."""
 
     source: str

@@ -7,7 +7,7 @@ from consolidation.graph.filling import read_memories
 from consolidation.mining.shapes import OfSource
 from consolidation.mining.stored import passages_of
 from memories.models import Memory, Status, Triple
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.jobs.kinds import JobError
@@ -22,7 +22,9 @@ def read_facts(actor: Actor, which: OfSource) -> int:
     count = 0
     while True:
         with tenant_context(actor.tenant_id):
-            unread = passages_of(actor, which).filter(living(), status=Status.ACTIVE, details__has_key="unread")
+            unread = passages_of(actor, which).filter(
+                latest_unexpired(), status=Status.ACTIVE, details__has_key="unread"
+            )
             passages = list(unread.select_related("subject").order_by("recorded_at")[:BATCH])
         if not passages:
             return count

@@ -14,7 +14,7 @@ from consolidation.mining.stored import mined_passages, passages_of
 from memories.visibility import AGENT_BOUND, About
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 
 # Two versions of a document share this much of the shorter one's word pairs.
 RELATED_SHARE = 0.25
@@ -51,7 +51,7 @@ def _under_taken_name(actor: Actor, options: MineOptions, document: Document) ->
         return options, []
     told = f"“{options.source}” is the name of a stored document that has little in common with this one."
     if options.on_conflict == "ask":
-        raise Conflict(told, code="unrelated_source", source=options.source, application=options.application)
+        raise StateConflict(told, code="unrelated_source", source=options.source, application=options.application)
     if options.on_conflict is None:
         return options, [f"{told} That one's passages are retired; `onConflict` can keep both."]
     suffix = file_name(options.source).suffix
@@ -68,7 +68,7 @@ def _under_free_name(actor: Actor, options: MineOptions, document: Document) -> 
     where = f" in the application “{other.application}”" if other.application else " in the shared pool"
     told = f"Most of this is stored already, as “{other.source}”{where if other.application != options.application else ''}."
     if options.on_conflict == "ask":
-        raise Conflict(told, code="similar_source", source=other.source, application=other.application)
+        raise StateConflict(told, code="similar_source", source=other.source, application=other.application)
     is_numbered_copy = (original_name(other.source), other.application) == (
         original_name(options.source),
         options.application,

@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from consolidation.mining.shapes import OfSource
 from memories.events import record_change
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import Kind, Link, Memory, Status, Visibility
 from memories.statements.changes import supersede
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import AGENT_BOUND, About, audience, may_change, unmasked, visible_memories
 from tenants.actor import Actor
 from tenants.models import Event, Scope
@@ -19,7 +19,7 @@ from tenants.models import Event, Scope
 
 def mined_passages(actor: Actor, about: About = About.EVERYONE) -> QuerySet[Memory]:
     return visible_memories(actor, about).filter(
-        unmasked(actor), living(), workspace_id=actor.workspace_id, details__has_key="mined"
+        unmasked(actor), latest_unexpired(), workspace_id=actor.workspace_id, details__has_key="mined"
     )
 
 
@@ -83,7 +83,7 @@ def _retire_summaries(actor: Actor, run_ids: Collection[UUID]) -> None:
 def _corrections(actor: Actor, passage_ids: Collection[UUID]) -> list[Memory]:
     """The current wording of each. A decision that replaced a passage, or won a conflict with it, is the team's own."""
     rewordings = (
-        standing_links(Link.Type.REVISES).filter(method="", source__isnull=False).exclude(source__kind=Kind.DECISION)
+        unrevoked_links(Link.Type.REVISES).filter(method="", source__isnull=False).exclude(source__kind=Kind.DECISION)
     )
     found: set[UUID] = set()
     frontier = set(passage_ids)

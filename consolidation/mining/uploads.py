@@ -19,10 +19,10 @@ from memories.models import Upload
 from tenants import audit
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import Queue, job, lookout
+from tenants.jobs.kinds import Queue, job, poller
 from tenants.models import Job, Scope
 from tenants.operation import operation
-from tenants.problems import Conflict, Problem, TooLarge, Unavailable
+from tenants.problems import Problem, StateConflict, TooLarge, Unavailable
 from tenants.schema import ById, Done, Output, Time
 
 MINE = "mine"
@@ -55,7 +55,7 @@ def upload_source(actor: Actor, request: Mine) -> UploadView:
     """Mine a document in the background. `GET /v1/uploads/{id}` tells its progress, and then its result."""
     content = content_of(request)
     file = io.BytesIO((request.text or "").encode() if content is None else content)
-    return UploadView.of(hold_for_mining(actor, file, request))
+    return UploadView.of(stage_for_mining(actor, file, request))
 
 
 @operation("GET /v1/uploads/{id}", scope=Scope.READ)
@@ -69,7 +69,7 @@ def confirm_upload(actor: Actor, request: DecideUpload) -> UploadView:
     """Let an upload that is in `review` be stored."""
     upload = uploads.access_upload(actor, request.id)
     if upload.status != Upload.Status.REVIEW or upload.purpose != MINE:
-        raise Conflict(f"This upload is {upload.status}, and waits for no decision.")
+        raise StateConflict(f"This upload is {upload.status}, and waits for no decision.")
     options = MineOptions.model_validate(upload.options)
     options = options.model_copy(update={"dry_run": False, "on_conflict": request.on_conflict or options.on_conflict})
     uploads.resume(actor, upload, mining, checked(actor, options).model_dump(mode="json"))
@@ -84,12 +84,12 @@ def discard_upload(actor: Actor, request: ById) -> Done:
     return Done()
 
 
-def hold_for_mining(actor: Actor, file: IO[bytes], options: MineOptions) -> Upload:
+def stage_for_mining(actor: Actor, file: IO[bytes], options: MineOptions) -> Upload:
     """An empty file that is to `replace` its source removes it."""
     options = checked(actor, options).model_copy(update={"on_conflict": options.on_conflict or "ask"})
     check_size(file)
     placed = options.model_dump(include={"source", "user_id", "application", "visibility"})
-    return uploads.hold(actor, file, mining, purpose=MINE, options=options.model_dump(mode="json"), **placed)
+    return uploads.stage(actor, file, mining, purpose=MINE, options=options.model_dump(mode="json"), **placed)
 
 
 def check_size(file: IO[bytes]) -> None:
@@ -115,7 +115,7 @@ def mining(owed: Job) -> None:
         return
     try:
         with suppress(uploads.Withdrawn), uploads.opened(upload) as file:
-            _Turn(upload, owed).take(file)
+            _MiningTimeSlice(upload, owed).take(file)
     except Unavailable:
         raise
     except Problem as problem:
@@ -127,12 +127,12 @@ def mining(owed: Job) -> None:
             mining.enqueue(owed.key)
 
 
-@lookout
-def owe_forgotten_uploads() -> None:
-    uploads.owe_forgotten(mining, MINE)
+@poller
+def requeue_stalled_uploads() -> None:
+    uploads.requeue_stalled(mining, MINE)
 
 
-class _Turn:
+class _MiningTimeSlice:
     """One turn of an upload's job. The next finds what this one stored, and goes on from there."""
 
     def __init__(self, upload: Upload, owed: Job) -> None:
@@ -149,7 +149,7 @@ class _Turn:
         try:
             # Once it has begun, the source holds some of this document, whatever it held before.
             options, warnings = (options, []) if self._earlier else settled(self._actor, options, document)
-        except Conflict as conflict:
+        except StateConflict as conflict:
             self._ask(options, document, conflict)
             return
         storing = Storing(self._actor, options, document, warnings)
@@ -161,14 +161,14 @@ class _Turn:
             # Under another source's name, the next turn could take the file for another format.
             settled_options = options.model_dump(mode="json") | {"format": document.format}
             uploads.advance(upload, options=settled_options, **placed)
-        ends = uploads.end_of_turn(began)
+        ends = uploads.time_slice_end(began)
         for _ in storing.run(self._note_passages):
             # A turn that stored nothing would be taken again for ever.
             if time.monotonic() > ends and storing.mined.added:
                 return
         self._finish(Upload.Status.DONE, self._with_earlier(storing.mined))
 
-    def _ask(self, options: MineOptions, document: Document, conflict: Conflict) -> None:
+    def _ask(self, options: MineOptions, document: Document, conflict: StateConflict) -> None:
         mined = Storing(self._actor, options, document).preview()
         self._finish(Upload.Status.REVIEW, mined, error=conflict.detail, conflict=conflict.code)
 

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from erasure import desk
 from erasure.access import PersonExport
-from erasure.admin.exporting import Export
+from erasure.admin.exporting import ExportPersonAction
 from erasure.admin.impact import impact_of
 from erasure.mentions import ReviewMentions, can_be_redacted, review_mentions, unreviewed_mentions
 from erasure.models import PrivacyRequest, Reach
@@ -27,7 +27,7 @@ DECISIONS = {"keep": "Keep", "redact": "Redact the name", "erase": "Erase"}
 OPEN = Q(closed_at=None)
 
 
-class Review(RowAction):
+class ReviewMentionsAction(RowAction):
     name, label, symbol, possible = "mentions", "Review mentions", "fact_check", OPEN
     title, button, scope = "Review mentions", "Apply", Scope.GOVERN
     lead = "These name the person without being about them. Redacting and erasing cannot be undone."
@@ -56,7 +56,7 @@ class Review(RowAction):
         return redirect(self.request.path) if self.mentions.total > len(decisions) else response
 
 
-class ExportForRequest(Export):
+class ExportForRequestAction(ExportPersonAction):
     label, possible = (
         "Export their data",
         OPEN & Q(kind__in=[PrivacyRequest.Kind.ACCESS, PrivacyRequest.Kind.CORRECTION]),
@@ -75,7 +75,7 @@ class ExportForRequest(Export):
         desk.note_sent(self.actor, desk.open_request(self.row.id), format, memories=count, withheld=export.withheld)
 
 
-class CarryOut(RowAction):
+class CarryOutErasureAction(RowAction):
     name, label, symbol, is_dangerous = "erase", "Erase their data", "delete", True
     title, button, scope, form_class = "Erase their data", "Request erasure", Scope.GOVERN, CascadeForm
     lead, possible = "Each of their userIds is erased from every workspace.", OPEN & Q(kind=PrivacyRequest.Kind.ERASURE)
@@ -108,7 +108,7 @@ class CloseForm(forms.Form):
     )
 
 
-class Close(RowAction):
+class CloseRequestAction(RowAction):
     name, label, symbol, possible = "close", "Close", "task_alt", OPEN
     title, button, scope, form_class = "Close this request", "Close the request", Scope.GOVERN, CloseForm
 

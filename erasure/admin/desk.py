@@ -10,7 +10,12 @@ from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 
 from erasure import desk
-from erasure.admin.answering import CarryOut, Close, ExportForRequest, Review
+from erasure.admin.answering import (
+    CarryOutErasureAction,
+    CloseRequestAction,
+    ExportForRequestAction,
+    ReviewMentionsAction,
+)
 from erasure.mentions import unreviewed_mentions
 from erasure.models import Erasure, Hold, PrivacyRequest, Reach
 from erasure.names import name_digests
@@ -101,7 +106,7 @@ class PrivacyRequestAdmin(TenantAdmin):
     search_fields = ["reference", "user_ids", "names"]
     search_help_text = "A reference, a name, or the exact userId of someone erased"
     readonly_fields = ["kind", "status", "owner", "received_on", "deadline", "closed_at"]
-    row_actions = [Review, ExportForRequest, CarryOut, Close]
+    row_actions = [ReviewMentionsAction, ExportForRequestAction, CarryOutErasureAction, CloseRequestAction]
     add_scope = change_scope = Scope.GOVERN
     add_form, add_title, form, change_title = LogForm, "Log a request", RequestForm, "The person, and your notes"
 

@@ -41,11 +41,11 @@ def _impact(actor: Actor, erasure: Erasure) -> dict[str, Any]:
     return impact_of(actor, plan_of(actor, erasure))
 
 
-class Review(RowAction):
+class ReviewErasureAction(RowAction):
     scope, possible = Scope.GOVERN, Q(status=Erasure.Status.AWAITING_REVIEW)
 
 
-class Approve(Review):
+class ApproveErasureAction(ReviewErasureAction):
     name, label, symbol, is_primary, is_dangerous = "approve", "Approve", "check", True, True
     title, button, template_name = "Approve this erasure", "Approve and erase", "admin/erasure/erase.html"
     lead = "It takes what matches now, and cannot be undone."
@@ -66,7 +66,7 @@ class RejectForm(forms.Form):
     reason = reason_field("Whoever asked can read it.")
 
 
-class RejectErasure(Review):
+class RejectErasureAction(ReviewErasureAction):
     name, label, symbol = "reject", "Reject", "close"
     title, button, form_class = "Reject this erasure", "Reject", RejectForm
 
@@ -79,7 +79,7 @@ class CancelForm(forms.Form):
     reason = reason_field("Whoever asked can read it.")
 
 
-class CancelErasure(RowAction):
+class CancelErasureAction(RowAction):
     name, label, symbol, possible = "cancel", "Cancel it", "undo", Q(status__in=Erasure.WAITING, irreversible_at=None)
     title, button, scope, form_class = "Cancel this erasure", "Keep the data", Scope.GOVERN, CancelForm
     lead = "Nothing is erased, and what it had hidden from agents comes back."
@@ -118,7 +118,7 @@ class ErasureAdmin(TenantAdmin):
         "A name, a reference, an id, or the exact userId of someone erased",
     )
     readonly_fields = ["reference", "due", "reaches", "dependents", "recipients", "id"]
-    row_actions = [CancelErasure, RejectErasure, Approve]
+    row_actions = [CancelErasureAction, RejectErasureAction, ApproveErasureAction]
     views = [
         ("add/", RequestErasure, "add"),
         ("<uuid:id>/certificate/", CertificatePage, "certificate"),

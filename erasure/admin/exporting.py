@@ -35,7 +35,7 @@ class ExportForm(forms.Form):
     withhold = IdsField(required=False, coerce=forms.UUIDField().clean)
 
 
-class Export(RowAction):
+class ExportPersonAction(RowAction):
     name, label, symbol = "export", "Export", "download"
     title, scope, form_class = "Export a person's data", Scope.GOVERN, ExportForm
     lead = "All that this tenant holds about them. Preview it, to withhold what belongs to others."

@@ -49,7 +49,7 @@ class HoldForm(OperationForm):
     reason = reason_field("Such as the case or the order that requires it.")
 
 
-class Release(RowAction):
+class ReleaseHoldAction(RowAction):
     name, label, symbol, in_rows, possible = "release", "Release", "lock_open", True, Q(released_at=None)
     title, button, scope, is_dangerous = "Release this hold", "Release", Scope.GOVERN, True
     lead = "Erasures that wait for it go ahead, and retention applies again."
@@ -71,7 +71,7 @@ class HoldAdmin(TenantAdmin):
         "A name, a reference, or words of the reason",
     )
     readonly_fields = ["reach", "target", "reference", "reason", "reaches", "placed", "released", "id"]
-    row_actions = [Release]
+    row_actions = [ReleaseHoldAction]
     add_scope, add_form, add_title = Scope.GOVERN, HoldForm, "Place a hold"
     add_lead = "It also covers what is written later."
 

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from erasure.held import active_holds
 from erasure.models import Hold, Reach
-from erasure.plan import Plan
+from erasure.plan import ErasurePlan
 from erasure.targets import Target
 from memories.lineage import descendants_of_many, pointing_at, pointing_at_many
 from memories.models import Link, Memory
@@ -18,7 +18,7 @@ from tenants.actor import Actor
 from tenants.models import Subject
 
 
-def impact_of(actor: Actor, plan: Plan) -> dict[str, Any]:
+def impact_of(actor: Actor, plan: ErasurePlan) -> dict[str, Any]:
     named = "Named by the request, with identical twins" if plan.excision.statements else "Named by the request"
     groups = {
         named: plan.direct,

@@ -125,7 +125,7 @@ class ReadingForm(forms.Form):
         return ImportOptions.model_validate(before.model_dump() | changed | {"columns": columns})
 
 
-class Review(RowAction):
+class ReviewImportAction(RowAction):
     name, label, symbol, is_primary, in_rows = "review", "Review", "checklist", True, True
     title, scope, form_class = "Review before importing", Scope.IMPORT, ReadingForm
     lead = "Nothing is stored until you choose Import. An import can be undone as a whole."

@@ -9,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from erasure.admin.impact import impact_of, large_impact
-from erasure.admin.import_review import Review, in_plain_words, rejections
+from erasure.admin.import_review import ReviewImportAction, in_plain_words, rejections
 from erasure.admin.memory_actions import MOST_PLANNED
-from erasure.imports.background import IMPORT, hold_for_import, report_of, upload_of
+from erasure.imports.background import IMPORT, report_of, stage_for_import, upload_of
 from erasure.imports.history import (
     UndoImport,
     discard_import,
@@ -31,11 +31,11 @@ from memoryhub.admin.base import TenantAdmin
 from memoryhub.admin.fields import CascadeForm
 from memoryhub.admin.memory_lists import named_memories
 from memoryhub.admin.viewer import current_viewer, viewer_of
-from memoryhub.admin.views import OperationView, done
+from memoryhub.admin.views import OperationFormView, done
 from memoryhub.bulk import BLOCKED
 from tenants.actor import Actor
 from tenants.models import Scope
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.schema import ById
 
 FORMATS = {"csv": "CSV", "xlsx": "Excel", "json": "JSON", "jsonl": "JSON Lines", "memoryhub": "MemoryHub export"}
@@ -47,16 +47,16 @@ class FileForm(forms.Form):
     file = forms.FileField(help_text="Up to 2 GB; the format is detected. Pack a MemPalace folder as a zip file.")
 
 
-class UploadForImport(OperationView):
+class UploadForImport(OperationFormView):
     title, button, scope, form_class, is_atomic = "Import a file", "Show a preview", Scope.IMPORT, FileForm, False
     lead = "CSV, Excel, JSON Lines, a MemoryHub export, or the data of mem0, MemPalace, agentsmemory or the MCP server."
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
-        record = hold_for_import(self.actor, data["file"].file, None, data["file"].name)
-        return redirect(display.admin_url(record, Review.name))
+        record = stage_for_import(self.actor, data["file"].file, None, data["file"].name)
+        return redirect(display.admin_url(record, ReviewImportAction.name))
 
 
-class Undo(RowAction):
+class UndoImportAction(RowAction):
     name, label, symbol, is_dangerous, in_rows = "undo", "Undo", "undo", True, True
     title, button, scope, form_class = "Undo this import", "Undo the import", Scope.IMPORT, CascadeForm
     lead = (
@@ -81,11 +81,11 @@ class Undo(RowAction):
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         if (answer := undo_import_in_console(self.actor, UndoImport(id=self.row.id, **data))).id is None:
-            raise Conflict(BLOCKED)
+            raise StateConflict(BLOCKED)
         return done(self.request, "The erasure that undoes it is requested.", display.admin_url(Erasure(pk=answer.id)))
 
 
-class Discard(RowAction):
+class DiscardImportAction(RowAction):
     name, label, symbol, is_dangerous = "discard", "Discard the file", "close", True
     title, button, scope = "Discard this file", "Discard", Scope.IMPORT
     lead = "The file goes, and its job stops. What it has stored stays, unless you undo the import."
@@ -106,7 +106,7 @@ class ImportAdmin(TenantAdmin):
     list_display = ["file", "state", "outcome", "sent_by", "created_at"]
     date_hierarchy, ordering = "created_at", ["-created_at"]
     readonly_fields = ["state", "outcome", "sent_by", "created_at", "id"]
-    row_actions = [Review, Undo, Discard]
+    row_actions = [ReviewImportAction, UndoImportAction, DiscardImportAction]
     site_views = [("transfer/import/", UploadForImport, "import_file")]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Import]:

@@ -18,32 +18,32 @@ from memoryhub.admin.memory_lists import MemoryChange
 from memoryhub.admin.views import done
 from memoryhub.bulk import BLOCKED, CHANGES
 from tenants.models import Scope
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 
 # Finding twins and repeats reads each memory's words, which a page cannot wait for beyond this many.
 MOST_PLANNED = 500
 
 
-class StatusChange(MemoryChange):
+class StatusChangeAction(MemoryChange):
     scope = Scope.FORGET
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(effects=self.effects({}), **kwargs)
 
 
-class QuarantineMemories(StatusChange):
+class QuarantineMemoriesAction(StatusChangeAction):
     name = change = "quarantine"
     label, symbol, possible = "Quarantine", "shield", Q(status=Status.ACTIVE)
     lead, message = "No agent gets this until it is released. It can be undone.", "Quarantined {}."
 
 
-class ReleaseMemories(StatusChange):
+class ReleaseMemoriesAction(StatusChangeAction):
     name = change = "release"
     label, symbol, possible = "Release", "lock_open", Q(status=Status.QUARANTINED)
     lead, message = "Agents will be able to recall this.", "Released {}."
 
 
-class EraseMemories(BulkAction):
+class EraseMemoriesAction(BulkAction):
     name = change = "erase"
     label, symbol, scope, form_class, is_dangerous = "Erase", "delete", Scope.FORGET, CascadeForm, True
     template_name = "admin/erasure/erase.html"
@@ -63,6 +63,6 @@ class EraseMemories(BulkAction):
         if self.ids[1:]:
             erasure_id = CHANGES[self.change].apply(self.actor, self.ids, data)
         elif not (erasure_id := forget(self.actor, Forget(id=self.ids[0], **data)).erasure_id):
-            raise Conflict(BLOCKED)
+            raise StateConflict(BLOCKED)
         message = f"The erasure of {self.counted(self.count)} is requested."
         return done(self.request, message, display.admin_url(Erasure(pk=erasure_id)))

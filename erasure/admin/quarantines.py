@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 
-from erasure.admin.memory_actions import EraseMemories, ReleaseMemories
+from erasure.admin.memory_actions import EraseMemoriesAction, ReleaseMemoriesAction
 from erasure.models import Quarantine
 from erasure.quarantine import QuarantineWrites, quarantine_in_console
 from memories.models import Memory, QuarantinedMemory, Status
@@ -17,7 +17,7 @@ from memoryhub.admin.base import TenantAdmin
 from memoryhub.admin.fields import RUNS, Moment, agent_field, name_field
 from memoryhub.admin.filters import choice_filter, person_filter, row_filter, workspace_filter
 from memoryhub.admin.memory_lists import MemoryListAdmin, named_memories, sample_of
-from memoryhub.admin.views import OperationView, done_with_warnings
+from memoryhub.admin.views import OperationFormView, done_with_warnings
 from memoryhub.admin.wording import explain
 from tenants.actor import Actor
 from tenants.models import Credential, Scope
@@ -31,11 +31,11 @@ STATE = choice_filter(
 )
 
 
-class Release(ReleaseMemories):
+class ReleaseQuarantinedAction(ReleaseMemoriesAction):
     in_rows = True
 
 
-class Erase(EraseMemories):
+class EraseQuarantinedAction(EraseMemoriesAction):
     in_rows = True
 
 
@@ -51,7 +51,7 @@ class QuarantinedMemoryAdmin(MemoryListAdmin):
         workspace_filter(),
     ]
     date_hierarchy, statement_length, opens_as_memory = "recorded_at", 300, True
-    row_actions = [Release, Erase]
+    row_actions = [ReleaseQuarantinedAction, EraseQuarantinedAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Memory]:
         return named_memories(actor).filter(status=Status.QUARANTINED)
@@ -72,7 +72,7 @@ class Writer(forms.Form):
     until = Moment()
 
 
-class QuarantineWriter(OperationView):
+class QuarantineWriter(OperationFormView):
     title, button, scope = "Quarantine a writer", "Quarantine", Scope.FORGET
     template_name = "admin/erasure/quarantine/writer.html"
     lead = "Takes all that an agent, key or run wrote out of recall, with what was derived. It can be undone."
@@ -105,7 +105,7 @@ class QuarantineWriter(OperationView):
         return done_with_warnings(self.request, message, address, answer.warnings)
 
 
-class Undo(BulkAction):
+class UndoQuarantineAction(BulkAction):
     name, change, label, symbol, in_rows = "undo", "undo_quarantine", "Undo", "undo", True
     scope, possible, message = Scope.FORGET, Q(released_at=None), "Undid {}."
     lead = "Its memories return to recall, and replace again what they had replaced."
@@ -122,7 +122,7 @@ class QuarantineAdmin(TenantAdmin):
     list_filter = [STATE, workspace_filter()]
     date_hierarchy, ordering = "created_at", ["-created_at"]
     readonly_fields = ["what", "memories", "since", "until", "workspace", "created_at", "released_at", "id"]
-    row_actions = [Undo]
+    row_actions = [UndoQuarantineAction]
     views = [("add/", QuarantineWriter, "add")]
     add_scope, add_title = Scope.FORGET, QuarantineWriter.title
 

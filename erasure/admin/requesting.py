@@ -16,17 +16,17 @@ from erasure.targets import Target
 from memoryhub.admin import display
 from memoryhub.admin.actions import RowAction
 from memoryhub.admin.fields import PEOPLE, CascadeForm, name_field, suggestions_at
-from memoryhub.admin.views import OperationView, done
+from memoryhub.admin.views import OperationFormView, done
 from memoryhub.bulk import BLOCKED
 from tenants.models import Scope
-from tenants.problems import Conflict, Invalid
+from tenants.problems import Invalid, StateConflict
 
 FIELD_OF_REACH = {"person": "user_id", "run": "run_id", "application": "application", "source": "source"}
 
 
 def _requested(request: HttpRequest, answer: ErasureAnswer) -> HttpResponse:
     if answer.id is None:
-        raise Conflict(BLOCKED)
+        raise StateConflict(BLOCKED)
     return done(request, "The erasure is requested.", display.admin_url(Erasure(pk=answer.id)))
 
 
@@ -48,7 +48,7 @@ class WhatToErase(forms.Form):
     )
 
 
-class RequestErasure(OperationView):
+class RequestErasure(OperationFormView):
     title, button, scope, is_dangerous = "Request an erasure", "Request erasure", Scope.GOVERN, True
     template_name, form_class = "admin/erasure/erasure/request.html", ErasureForm
     lead = "A person is erased from every workspace; a run, application or source, from this one."
@@ -75,7 +75,7 @@ class RequestErasure(OperationView):
         return _requested(self.request, answer)
 
 
-class ErasePerson(RowAction):
+class ErasePersonAction(RowAction):
     name, label, symbol, is_dangerous = "erase", "Erase", "delete", True
     title, button, scope, form_class = "Erase a person", "Request erasure", Scope.GOVERN, ErasureForm
     template_name = "admin/erasure/erase.html"
@@ -100,7 +100,7 @@ class EraseAllForm(forms.Form):
     name = forms.CharField(label="To confirm, type the name of that workspace or tenant", max_length=256)
 
 
-class EraseAll(RowAction):
+class EraseAllAction(RowAction):
     name, label, symbol, is_dangerous = "erase", "Erase everything", "delete_forever", True
     title, button, scope, form_class = label, label, Scope.OWN, EraseAllForm
     lead, template_name = "This cannot be undone.", "admin/operation.html"

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 from erasure.export.writing import export_workspace
 from memoryhub.admin.display import Sample, admin_url
 from memoryhub.admin.fields import reason_field
-from memoryhub.admin.views import MemberView, OperationView
+from memoryhub.admin.views import MemberView, OperationFormView
 from memoryhub.api.files import export_response
 from tenants.models import Event, Scope
 
@@ -38,7 +38,7 @@ class ReasonForm(forms.Form):
     reason = reason_field("The export holds private text, so the audit trail keeps why you made it.")
 
 
-class ExportEverything(OperationView):
+class ExportEverything(OperationFormView):
     title, button, scope, form_class, is_atomic = (
         "Export with private text",
         "Download",

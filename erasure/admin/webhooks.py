@@ -24,7 +24,7 @@ class WebhookForm(OperationForm):
     url = forms.CharField(label="URL", max_length=2_048)
 
 
-class Delete(RowAction):
+class DeleteWebhookAction(RowAction):
     name, label, symbol, in_rows, is_dangerous = "delete", "Delete", "delete", True, True
     title, button, scope, lead = "Delete this webhook", "Delete", Scope.GOVERN, "Nothing more is pushed to it."
 
@@ -41,7 +41,7 @@ class WebhookAdmin(TenantAdmin):
     list_filter = [workspace_filter()]
     ordering = ["created_at"]
     readonly_fields = ["address", "state", "workspace", "failures", "delivered_at", "created_at", "id"]
-    row_actions = [Delete]
+    row_actions = [DeleteWebhookAction]
     add_scope, add_form, add_title = Scope.GOVERN, WebhookForm, "Add a webhook"
 
     def label(self, row: Webhook) -> str:

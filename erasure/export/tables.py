@@ -14,7 +14,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Table:
+class ExportedTable:
     name: str
     label: str
     # The lookup from a row to its workspace's id; empty where rows belong to the whole tenant.
@@ -38,30 +38,30 @@ class Table:
 EXPORTED = {
     table.name: table
     for table in (
-        Table("workspace", "tenants.Workspace", "id"),
-        Table("memories", "memories.Memory", omitted=("fingerprint", "is_graphed", "import_id")),
-        Table("links", "memories.Link", "target__workspace_id"),
-        Table("edits", "erasure.Edit", "memory__workspace_id"),
-        Table("credits", "memories.Credit", "memory__workspace_id"),
-        Table("reputations", "memories.Reputation", "memory__workspace_id"),
-        Table("deliveries", "memories.Delivery", "receipt__workspace_id"),
-        Table("outcomes", "memories.Outcome", ""),
-        Table("receipts", "memories.Receipt"),
-        Table("check_phrases", "memories.CheckPhrase", "owner__workspace_id", omitted=("digest", "length")),
-        Table("checks", "memories.Check", omitted=("planned_for",)),
-        Table("entry_sources", "consolidation.EntrySource", "memory__workspace_id"),
-        Table("consolidations", "consolidation.Consolidation", "run__workspace_id"),
-        Table("upload_chunks", "memories.UploadChunk", "upload__workspace_id"),
-        Table("uploads", "memories.Upload"),
-        Table("holds", "erasure.Hold", omitted=("target_digest",)),
-        Table("quarantines", "erasure.Quarantine"),
-        Table("erasures", "erasure.Erasure", omitted=("idempotency_digest", "target_digest", "progress")),
-        Table("reasons", "tenants.Reason", ""),
-        Table("events", "tenants.Event"),
-        Table("runs", "memories.Run"),
-        Table("applications", "memories.Application"),
-        Table("people", "tenants.Subject", ""),
-        Table("agents", "tenants.Agent", ""),
+        ExportedTable("workspace", "tenants.Workspace", "id"),
+        ExportedTable("memories", "memories.Memory", omitted=("fingerprint", "is_graphed", "import_id")),
+        ExportedTable("links", "memories.Link", "target__workspace_id"),
+        ExportedTable("edits", "erasure.Edit", "memory__workspace_id"),
+        ExportedTable("credits", "memories.Credit", "memory__workspace_id"),
+        ExportedTable("reputations", "memories.Reputation", "memory__workspace_id"),
+        ExportedTable("deliveries", "memories.Delivery", "receipt__workspace_id"),
+        ExportedTable("outcomes", "memories.Outcome", ""),
+        ExportedTable("receipts", "memories.Receipt"),
+        ExportedTable("check_phrases", "memories.CheckPhrase", "owner__workspace_id", omitted=("digest", "length")),
+        ExportedTable("checks", "memories.Check", omitted=("planned_for",)),
+        ExportedTable("entry_sources", "consolidation.EntrySource", "memory__workspace_id"),
+        ExportedTable("consolidations", "consolidation.Consolidation", "run__workspace_id"),
+        ExportedTable("upload_chunks", "memories.UploadChunk", "upload__workspace_id"),
+        ExportedTable("uploads", "memories.Upload"),
+        ExportedTable("holds", "erasure.Hold", omitted=("target_digest",)),
+        ExportedTable("quarantines", "erasure.Quarantine"),
+        ExportedTable("erasures", "erasure.Erasure", omitted=("idempotency_digest", "target_digest", "progress")),
+        ExportedTable("reasons", "tenants.Reason", ""),
+        ExportedTable("events", "tenants.Event"),
+        ExportedTable("runs", "memories.Run"),
+        ExportedTable("applications", "memories.Application"),
+        ExportedTable("people", "tenants.Subject", ""),
+        ExportedTable("agents", "tenants.Agent", ""),
     )
 }
 

@@ -13,7 +13,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from erasure.export.tables import ENTRY_COLUMNS, EXPORTED, FORMAT, VERSION, Table
+from erasure.export.tables import ENTRY_COLUMNS, EXPORTED, FORMAT, VERSION, ExportedTable
 from memories.models import Status
 from memories.sessions.store import tenant_entries
 from memories.visibility import RESTRICTED
@@ -111,7 +111,7 @@ def _fill(database: sqlite3.Connection, actor: Actor, is_complete: bool) -> None
     )
 
 
-def _rows(actor: Actor, table: Table, is_complete: bool) -> QuerySet[Any]:
+def _rows(actor: Actor, table: ExportedTable, is_complete: bool) -> QuerySet[Any]:
     home = actor.workspace_id
     rows: QuerySet[Any] = table.model.objects.filter(**{table.home: home} if table.home else {})
     if table.name == "memories":

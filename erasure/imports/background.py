@@ -17,9 +17,9 @@ from memories import uploads
 from memories.models import Upload, Visibility
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import Queue, job, lookout
+from tenants.jobs.kinds import Queue, job, poller
 from tenants.models import Job
-from tenants.problems import Conflict, Problem, TooLarge, Unavailable
+from tenants.problems import Problem, StateConflict, TooLarge, Unavailable
 from tenants.schema import UNSTORABLE
 
 IMPORT = "import"
@@ -27,7 +27,7 @@ IMPORT = "import"
 MOST_UNPACKED_FOR_PREVIEW = 32 * 1024 * 1024
 
 
-def hold_for_import(actor: Actor, file: IO[bytes], options: ImportOptions | None, name: str = "") -> Import:
+def stage_for_import(actor: Actor, file: IO[bytes], options: ImportOptions | None, name: str = "") -> Import:
     """Without `options`, the file waits until `start_import` gives them."""
     require_importer(actor)
     if file.seek(0, io.SEEK_END) > MOST_BYTES:
@@ -39,7 +39,7 @@ def hold_for_import(actor: Actor, file: IO[bytes], options: ImportOptions | None
     given = (options or ImportOptions()).model_dump(mode="json")
     # No guard has read the file, and it may hold restricted text.
     unread: dict[str, Any] = {"id": record.id, "names": None, "visibility": Visibility.PRIVATE}
-    uploads.hold(actor, file, importing if options else None, purpose=IMPORT, source=name, options=given, **unread)
+    uploads.stage(actor, file, importing if options else None, purpose=IMPORT, source=name, options=given, **unread)
     return record
 
 
@@ -75,7 +75,7 @@ def start_import(actor: Actor, upload: Upload, options: ImportOptions) -> None:
 def _require_waiting(actor: Actor, upload: Upload) -> None:
     require_importer(actor)
     if upload.status != Upload.Status.REVIEW or upload.member_id != actor.member_id:
-        raise Conflict("This file waits for no decision of yours.")
+        raise StateConflict("This file waits for no decision of yours.")
 
 
 def _give_up(failed: Job) -> None:
@@ -98,7 +98,7 @@ def importing(owed: Job) -> None:
     delay = None
     try:
         with suppress(uploads.Withdrawn, _TurnEnded), uploads.opened(upload) as file:
-            import_file(file, ImportOptions.model_validate(upload.options), _Turn(upload, owed))
+            import_file(file, ImportOptions.model_validate(upload.options), _ImportTimeSlice(upload, owed))
     except Unavailable as problem:
         if problem.code != "undoing":
             raise
@@ -111,16 +111,16 @@ def importing(owed: Job) -> None:
             importing.enqueue(owed.key, delay=delay)
 
 
-@lookout
-def owe_forgotten_imports() -> None:
-    uploads.owe_forgotten(importing, IMPORT)
+@poller
+def requeue_stalled_imports() -> None:
+    uploads.requeue_stalled(importing, IMPORT)
 
 
 class _TurnEnded(Exception):
     pass
 
 
-class _Turn(Tracker):
+class _ImportTimeSlice(Tracker):
     """One turn of an import's job. The next goes on from the report that this one leaves."""
 
     def __init__(self, upload: Upload, owed: Job) -> None:
@@ -143,7 +143,7 @@ class _Turn(Tracker):
         with tenant_context(self.actor.tenant_id):
             uploads.advance(self._upload, done=done, result=self._result())
             self._job.update(done=done, total=max(self._total, done))
-        self._ends = self._ends or uploads.end_of_turn(self._began)
+        self._ends = self._ends or uploads.time_slice_end(self._began)
         # A dry run knows what it would have stored only while it goes on.
         if time.monotonic() >= self._ends and not self.report.dry_run:
             self.report.elapsed_ms += round((time.monotonic() - self._began) * 1000)

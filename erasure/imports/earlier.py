@@ -13,7 +13,7 @@ from memories.models.memory import IMPORTED
 from memories.visibility import NAMED_RELATIONS, visible_memories
 from memories.writing.request import Remember
 from tenants.actor import Actor
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 
 # A record without a date gets the time at which it was read, and is stored within this time.
 STORED_WITHIN = timedelta(minutes=10)
@@ -24,7 +24,7 @@ def earlier_imports(actor: Actor, import_id: UUID) -> QuerySet[Memory]:
     return memories.filter(status__in=[Status.ACTIVE, Status.QUARANTINED]).exclude(import_id=import_id)
 
 
-def stored_before(actor: Actor, import_id: UUID, requests: Sequence[Remember]) -> list[Memory | Conflict | None]:
+def stored_before(actor: Actor, import_id: UUID, requests: Sequence[Remember]) -> list[Memory | StateConflict | None]:
     """For each: the memory that it is already, or why storing it would double one, or None if it is new."""
     texts = [guard.screen(actor.policy, request.text).text for request in requests]
     alike = defaultdict(list)
@@ -38,7 +38,7 @@ def stored_before(actor: Actor, import_id: UUID, requests: Sequence[Remember]) -
     ]
 
 
-def _among(request: Remember, memories: list[Memory]) -> Memory | Conflict | None:
+def _among(request: Remember, memories: list[Memory]) -> Memory | StateConflict | None:
     for memory in memories:
         person = memory.subject and memory.subject.user_id
         is_same_time = request.occurred_at == memory.occurred_at if request.occurred_at else _had_no_date(memory)
@@ -70,10 +70,10 @@ def _is_misdated(memory: Memory, said_at: datetime | None, *, is_only: bool) -> 
     return reads_the_same or (_had_no_date(memory) and said_at < memory.recorded_at)
 
 
-def _doubles(memory: Memory, how: str, by_hand: str) -> Conflict:
+def _doubles(memory: Memory, how: str, by_hand: str) -> StateConflict:
     remedy = (
         f"Undo import {memory.import_id}, and import the file again."
         if memory.import_id
         else f"{by_hand} memory {memory.id}."
     )
-    return Conflict(f"An earlier import stored this {how}. {remedy}", code="imported_differently")
+    return StateConflict(f"An earlier import stored this {how}. {remedy}", code="imported_differently")

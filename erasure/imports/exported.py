@@ -23,7 +23,7 @@ from tenants.schema import read_time, refuse_unstorable
 FIELDS = {name: table.fields for name, table in EXPORTED.items()}
 
 
-class Triple(BaseModel):
+class ExportedTriple(BaseModel):
     subject: str
     predicate: str
     object: str
@@ -50,7 +50,7 @@ class Details(BaseModel):
     made: Visibility = Visibility.WORKSPACE
     importance: float = 0
     sources: list[str] = []
-    triple: Triple = Triple(subject="", predicate="", object="", subject_key="", object_key="")
+    triple: ExportedTriple = ExportedTriple(subject="", predicate="", object="", subject_key="", object_key="")
 
 
 # JSON that the service later reads without checking it.

@@ -21,7 +21,7 @@ from tenants.actor import ANY_SCOPE, Actor
 from tenants.models import Scope
 from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
-from tenants.problems import Conflict, NotFound
+from tenants.problems import NotFound, StateConflict
 from tenants.schema import ById, Output, Time
 
 ImportStatus = Literal["review", "waiting", "running", "done", "failed", "incomplete", "undoing", "undone"]
@@ -133,7 +133,7 @@ def discard_import(actor: Actor, request: ById) -> ImportView:
     """Drop an import's file, and stop its job. What it has stored stays."""
     record = _access_import(actor, request.id)
     if not Upload.objects.filter(id=record.id, erasure_id=None).delete()[0]:
-        raise Conflict("This import has no file any more.")
+        raise StateConflict("This import has no file any more.")
     audit.record(actor, "upload.discarded", record.id)
     Import.objects.filter(id=record.id, imported=0).delete()
     return ImportView.of(record, None)

@@ -11,8 +11,8 @@ from erasure.imports import mempalace, products
 from erasure.imports.columns import NAMES, TIMES, Columns
 from erasure.imports.databases import MAGIC, opened_copy, tables_in
 from erasure.imports.restoring import Restore
-from erasure.imports.shapes import PREVIEWED, ImportOptions, ImportReport, Item, Record
-from erasure.imports.storing import Store
+from erasure.imports.shapes import PREVIEWED, ImportOptions, ImportRecord, ImportReport, Item
+from erasure.imports.storing import RecordWriter
 from erasure.imports.tables import Row, is_workbook, read_workbook
 from erasure.imports.texts import next_page_of, read_rows
 from erasure.imports.times import Times
@@ -47,7 +47,7 @@ def import_file(file: IO[bytes] | Path, options: ImportOptions, tracker: Tracker
     require_importer(actor)
     _wait_for_undoing(actor)
     report.dry_run = options.dry_run
-    _Reading(options, tracker).run(file)
+    _ImportRun(options, tracker).run(file)
     report.done, report.elapsed_ms = True, report.elapsed_ms + round((time.perf_counter() - began) * 1000)
     tracker.finished()
     if report.imported and not options.dry_run:
@@ -62,7 +62,7 @@ def preview_file(actor: Actor, file: IO[bytes], options: ImportOptions) -> tuple
     require_importer(actor)
     tracker = Tracker(actor, ImportReport(dry_run=True))
     try:
-        _Reading(options.model_copy(update={"dry_run": True}), tracker, is_preview=True).run(file)
+        _ImportRun(options.model_copy(update={"dry_run": True}), tracker, is_preview=True).run(file)
     except Problem as problem:
         return tracker.report, problem
     return tracker.report, None
@@ -77,10 +77,10 @@ def _wait_for_undoing(actor: Actor) -> None:
             raise Unavailable(message, code="undoing", retry_after=5)
 
 
-class _Reading:
+class _ImportRun:
     def __init__(self, options: ImportOptions, tracker: Tracker, *, is_preview: bool = False) -> None:
         self.options, self.tracker, self.report, self.is_preview = options, tracker, tracker.report, is_preview
-        self.store, self.times = Store(options, tracker), Times(options)
+        self.store, self.times = RecordWriter(options, tracker), Times(options)
         self.report.columns = []
         self.columns = Columns(options, self.report)
         self.most = PREVIEWED if is_preview else None
@@ -193,4 +193,4 @@ class _Reading:
         except Problem as problem:
             read.append(problem)
         for item in read:
-            self.store.add(Record(line, item))
+            self.store.add(ImportRecord(line, item))

@@ -8,7 +8,7 @@ from django.utils import timezone
 from erasure.imports.shapes import ImportReport
 from memories.models import Memory
 from memories.statements.changes import supersede
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import CURATED, visible_memories
 from memories.writing.superseding import sharing_a_key, version_of
 from tenants.actor import Actor, as_service
@@ -18,7 +18,7 @@ from tenants.context import tenant_context
 def warn_of_taken_keys(actor: Actor, report: ImportReport, new: list[Memory], exported_ids: Collection[UUID]) -> None:
     if named := {(each.kind, each.key) for each in new if each.kind in CURATED and not each.superseded_from}:
         with tenant_context(actor.tenant_id):
-            own = visible_memories(actor).filter(living(), workspace_id=actor.workspace_id)
+            own = visible_memories(actor).filter(latest_unexpired(), workspace_id=actor.workspace_id)
             own = own.filter(key__in=[key for _, key in named]).exclude(id__any=exported_ids)
             for kind, key in sorted(named.intersection(own.values_list("kind", "key"))):
                 report.warn(

@@ -36,7 +36,7 @@ from memories.writing.replays import text_tombstones
 from memories.writing.signals import announce_entry, announce_memories
 from tenants.context import rolled_back, tenant_context
 from tenants.models import Scope
-from tenants.problems import Conflict, Invalid, Problem
+from tenants.problems import Invalid, Problem, StateConflict
 from tenants.schema import refuse_unstorable
 
 NAMES = {"agents": "name", "people": "user_id", "applications": "name", "runs": "name"}
@@ -56,7 +56,7 @@ ATTACHED = {
 NOT_CARRIED = ("credential_id", "member_id", "erasure_id", "quarantine_id", "request")
 LONGEST_TEXT = 100_000
 CANONICAL_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-ERASED = Conflict("This was erased, or rests on what was; an import does not bring it back.", code="erased")
+ERASED = StateConflict("This was erased, or rests on what was; an import does not bring it back.", code="erased")
 
 
 class Restore:
@@ -194,7 +194,7 @@ class Restore:
         if not memory.text.strip() or len(memory.text) > LONGEST_TEXT or not CANONICAL_ID.fullmatch(str(row.get("id"))):
             raise Invalid("A memory needs an id in lower case, and a text of 1 to 100,000 characters.")
         if memory.status not in (Status.ACTIVE, Status.QUARANTINED):
-            raise Conflict(ERASED.detail, code=ERASED.code)
+            raise StateConflict(ERASED.detail, code=ERASED.code)
         if abs(memory.utc_offset) >= 24 * 60:
             raise Invalid.field("memories.utc_offset", "must be less than a day")
         if memory.kind in CURATED or memory.visibility == Visibility.TENANT:
@@ -312,7 +312,7 @@ class Restore:
                 self._restore_entry(row)
             except ValidationError:
                 self.report.reject(line, Invalid("A row of session_entries has a value that its column cannot hold."))
-            except (Invalid, Conflict) as problem:
+            except (Invalid, StateConflict) as problem:
                 self.report.reject(line, problem)
 
     def _restore_entry(self, row: dict[str, Any]) -> None:
@@ -345,7 +345,7 @@ class Restore:
         with metered(self.actor, self.report, 1), tenant_context(self.actor.tenant_id, lock=True):
             self._refuse_erased([row])
             if row["id"] in self.refused:
-                raise Conflict(ERASED.detail, code=ERASED.code)
+                raise StateConflict(ERASED.detail, code=ERASED.code)
             if prepared:
                 self.tracker.storing(1, [entry_id])
                 self._name([row])

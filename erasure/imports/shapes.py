@@ -65,7 +65,7 @@ Item = Remember | AddFact | CreateTunnel | Closet | Problem
 
 
 @dataclass(frozen=True)
-class Record:
+class ImportRecord:
     line: int
     item: Item
 

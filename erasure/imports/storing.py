@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from erasure.imports.earlier import earlier_imports, stored_before
-from erasure.imports.shapes import Closet, ImportOptions, ImportReport, Record
+from erasure.imports.shapes import Closet, ImportOptions, ImportRecord, ImportReport
 from erasure.imports.tracking import Tracker
 from memories.graph.facts import AddFact, fact_draft
 from memories.graph.tunnels import CreateTunnel, tunnel_draft
@@ -36,7 +36,7 @@ def metered(actor: Actor, report: ImportReport, count: int) -> Iterator[None]:
         plans.refund(actor, max(count - (report.imported - before), 0))
 
 
-class Store:
+class RecordWriter:
     def __init__(self, options: ImportOptions, tracker: Tracker) -> None:
         self.options, self.tracker, self.actor, self.report = options, tracker, tracker.actor, tracker.report
         # So many records were dealt with by a job's earlier turns.
@@ -44,14 +44,14 @@ class Store:
         self._people = Counter[bool]()
         with tenant_context(self.actor.tenant_id):
             self._follows_others = earlier_imports(self.actor, tracker.id).exists()
-        self._waiting: list[tuple[Record, Draft]] = []
+        self._waiting: list[tuple[ImportRecord, Draft]] = []
         self._characters = 0
         self._occurrences: Counter[bytes] = Counter()
         # A dry run keeps nothing, so it remembers what it would have stored.
         self._rehearsed: set[str | None] = set()
         self._rehearsed_topics: set[tuple[str | None, str | None]] = set()
 
-    def add(self, record: Record) -> None:
+    def add(self, record: ImportRecord) -> None:
         item = record.item
         if isinstance(item, Remember):
             self._people[bool(item.user_id)] += 1
@@ -150,7 +150,7 @@ class Store:
             for (record, draft), result in zip(new, results, strict=True):
                 self._note(record, draft.request, result)
 
-    def _new_among(self, waiting: list[tuple[Record, Draft]]) -> list[tuple[Record, Draft]]:
+    def _new_among(self, waiting: list[tuple[ImportRecord, Draft]]) -> list[tuple[ImportRecord, Draft]]:
         """The others are counted as unchanged, or rejected."""
         with tenant_context(self.actor.tenant_id):
             marks = [Marks.of(self.actor, draft, stored_text=draft.request.text) for _, draft in waiting]
@@ -174,7 +174,7 @@ class Store:
                 self._count(record, created=False)
         return new
 
-    def _note(self, record: Record, request: Remember, result: Written | Problem) -> None:
+    def _note(self, record: ImportRecord, request: Remember, result: Written | Problem) -> None:
         if isinstance(result, Problem):
             self.report.reject(record.line, result)
             return
@@ -188,7 +188,7 @@ class Store:
             self._rehearsed.add(request.idempotency_key)
             self._rehearsed_topics.add((request.application, request.topic))
 
-    def _count(self, record: Record, *, created: bool) -> None:
+    def _count(self, record: ImportRecord, *, created: bool) -> None:
         self.report.imported += created
         self.report.unchanged += not created
         self.report.drawers += isinstance(record.item, Remember)

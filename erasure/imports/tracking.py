@@ -11,7 +11,7 @@ from erasure.imports.shapes import ImportReport
 from erasure.models import Import
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Tracker:
             id=self.id, workspace_id=actor.workspace_id, agent_id=actor.agent_id, member_id=actor.member_id
         )
         if record.undoing:
-            raise Conflict("This import was undone while it ran.", code="undone")
+            raise StateConflict("This import was undone while it ran.", code="undone")
         entries = {"entry_ids": [*record.entry_ids, *entry_ids]} if entry_ids else {}
         own.update(format=self.report.format, imported=F("imported") + count, **entries)
         self.report.import_id = self.id

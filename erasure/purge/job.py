@@ -17,7 +17,7 @@ from erasure.proof.certificate import certify
 from erasure.proof.ledger import append_to_ledger_file
 from erasure.proof.scan import Scan
 from erasure.purge import steps
-from erasure.purge.survey import survey
+from erasure.purge.survey import record_traces
 from erasure.redaction import begin_destroying
 from erasure.targets import Target
 from memories.models import Memory, Status
@@ -54,7 +54,7 @@ def purge_in_steps(tenant_id: UUID, erasure_id: UUID | str) -> Iterator[None]:
         if plan.excision.lacks_entries or plan.open_runs.lacks_entries:
             raise JobError("Redis cannot be reached, and may still hold some of the data.")
         cleared = {hold.id for hold in binding_holds(erasure)}
-        claimed = survey(erasure, plan, timezone.now().isoformat())
+        claimed = record_traces(erasure, plan, timezone.now().isoformat())
         Scan(erasure).prepare()
         erasure.save()
     chunks = [claimed.memory_ids[start : start + CHUNK] for start in range(0, len(claimed.memory_ids), CHUNK)]

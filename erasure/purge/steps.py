@@ -12,13 +12,13 @@ from erasure.held import binding_holds, held_receipts
 from erasure.models import Reach
 from erasure.purge.names import purge_names
 from erasure.purge.redis_files import note_removal, rewrite_redis_files
-from erasure.purge.survey import own_receipts
+from erasure.purge.survey import receipts_to_purge
 from erasure.redaction import blank, note_gone
 from erasure.rows import delete_attachments, delete_rows, delete_with_attachments
 from erasure.targets import EVERYTHING, Target
 from erasure.uploads import purge_uploads
 from memories.index.indexing import unindex
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import Delivery, IdempotencyRecord, Link, Memory, Receipt
 from memories.models.index import Mention, Passage
 from memories.sessions.store import find_entries, remove_entries
@@ -60,7 +60,7 @@ def _session_entries(claimed: Claimed, _: list[UUID]) -> Counts:
 
 def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
     deliveries = Delivery.objects.filter(memory_id__any=claimed.delivered_ids)
-    own = set(own_receipts(claimed).values_list("id", flat=True))
+    own = set(receipts_to_purge(claimed).values_list("id", flat=True))
     ids = own.union(deliveries.values_list("receipt_id", flat=True).distinct())
     # A recall for someone who is under a hold may have delivered the erased data. The certificate counts those.
     held = Receipt.objects.filter(held_receipts(map(Target.of_hold, binding_holds(claimed.erasure))), id__any=ids)
@@ -76,7 +76,7 @@ def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
 def _reasons(claimed: Claimed, _: list[UUID]) -> Counts:
     about = [*claimed.delivered_ids, *claimed.erasure.target_ids]
     about += Delivery.objects.filter(memory_id__any=about).values_list("receipt_id", flat=True).distinct()
-    about += [*own_receipts(claimed).values_list("id", flat=True), *claimed.erasure.progress.get("runs", [])]
+    about += [*receipts_to_purge(claimed).values_list("id", flat=True), *claimed.erasure.progress.get("runs", [])]
     reasons = (
         Reason.objects.all() if claimed.erasure.reach == Reach.TENANT else Reason.objects.filter(target_id__any=about)
     )
@@ -87,7 +87,7 @@ def _replaced_by_import(claimed: Claimed, _: list[UUID]) -> Counts:
     """What an undone import had replaced is current again, unless someone has replaced the imported memory since."""
     if claimed.erasure.reach != Reach.IMPORT:
         return {}
-    revisions = standing_links(Link.Type.REVISES)
+    revisions = unrevoked_links(Link.Type.REVISES)
     overtaken: set[UUID] = set()
     later = revisions.filter(target__any=claimed.memory_ids).exclude(
         source__any=claimed.memory_ids, source__isnull=False

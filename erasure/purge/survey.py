@@ -9,7 +9,7 @@ from consolidation.rebuild import rebuild
 from erasure.checks import note_quotes
 from erasure.claims import Claimed, note
 from erasure.models import Erasure, Reach
-from erasure.plan import Plan
+from erasure.plan import ErasurePlan
 from erasure.redaction import note_excised
 from erasure.targets import as_word
 from memories.models import Delivery, Memory, Receipt, Status
@@ -20,7 +20,7 @@ from tenants.actor import system_actor
 MOST_MENTIONS = 1_000
 
 
-def survey(erasure: Erasure, plan: Plan, now: str) -> Claimed:
+def record_traces(erasure: Erasure, plan: ErasurePlan, now: str) -> Claimed:
     """Call it under the tenant's lock. It is safe to run again: what it has noted, it keeps."""
     if plan.open_runs.entries:
         note_quotes(plan.open_runs.entries)
@@ -37,7 +37,7 @@ def survey(erasure: Erasure, plan: Plan, now: str) -> Claimed:
                 *(getattr(entry, column) for entry in entries),
             }
             if column != "application_id":
-                touched.update(own_receipts(claimed).values_list(column, flat=True).distinct())
+                touched.update(receipts_to_purge(claimed).values_list(column, flat=True).distinct())
             note(erasure, name, {str(row_id) for row_id in touched if row_id})
     received = Delivery.objects.filter(memory_id__any=claimed.delivered_ids, receipt__agent__isnull=False)
     erasure.recipient_ids = sorted(
@@ -50,7 +50,7 @@ def survey(erasure: Erasure, plan: Plan, now: str) -> Claimed:
     return claimed
 
 
-def own_receipts(claimed: Claimed) -> QuerySet[Receipt]:
+def receipts_to_purge(claimed: Claimed) -> QuerySet[Receipt]:
     """The recalls that were made for what is erased, and those whose query names the erased person."""
     target = claimed.target
     rule = target.receipts()

@@ -17,7 +17,7 @@ from erasure.webhooks.addresses import RefusedAddress, checked_address
 from memories.reading.feed import Change, Changes, changes_after
 from tenants.actor import system_actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import Queue, deadlines, job, lookout
+from tenants.jobs.kinds import Queue, deadlines, job, poller
 from tenants.models import Credential, Event, Job
 from tenants.paging import encode_cursor
 
@@ -35,7 +35,7 @@ class Failure:
     is_gone: bool = False
 
 
-@lookout
+@poller
 def find_owed_deliveries() -> None:
     news = Event.objects.filter(position__gt=OuterRef("position")).exclude(visibility="")
     for webhook_id in _due().filter(Exists(news)).values_list("id", flat=True):

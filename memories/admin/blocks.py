@@ -12,7 +12,7 @@ from memories.knowledge.blocks import BlockView, PutBlock, RollBackBlock, budget
 from memories.knowledge.skills import diff_of
 from memories.knowledge.versions import curated
 from memories.models import Block, Kind, Memory
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import unmasked
 from memories.writing.remember import remember
 from memories.writing.request import Remember
@@ -35,7 +35,7 @@ class CuratedAdmin(MemoryListAdmin):
 
     kind: Kind
     masked_fields = ()
-    list_filter = [choice_filter("versions", "versions", {"all": ("All", Q())}, default=("Latest", living))]
+    list_filter = [choice_filter("versions", "versions", {"all": ("All", Q())}, default=("Latest", latest_unexpired))]
     search_fields = ["key", "text"]
     add_scope = change_scope = Scope.CURATE
     change_title = "Save a new version"
@@ -78,13 +78,13 @@ def _same_chain(row: Memory) -> Q:
     return Q(key=row.key, subject=row.subject, application=row.application) if row.key else Q(id=row.id)
 
 
-class RollBack(RowAction):
+class RollBackAction(RowAction):
     name, label, symbol, is_primary = "roll-back", "Roll back to this", "undo", True
     title, button, scope = "Roll back to this version", "Roll back", Scope.CURATE
     lead = "Its text becomes the latest, as a new version. No version is lost."
 
 
-class RollBackToBlock(RollBack):
+class RollBackBlockAction(RollBackAction):
     @classmethod
     def applies_to(cls, row: Memory) -> bool:
         return bool(row.superseded_from and row.key)
@@ -118,7 +118,7 @@ class BlockAdmin(CuratedAdmin):
     empty_text = "No blocks yet. Add your conventions or a persona."
     list_display = ["block", "subject", "application", "delivered", "version", "changed"]
     readonly_fields = ["subject", "application", "delivered", "version", "changed"]
-    row_actions = [RollBackToBlock]
+    row_actions = [RollBackBlockAction]
     add_form, add_title, form = BlockForm, "Add a block", TextForm
 
     @admin.display(ordering="key")

@@ -24,7 +24,7 @@ from memoryhub.admin.reveal import reveal_address
 from memoryhub.admin.views import done
 from memoryhub.admin.wording import show_refusal
 from tenants.models import Scope
-from tenants.problems import Conflict, Invalid, Problem
+from tenants.problems import Invalid, Problem, StateConflict
 
 WRITABLE = get_args(WritableKind)
 
@@ -57,7 +57,7 @@ class CorrectForm(forms.Form):
     expires_at = Moment(label="Expires", help_text="Empty: agents get it for as long as it is true.")
 
 
-class Correct(RowAction):
+class CorrectMemoryAction(RowAction):
     name, label, symbol, is_primary = "correct", "Correct", "edit", True
     title, button, scope, form_class = "Correct a memory", "Save correction", Scope.WRITE, CorrectForm
     lead = "Agents get the new version from now on. The old one stays in its history."
@@ -112,7 +112,7 @@ def _speaker_of(old: Memory, correction: str) -> str | None:
     return old.speaker or (old.agent.name if old.agent and is_agents_own else None)
 
 
-class RaiseConflict(RowAction):
+class RaiseConflictAction(RowAction):
     """Only hands two ticked memories over to the form under Conflicts."""
 
     name, label, scope, takes_many = "conflict", "Raise a conflict", Scope.WRITE, True
@@ -144,7 +144,7 @@ class RescopeForm(forms.Form):
     agent_id = agent_field("–", label="Its agent", help_text="For Private and Agent, where no agent wrote the memory.")
 
 
-class Rescope(MemoryChange):
+class RescopeAction(MemoryChange):
     name = change = "rescope"
     label, symbol, scope, form_class = "Re-scope", "group", Scope.WRITE, RescopeForm
     lead = "It also reaches twins, and the turns and summaries that repeat it. Widening again undoes that."
@@ -169,7 +169,7 @@ class Rescope(MemoryChange):
         """Checked here, as a job would find out only after it had changed some."""
         visibility, agent = data["visibility"], data.get("agent_id")
         if visibility not in RESTRICTED and self.queryset.filter(self.viewer.masked_memories()).exists():
-            raise Conflict("Widening a private memory unmasks it. Reveal it first, with a reason.")
+            raise StateConflict("Widening a private memory unmasks it. Reveal it first, with a reason.")
         if visibility == Visibility.USER and (count := self.queryset.filter(subject=None).count()):
             raise Invalid(f"“User” needs a person, and this selection has {self.counted(count)} about no one.")
         if visibility in AGENT_BOUND and not agent and self.queryset.filter(agent=None).exists():

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from memories.checks.phrases import holds, plain
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import Check, CheckPhrase, Link, Memory, Status
 from memoryhub.admin import display
 from memoryhub.admin.memory_lists import items_by_id
@@ -21,7 +21,7 @@ def load_results(checks: Sequence[Any]) -> None:
     actor = current_viewer().actor
     prefetch_related_objects(list(checks), "phrases")
     quoted = {each for check in checks for phrase in check.phrases.all() for each in phrase.memory_ids}
-    replaced = dict(standing_links(Link.Type.REVISES).filter(target__any=quoted).values_list("target_id", "source_id"))
+    replaced = dict(unrevoked_links(Link.Type.REVISES).filter(target__any=quoted).values_list("target_id", "source_id"))
     stored = items_by_id(actor, quoted | set(filter(None, replaced.values())))
     for check in checks:
         check.stored, check.successors = stored, {old: stored.get(new) for old, new in replaced.items()}

@@ -30,7 +30,7 @@ from memoryhub.admin.viewer import current_viewer, viewer_of
 from memoryhub.admin.views import done
 from tenants.actor import Actor
 from tenants.models import Scope
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.schema import ById
 
 STATE = choice_filter("state", "state", {state: (state.capitalize(), rule) for state, rule in IN_STATE.items()})
@@ -50,7 +50,7 @@ class CheckForm(OperationForm):
     expect, forbid = PhrasesForm.base_fields.values()
 
 
-class MakeCheck(InstantAction):
+class MakeCheckAction(InstantAction):
     """An action on a receipt."""
 
     name, label, symbol, scope = "check", "Make a check", "fact_check", Scope.CURATE
@@ -63,11 +63,11 @@ class MakeCheck(InstantAction):
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         try:
             check = check_receipt(self.actor, ById(id=self.row.id))
-        except Conflict as refusal:
+        except StateConflict as refusal:
             if refusal.code != "nothing_to_quote":
                 raise
             if self.viewer.masks(self.row):
-                raise Conflict(
+                raise StateConflict(
                     "This recall has nothing to quote. Reveal its query, to say what it should find."
                 ) from None
             return redirect(display.admin_url(Check, "add", receipt=self.row.id))
@@ -75,7 +75,7 @@ class MakeCheck(InstantAction):
         return done(self.request, message, display.admin_url(Check(pk=check.id)))
 
 
-class RunNow(InstantAction):
+class RunCheckAction(InstantAction):
     name, label, symbol, scope, is_primary = "run", "Run now", "play_arrow", Scope.CURATE, True
     title, button = "Run this check", label
 
@@ -85,7 +85,7 @@ class RunNow(InstantAction):
         return done(self.request, message, display.admin_url(self.row), level)
 
 
-class Edit(RowAction):
+class EditCheckAction(RowAction):
     name, label, symbol, scope, form_class = "edit", "Edit", "edit", Scope.CURATE, PhrasesForm
     title, lead = "Edit this check", "If what it expects is no longer true, say here what is."
 
@@ -109,7 +109,7 @@ class Edit(RowAction):
         return self.finish("The check is saved.")
 
 
-class Delete(BulkAction):
+class DeleteChecksAction(BulkAction):
     name, change, label, symbol = "remove", "delete_checks", "Delete", "delete"
     scope, is_dangerous = Scope.CURATE, True
     lead, message = "Its question, its phrases and its results go for good.", "Deleted {}."
@@ -125,7 +125,7 @@ class CheckAdmin(TenantAdmin):
     date_hierarchy, ordering = "created_at", ["failing_since", "-created_at"]
     search_fields, search_help_text = ["request__query"], "Words of the question, or an id"
     readonly_fields = ["asked_by", "subject", "arguments", "checked_at", "passed_at", "next_run", "created_at", "id"]
-    row_actions = [RunNow, Edit, Delete]
+    row_actions = [RunCheckAction, EditCheckAction, DeleteChecksAction]
     site_views = [("quality/", Quality, "quality")]
     add_scope, add_form, add_title = Scope.CURATE, CheckForm, "Add a check"
     add_lead = "It is asked in this workspace. A run leaves no receipt, and credits no memory."

@@ -13,11 +13,11 @@ from memories.graph.triples import Within, reachable
 from memories.graph.tunnels import ListTunnels, list_tunnels
 from memories.reading.status import taxonomy
 from memoryhub.admin.fields import Moment
-from memoryhub.admin.views import MemberView, OperationView
+from memoryhub.admin.views import MemberView, OperationFormView
 from tenants.models import Scope
 
 
-class GraphAction(OperationView):
+class GraphAction(OperationFormView):
     scope = Scope.WRITE
 
     def show_entity(self, name: str) -> HttpResponse:
@@ -32,7 +32,7 @@ class FactForm(forms.Form):
     valid_to = Moment(label="True until")
 
 
-class AddFact(GraphAction):
+class AddFactAction(GraphAction):
     title, form_class = "Add a fact", FactForm
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
@@ -43,7 +43,7 @@ class EndForm(forms.Form):
     ended_at = Moment(label="It stopped being true on", help_text="By default, now.")
 
 
-class EndFact(GraphAction):
+class EndFactAction(GraphAction):
     title, button, form_class = "End a fact", "End it", EndForm
 
     def load(self) -> None:
@@ -51,7 +51,7 @@ class EndFact(GraphAction):
         self.memory = get_object_or_404(memories, id=self.kwargs["id"])
         # A memory may state several facts. The address then names one.
         graph = history.Graph(reachable(self.actor, Within(all_users=True)))
-        asked = [(part, self.request.GET[part]) for part in facts.Triple.model_fields if part in self.request.GET]
+        asked = [(part, self.request.GET[part]) for part in facts.TripleInput.model_fields if part in self.request.GET]
         stated = graph.facts_of(graph.triples.filter(memory=self.memory))
         found = [fact for fact in stated if all(getattr(fact, part) == value for part, value in asked)]
         if len(found) != 1:
@@ -61,7 +61,7 @@ class EndFact(GraphAction):
         self.lead = f"“{said}” stays in the timeline. A memory that says nothing else is no longer recalled."
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
-        stated = {part: getattr(self.fact, part) for part in facts.Triple.model_fields}
+        stated = {part: getattr(self.fact, part) for part in facts.TripleInput.model_fields}
         person = self.memory.subject and self.memory.subject.user_id
         facts.invalidate_fact(self.actor, facts.InvalidateFact(user_id=person, **stated, **data))
         return self.show_entity(stated["subject"])
@@ -72,7 +72,7 @@ class MergeForm(forms.Form):
     entity = forms.CharField(max_length=256, label="Is another name of")
 
 
-class Merge(GraphAction):
+class MergeEntitiesAction(GraphAction):
     title, button, form_class = "Merge two entities", "Merge", MergeForm
     lead = "It is kept as a fact. End that fact to part them again."
 
@@ -93,7 +93,7 @@ VIEWS = [
     ("graph/", Explorer, "graph"),
     ("graph/memories/", MemoriesBehind, "graph_memories"),
     ("graph/topics/", Topics, "topics"),
-    ("graph/merge/", Merge, "merge_entities"),
-    ("graph/facts/new/", AddFact, "add_fact"),
-    ("graph/facts/<uuid:id>/end/", EndFact, "end_fact"),
+    ("graph/merge/", MergeEntitiesAction, "merge_entities"),
+    ("graph/facts/new/", AddFactAction, "add_fact"),
+    ("graph/facts/<uuid:id>/end/", EndFactAction, "end_fact"),
 ]

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from memories.admin.receipts import delivering
 from memories.learning.receipts import visible_receipts
-from memories.lineage import later_versions, standing_links, updates_of
+from memories.lineage import later_versions, unrevoked_links, updates_of
 from memories.models import Link, Memory, Receipt, Visibility
 from memories.reading.provenance import Provenance, get_provenance
 from memoryhub.admin.display import Sample, admin_url
@@ -105,7 +105,7 @@ class History:
     def _versions(self) -> Sample:
         """The newest first, each with how it differs from the one before."""
         ids, earlier = {self.memory.id, *later_versions(self.memory.id)}, {self.memory.id}
-        revisions = standing_links(Link.Type.REVISES)
+        revisions = unrevoked_links(Link.Type.REVISES)
         while earlier := set(revisions.filter(source__any=earlier).values_list("target_id", flat=True)) - ids:
             ids |= earlier
         versions = list(named_memories(self.actor).filter(id__any=ids).order_by("-recorded_at")[: MOST_VERSIONS + 1])
@@ -119,7 +119,7 @@ class History:
         """When it was true, and when it was believed, on one axis."""
         memory, now = self.memory, timezone.now()
         replaced_at = (
-            standing_links(Link.Type.REVISES).filter(target=memory).values_list("created_at", flat=True).first()
+            unrevoked_links(Link.Type.REVISES).filter(target=memory).values_list("created_at", flat=True).first()
         )
         spans = {
             "true": ("True", memory.valid_from, _first(memory.valid_to, memory.superseded_from)),

@@ -15,7 +15,7 @@ from memoryhub.admin.display import Sample, plainly
 from memoryhub.admin.fields import PEOPLE, RUNS, Moment, agent_field, name_field
 from memoryhub.admin.memory_lists import items_by_id
 from memoryhub.admin.views import MemberView
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 
 FAINTEST = 0.005
 MOST_EXPLAINED = 5
@@ -68,7 +68,7 @@ def _number(label: str, most: int, placeholder: object) -> forms.IntegerField:
     return forms.IntegerField(label=label, min_value=1, max_value=most, required=False, widget=widget)
 
 
-class Question(forms.Form):
+class InspectorForm(forms.Form):
     q = forms.CharField(
         label="Query",
         max_length=20_000,
@@ -102,20 +102,20 @@ class Inspector(MemberView):
     lead = "See what an agent would get, and why. It leaves no receipt and credits nothing."
 
     def load(self) -> None:
-        self.form = Question(self.request.GET)
+        self.form = InspectorForm(self.request.GET)
         self.form.full_clean()
         self.more: dict[str, Any] = {}
         if receipt_id := self.form.cleaned_data.get("receipt"):
             receipt = get_object_or_404(visible_receipts(self.actor), id=receipt_id)
             if self.viewer.masks(receipt):
-                raise Conflict("This recall's query is masked. Reveal it first, on its receipt.")
+                raise StateConflict("This recall's query is masked. Reveal it first, on its receipt.")
             asked, self.actor = search_of(receipt), self.actor.in_workspace(receipt.workspace)
             self.more = {name: value for name, value in asked.items() if name not in (*FIELDS, "userId", "allUsers")}
             if "q" not in self.request.GET:
                 person = "*" if asked.get("allUsers") else asked.get("userId")
                 given = {field: asked.get(name) for name, field in FIELDS.items()}
                 given |= {name: Moment().to_python(given[name]) for name in ("as_of", "valid_at")}
-                self.form = Question(given | {"agent": receipt.agent_id, "person": person, "receipt": receipt_id})
+                self.form = InspectorForm(given | {"agent": receipt.agent_id, "person": person, "receipt": receipt_id})
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context = super().get_context_data(form=self.form, more=plainly(self.more))

@@ -10,9 +10,9 @@ from django.db.models import FloatField, Func, JSONField, QuerySet, TextField, V
 from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponse
 
-from erasure.admin.memory_actions import EraseMemories, QuarantineMemories, ReleaseMemories
+from erasure.admin.memory_actions import EraseMemoriesAction, QuarantineMemoriesAction, ReleaseMemoriesAction
 from memories.admin import filters, graph
-from memories.admin.changes import Correct, RaiseConflict, Rescope, written_message
+from memories.admin.changes import CorrectMemoryAction, RaiseConflictAction, RescopeAction, written_message
 from memories.admin.history import History
 from memories.admin.inspector import Inspector
 from memories.models import Memory, SourceKind
@@ -65,7 +65,14 @@ class MemoryAdmin(MemoryListAdmin):
     ]
     date_hierarchy = "recorded_at"
     search_help_text = "A question, some words, or an id"
-    row_actions = [Correct, RaiseConflict, Rescope, QuarantineMemories, ReleaseMemories, EraseMemories]
+    row_actions = [
+        CorrectMemoryAction,
+        RaiseConflictAction,
+        RescopeAction,
+        QuarantineMemoriesAction,
+        ReleaseMemoriesAction,
+        EraseMemoriesAction,
+    ]
     site_views = [("inspector/", Inspector, "inspector"), *graph.VIEWS]
 
     add_scope = change_scope = Scope.WRITE

@@ -13,7 +13,7 @@ from memoryhub.admin import display
 from memoryhub.admin.charts import Chart, last_days
 from memoryhub.admin.memory_lists import items_by_id
 from memoryhub.admin.views import MemberView
-from memoryhub.quality import Period, by_day, open_conflicts_by_day
+from memoryhub.quality import QualityPeriod, by_day, open_conflicts_by_day
 
 # The periods that can be chosen, in days; the first is the default.
 PERIODS = (14, 60)
@@ -27,7 +27,7 @@ class Quality(MemberView):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         length = next((each for each in PERIODS if str(each) == self.request.GET.get("days")), PERIODS[0])
         start, days = last_days(length)
-        period = Period([self.actor.workspace_id], start)
+        period = QualityPeriod([self.actor.workspace_id], start)
         checks = visible_checks(self.actor).filter(workspace_id=self.actor.workspace_id)
         counts = checks.aggregate(**{state: Count("pk", filter=rule) for state, rule in IN_STATE.items()})
         failing = display.Sample(
@@ -51,7 +51,7 @@ class Quality(MemberView):
             revealable=[*failing.rows, *(row["receipt"] for row in unanswered), *stored.values()],
         )
 
-    def _charts(self, period: Period, days: list[date]) -> list[Chart]:
+    def _charts(self, period: QualityPeriod, days: list[date]) -> list[Chart]:
         recalls, empty = by_day(period.receipts), by_day(period.empty_receipts)
         conflicts = open_conflicts_by_day(self.actor, days)
 

@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.http import HttpRequest
 
-from memories.admin.checks import MakeCheck
+from memories.admin.checks import MakeCheckAction
 from memories.admin.replay import omission_of
 from memories.learning.receipts import search_of, visible_receipts
 from memories.lineage import descendants
@@ -76,7 +76,7 @@ class ReceiptAdmin(TenantAdmin):
     search_fields, search_help_text = ["request__query"], "Words of the query, or an id"
     readonly_fields = ["agent", "subject", "run", "workspace", "tokens", "took", "id"]
     inlines = [OutcomeInline]
-    row_actions = [MakeCheck]
+    row_actions = [MakeCheckAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Receipt]:
         return visible_receipts(actor)

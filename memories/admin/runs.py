@@ -49,7 +49,7 @@ def _of_agent(name: str) -> Q:
     return _involving("agent_id", list(Agent.objects.filter(name__iexact=name).values_list("id", flat=True)))
 
 
-class Consolidate(RowAction):
+class ConsolidateRunAction(RowAction):
     name, label, symbol = "consolidate", "Consolidate", "auto_awesome"
     title, button, scope = "Consolidate this run", "Consolidate", Scope.WRITE
     lead = "A worker keeps its episode, facts and procedure. Asking again is harmless."
@@ -73,7 +73,7 @@ class RunAdmin(TenantAdmin):
     search_fields, search_help_text = ["name"], "Part of a runId"
     readonly_fields = ["people", "agents", "outcome", "workspace", "created_at", "last_active_at"]
     inlines = [OutcomeInline]
-    row_actions = [Consolidate]
+    row_actions = [ConsolidateRunAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Run]:
         return Run.objects.annotate(memory_count=count_of(visible_memories(actor).filter(run=OuterRef("pk"))))

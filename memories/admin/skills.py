@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from memories.admin.blocks import CuratedAdmin, RollBack
+from memories.admin.blocks import CuratedAdmin, RollBackAction
 from memories.knowledge import proposals
 from memories.knowledge.skills import PutSkill, RollBackSkill, SkillView, put_skill, roll_back_skill
 from memories.models import Kind, Memory, Proposal, Skill
@@ -22,7 +22,7 @@ from tenants.models import Scope
 from tenants.schema import ById
 
 
-class NameForm(forms.Form):
+class SkillNameForm(forms.Form):
     name = forms.RegexField(r"^\w[\w .-]*$", max_length=64, help_text="Letters, digits, spaces, dots and hyphens.")
 
 
@@ -35,7 +35,7 @@ class PromptForm(OperationForm):
         self.initial["description"] = self.instance.metadata.get("description")
 
 
-class SkillForm(PromptForm, NameForm):
+class SkillForm(PromptForm, SkillNameForm):
     pass
 
 
@@ -49,7 +49,7 @@ def _in_force(request: HttpRequest, saved: SkillView) -> HttpResponse:
     return done(request, f"Version {saved.version} is in force{redacted}.", display.admin_url(Skill(id=saved.id)))
 
 
-class Download(RowAction):
+class DownloadSkillAction(RowAction):
     name, label, symbol = "download", "SKILL.md", "download"
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
@@ -58,7 +58,7 @@ class Download(RowAction):
     http_method_names = ["get"]
 
 
-class RollBackToSkill(RollBack):
+class RollBackSkillAction(RollBackAction):
     @classmethod
     def applies_to(cls, row: Memory) -> bool:
         return bool(row.superseded_from) and _is_editable(row)
@@ -74,7 +74,7 @@ class SkillAdmin(CuratedAdmin):
     kind = Kind.SKILL
     lead, empty_text = "Named, versioned prompts that agents load when they need them.", "No skills yet."
     list_display = ["skill", "version", "changed"]
-    row_actions = [Download, RollBackToSkill]
+    row_actions = [DownloadSkillAction, RollBackSkillAction]
     add_form, add_title, form = SkillForm, "Add a skill", PromptForm
 
     @admin.display(ordering="key")
@@ -96,9 +96,9 @@ class SkillAdmin(CuratedAdmin):
         )
 
 
-class Approve(RowAction):
+class ApproveProposalAction(RowAction):
     name, label, symbol, is_primary, in_rows = "approve", "Approve", "check", True, True
-    title, button, scope, form_class = "Approve as a skill", "Approve", Scope.CURATE, NameForm
+    title, button, scope, form_class = "Approve as a skill", "Approve", Scope.CURATE, SkillNameForm
 
     def get_initial(self) -> dict[str, Any]:
         return {"name": proposals.SkillProposal.of(self.row).name}
@@ -110,7 +110,7 @@ class Approve(RowAction):
         )
 
 
-class Decline(RowAction):
+class DeclineProposalAction(RowAction):
     name, label, symbol, in_rows = "decline", "Decline", "close", True
     title, button, scope = "Decline this proposal", "Decline", Scope.CURATE
     lead = "The procedure is still recalled. It is proposed again only if its steps change."
@@ -129,7 +129,7 @@ class ProposalAdmin(MemoryListAdmin):
     )
     list_display = ["statement", "successes", "recorded_at"]
     ordering, statement_length = ["-support"], 600
-    row_actions = [Approve, Decline]
+    row_actions = [ApproveProposalAction, DeclineProposalAction]
     opens_as_memory = True
 
     def visible_rows(self, actor: Actor) -> QuerySet[Memory]:

@@ -23,7 +23,7 @@ from tenants.context import tenant_context
 from tenants.models import Scope
 from tenants.operation import operation
 from tenants.paging import Page, Paged, paginate
-from tenants.problems import Conflict, Invalid, NotFound
+from tenants.problems import Invalid, NotFound, StateConflict
 from tenants.schema import ById, Name, Output, Time, not_blank
 
 MOST_CHECKS = 1_000
@@ -91,7 +91,7 @@ def visible_checks(actor: Actor) -> QuerySet[Check]:
 
     One that is bound to a person sees only what such keys wrote: another's check may forbid someone else's secret.
     """
-    checks = running.live_checks().filter(Q() if actor.oversees else own_receipts(actor))
+    checks = running.live_checks().filter(Q() if actor.is_tenant_wide else own_receipts(actor))
     return checks.filter(is_bound=True) if actor.subject_id else checks
 
 
@@ -161,7 +161,7 @@ def save_check(actor: Actor, agent_id: UUID | None, request: CreateCheck) -> Che
         if _wording(twin.phrases.all()) == _wording(phrases):
             return view_of(twin, is_repeat=True)
     if here.count() >= MOST_CHECKS:
-        raise Conflict(f"A workspace may have {MOST_CHECKS:,} checks. Delete one first.", code="too_many_checks")
+        raise StateConflict(f"A workspace may have {MOST_CHECKS:,} checks. Delete one first.", code="too_many_checks")
     check = Check(
         workspace_id=actor.workspace_id,
         agent_id=agent_id,

@@ -13,7 +13,7 @@ from memories.visibility import visible_memories
 from tenants.actor import Actor
 from tenants.models import Scope
 from tenants.operation import operation
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.schema import ById
 
 LONGEST_QUOTE = 160
@@ -26,10 +26,14 @@ def check_receipt(actor: Actor, request: ById) -> CheckView:
     """Make a check from a recall. It expects what was judged helpful, or else the best item; and forbids what misled."""
     receipt = access_receipt(actor, request.id)
     if not receipt.request:
-        raise Conflict("This recall's query is no longer kept, so it cannot be asked again.", code="query_not_kept")
+        raise StateConflict(
+            "This recall's query is no longer kept, so it cannot be asked again.", code="query_not_kept"
+        )
     expect, forbid = _quotes(actor, receipt)
     if not (expect or forbid):
-        raise Conflict("This recall has nothing left to quote. Say yourself what to expect.", code="nothing_to_quote")
+        raise StateConflict(
+            "This recall has nothing left to quote. Say yourself what to expect.", code="nothing_to_quote"
+        )
     phrases = {"expect": list(expect.values()), "forbid": list(forbid.values())}
     view = save_check(
         actor.in_workspace(receipt.workspace),

@@ -18,7 +18,7 @@ from memories.visibility import RESTRICTED, audience
 from tenants import audit
 from tenants.actor import system_actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import Queue, chore, deadlines, job
+from tenants.jobs.kinds import Queue, deadlines, job, periodic_task
 from tenants.models import Job
 
 INTERVAL = timedelta(days=1)
@@ -131,7 +131,7 @@ def run_checks(job: Job) -> None:
         run_checks.enqueue()
 
 
-@chore
+@periodic_task
 def plan_checks(tenant_id: UUID) -> None:
     with tenant_context(tenant_id):
         if live_checks().exists():

@@ -15,7 +15,7 @@ from memories.graph.entities import type_by_form
 from memories.graph.history import ALWAYS, FOREVER, Fact, Graph
 from memories.graph.predicates import family_of
 from memories.graph.triples import ALIAS_OF, Within, key_of, naming, predicate_of, reachable, triple
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import EntityType, Link, Visibility
 from memories.visibility import visible_memories
 from memories.writing.remember import write_one
@@ -31,7 +31,7 @@ from tenants.schema import Input, Name, Output, Source, Time
 TRIPLES_AT_ONCE = 500
 
 
-class Triple(Input):
+class TripleInput(Input):
     subject: Name
     predicate: Name = Field(description="Such as `works_at`; case and spaces do not matter.")
     object: Name
@@ -43,14 +43,14 @@ class Placed(Input):
     visibility: Visibility | None = None
 
 
-class AddFact(Triple, Placed):
+class AddFact(TripleInput, Placed):
     valid_from: Time | None = Field(None, description="Without it, the fact has no known start.")
     valid_to: Time | None = Field(None, description="The first moment at which it is no longer true.")
     occurred_at: Time | None = Field(None, description="When it was said; by default, now.")
     source: Source | None = None
 
 
-class InvalidateFact(Triple, Within):
+class InvalidateFact(TripleInput, Within):
     ended_at: Time | None = Field(None, description="By default, now.")
 
 
@@ -91,7 +91,7 @@ def fact_draft(policy: Policy, request: AddFact) -> Draft:
     text = " ".join(parts)
     kept = guard.screen(policy, text).text
     details = triple(*(part if part in kept else "[redacted]" for part in parts))
-    fields = request.model_dump(exclude=set(Triple.model_fields))
+    fields = request.model_dump(exclude=set(TripleInput.model_fields))
     if not request.valid_from:
         details["has_no_start"] = True
         fields["valid_from"] = request.valid_to and request.valid_to - timedelta(seconds=1)
@@ -109,7 +109,7 @@ def add_fact(actor: Actor, request: AddFact) -> GraphFact:
     family = family_of(stated["predicate"])
     return GraphFact(
         id=memory.id,
-        **{part: stated[part] for part in Triple.model_fields},
+        **{part: stated[part] for part in TripleInput.model_fields},
         subject_type=EntityType(type_by_form(stated["subject"]) or family.subject or EntityType.THING),
         object_type=EntityType(type_by_form(stated["object"]) or family.object or EntityType.THING),
         valid_from=start,
@@ -192,7 +192,7 @@ def _page(graph: Graph, request: Timeline, is_wanted: Callable[[Fact], bool]) ->
 def shown(actor: Actor, graph: Graph, facts: Sequence[Fact], true_at: datetime | None = None) -> list[GraphFact]:
     now = timezone.now()
     stating = [fact.triples_at(true_at or now) for fact in facts]
-    links = standing_links(Link.Type.DERIVED_FROM).filter(
+    links = unrevoked_links(Link.Type.DERIVED_FROM).filter(
         source__any={each.memory_id for triples in stating for each in triples}, target__in=visible_memories(actor)
     )
     sources = defaultdict(list)

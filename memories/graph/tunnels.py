@@ -11,10 +11,10 @@ from uuid import UUID
 from django.db.models import Case, F, Q, When
 from pydantic import Field
 
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import Kind, Link, Memory, Visibility
 from memories.reading.status import taxonomy
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import RESTRICTED, About, unmasked, visible_memories
 from memories.writing.derived import confine
 from memories.writing.remember import write_one
@@ -92,7 +92,7 @@ def tunnel_draft(actor: Actor, request: CreateTunnel) -> Draft:
 
 def _anchor(actor: Actor, end: str, application: str, topic: str, memory_id: UUID | None) -> Memory:
     held = visible_memories(actor, About.ANYONE if memory_id else About.EVERYONE).filter(
-        Q(id=memory_id) if memory_id else living(),
+        Q(id=memory_id) if memory_id else latest_unexpired(),
         workspace_id=actor.workspace_id,
         application__name=application,
         topic=topic,
@@ -108,7 +108,7 @@ def _anchor(actor: Actor, end: str, application: str, topic: str, memory_id: UUI
 def list_tunnels(actor: Actor, request: ListTunnels) -> Page[Tunnel]:
     """The authored tunnels, then the topics that several applications share."""
     memories = visible_memories(actor, About.EVERYONE).filter(
-        living(), unmasked(actor), workspace_id=actor.workspace_id
+        latest_unexpired(), unmasked(actor), workspace_id=actor.workspace_id
     )
     tunnels = _authored(list(memories.filter(kind=Kind.REFERENCE, method=METHOD).order_by("recorded_at")))
     seen = set(
@@ -130,7 +130,7 @@ def list_tunnels(actor: Actor, request: ListTunnels) -> Page[Tunnel]:
 
 
 def _authored(memories: list[Memory]) -> list[Tunnel]:
-    links = standing_links(Link.Type.DERIVED_FROM).filter(source__in=memories).order_by("created_at")
+    links = unrevoked_links(Link.Type.DERIVED_FROM).filter(source__in=memories).order_by("created_at")
     ends = defaultdict(list)
     for tunnel_id, anchor_id, application, topic in links.values_list(
         "source_id", "target_id", "target__application__name", "target__topic"

@@ -10,14 +10,14 @@ from memories.models import Kind, Memory
 from memories.recall.blocks import BLOCK_ORDER
 from memories.recall.context import Context
 from memories.recall.request import DEFAULT_TOKEN_BUDGET, Block
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from tenants.actor import Actor
 
 
 def budgets_needed(actor: Actor, blocks: Collection[Memory]) -> dict[UUID, int]:
     """For each block that the default `tokenBudget` leaves out, one that holds it and the blocks before it."""
     people = Q(subject=None) | Q(subject__any={block.subject_id for block in blocks} - {None})
-    current = list(curated(actor, Kind.BLOCK).filter(living(), people).order_by(*BLOCK_ORDER))
+    current = list(curated(actor, Kind.BLOCK).filter(latest_unexpired(), people).order_by(*BLOCK_ORDER))
     needed = {}
     for subject_id, application_id in {(block.subject_id, block.application_id) for block in blocks}:
         # A search that names no application gets the blocks of all.

@@ -6,7 +6,7 @@ from memories.knowledge.block_budgets import budgets_needed
 from memories.knowledge.versions import BASE_VERSION, VERSION, Version, curated, pick, versions_of, write_again
 from memories.models import Kind, Memory, Visibility
 from memories.recall.request import DEFAULT_TOKEN_BUDGET
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.writing.remember import Written, write_one
 from memories.writing.request import Draft, Remember
 from tenants.actor import Actor
@@ -102,5 +102,7 @@ def get_block(actor: Actor, request: GetBlock) -> BlockView:
 @operation("GET /v1/blocks", scope=Scope.READ)
 def list_blocks(actor: Actor, request: ListBlocks) -> Page[BlockView]:
     """The latest version of each block."""
-    page, cursor = paginate(curated(actor, Kind.BLOCK, request.user_id).filter(living()), request, by="recorded_at")
+    page, cursor = paginate(
+        curated(actor, Kind.BLOCK, request.user_id).filter(latest_unexpired()), request, by="recorded_at"
+    )
     return Page[BlockView](items=[BlockView.of(block) for block in page], next_cursor=cursor)

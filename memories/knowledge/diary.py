@@ -5,7 +5,7 @@ from pydantic import Field
 
 from memories.models import Kind, Memory, Visibility
 from memories.shapes import MemoryView
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import NAMED_RELATIONS, About, about_person, visible_memories
 from memories.writing.remember import remember
 from memories.writing.request import Remember, Remembered
@@ -50,7 +50,7 @@ def read_diary(actor: Actor, request: ReadDiary) -> Page[MemoryView]:
 def diary(actor: Actor, request: ReadDiary) -> QuerySet[Memory]:
     """An entry's `speaker`, which imports and the palace tools set, names its diary; otherwise its agent does."""
     entries = visible_memories(actor, about_person(actor, request.user_id, About.EVERYONE)).filter(
-        living(), kind=Kind.DIARY, workspace_id=actor.workspace_id
+        latest_unexpired(), kind=Kind.DIARY, workspace_id=actor.workspace_id
     )
     if name := request.of or (actor.agent_id and Agent.objects.get(id=actor.agent_id).name):
         entries = entries.filter(Q(speaker__iexact=name) | Q(speaker="", agent__name=name))

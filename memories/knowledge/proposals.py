@@ -9,7 +9,7 @@ from pydantic import Field
 from memories.knowledge.skills import SkillName, SkillView
 from memories.knowledge.versions import curated
 from memories.models import Kind, Link, Memory, Visibility
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.writing.remember import write_one
 from memories.writing.request import Draft, Remember
 from tenants import audit
@@ -48,7 +48,7 @@ def proposed(actor: Actor) -> QuerySet[Memory]:
     approved = Link.objects.filter(target=OuterRef("id"), type=Link.Type.DERIVED_FROM, source__kind=Kind.SKILL)
     return (
         curated(actor, Kind.PROCEDURE)
-        .filter(living(), ~Exists(approved), workspace_id=actor.workspace_id, visibility=Visibility.WORKSPACE)
+        .filter(latest_unexpired(), ~Exists(approved), workspace_id=actor.workspace_id, visibility=Visibility.WORKSPACE)
         .filter(subject=None, full_text="", support__gte=actor.policy.skill_after_successes, trust__gte=LEAST_TRUST)
         .exclude(details__has_key="declined")
     )

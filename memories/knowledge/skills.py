@@ -9,7 +9,7 @@ from pydantic import Field
 from memories.knowledge.skill_files import write_skill_file
 from memories.knowledge.versions import BASE_VERSION, VERSION, Version, curated, pick, versions_of, write_again
 from memories.models import Kind, Memory, Visibility
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.writing.remember import write_one
 from memories.writing.request import Draft, Remember
 from memories.writing.superseding import version_of
@@ -81,7 +81,7 @@ class RollBackSkill(Input):
 def put_skill(actor: Actor, request: PutSkill) -> SkillView:
     """Write a skill, or a new version of it. Earlier versions stay loadable."""
     with tenant_context(actor.tenant_id):
-        own = curated(actor, Kind.SKILL).filter(living(), key=request.name, workspace_id=actor.workspace_id)
+        own = curated(actor, Kind.SKILL).filter(latest_unexpired(), key=request.name, workspace_id=actor.workspace_id)
         before = (
             own.filter(Q(subject_id=actor.subject_id), application=None).values_list("metadata", flat=True).first()
             or {}
@@ -102,7 +102,9 @@ def get_skill(actor: Actor, request: GetSkill) -> SkillView:
 @operation("GET /v1/skills", scope=Scope.READ)
 def list_skills(actor: Actor, request: Paged) -> Page[SkillView]:
     """The latest version of each skill."""
-    page, cursor = paginate(curated(actor, Kind.SKILL).filter(living()).exclude(key=""), request, by="recorded_at")
+    page, cursor = paginate(
+        curated(actor, Kind.SKILL).filter(latest_unexpired()).exclude(key=""), request, by="recorded_at"
+    )
     return Page[SkillView](items=[SkillView.of(skill) for skill in page], next_cursor=cursor)
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from memories.guard import Finding
 from memories.models import Kind, Link, Memory, Status, Visibility
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import NAMED_RELATIONS, About, about_person, visible_memories
 from memories.writing.remember import Written, write_one
 from memories.writing.request import Draft, Remember
@@ -64,7 +64,7 @@ def versions_of(
     """The workspace's own chain hides one that the tenant shares, and a bound key's person's hides the common one."""
     people = Q(subject__user_id=user_id) | Q(subject__user_id=user_id or actor.user_id)
     named = curated(actor, kind, user_id).filter(people, key=name, application__name=application)
-    heads = named.filter(living()).order_by(F("subject_id").asc(nulls_last=True), "-recorded_at")
+    heads = named.filter(latest_unexpired()).order_by(F("subject_id").asc(nulls_last=True), "-recorded_at")
     head = max(heads, key=lambda memory: memory.workspace_id == actor.workspace_id, default=None)
     if head is None:
         raise NotFound(f"There is no {kind} of this name.")
@@ -72,7 +72,7 @@ def versions_of(
 
 
 def pick(versions: QuerySet[Memory], version: int | None) -> Memory:
-    wanted = Q(details__version=version) if version else living()
+    wanted = Q(details__version=version) if version else latest_unexpired()
     # An export brings its own numbers, which must not displace a version that a caller has pinned.
     if found := versions.filter(wanted).order_by(F("import_id").asc(nulls_first=True), "-recorded_at").first():
         return found

@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from memories.events import record_change
 from memories.models import Delivery, Kind, Memory, Status
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from tenants.actor import Actor, system_actor
 from tenants.context import tenant_context
-from tenants.jobs.kinds import Queue, chore, job
+from tenants.jobs.kinds import Queue, job, periodic_task
 from tenants.models import Job, Workspace
 
 # The share of a memory that came first or was named as used; merely being delivered proves nothing.
@@ -53,13 +53,13 @@ def _unused(actor: Actor) -> list[UUID]:
     recalled = Delivery.objects.filter(memory_id=OuterRef("id"), receipt__created_at__gt=since)
     with tenant_context(actor.tenant_id):
         old = Memory.objects.filter(
-            living(), workspace_id=actor.workspace_id, status=Status.ACTIVE, recorded_at__lt=since
+            latest_unexpired(), workspace_id=actor.workspace_id, status=Status.ACTIVE, recorded_at__lt=since
         )
         unused = old.filter(~Exists(recalled), stale_at=None, support=1).exclude(kind__in=TIMELESS)
         return list(unused.values_list("id", flat=True)[:AT_ONCE])
 
 
-@chore
+@periodic_task
 def plan_stale_check(tenant_id: UUID) -> None:
     with tenant_context(tenant_id):
         mark_unused_stale.enqueue(delay=timedelta(days=1))

@@ -3,7 +3,7 @@
 from django.db.models import Count, Exists, Max, OuterRef
 from pydantic import Field
 
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import visible_memories
 from tenants.actor import Actor
 from tenants.models import Scope, Subject
@@ -27,7 +27,9 @@ def list_people(actor: Actor, request: Paged) -> Page[PersonView]:
     figures = seen.filter(subject__in=page).values_list("subject__user_id")
     views = {
         user_id: PersonView(user_id=user_id, memories=count, last_recorded_at=latest)
-        for user_id, count, latest in figures.annotate(count=Count("id", filter=living()), at=Max("recorded_at"))
+        for user_id, count, latest in figures.annotate(
+            count=Count("id", filter=latest_unexpired()), at=Max("recorded_at")
+        )
     }
     # Someone who was erased between the two queries is left out.
     return Page[PersonView](items=[views[each.user_id] for each in page if each.user_id in views], next_cursor=cursor)

@@ -2,7 +2,7 @@ from uuid import UUID
 
 from django.db.models import Count
 
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import About, unmasked, visible_memories
 from tenants.actor import Actor
 from tenants.models import Agent, Scope, Tenant, Workspace
@@ -37,7 +37,9 @@ class CallerStatus(Output):
 
 def taxonomy(actor: Actor) -> list[ApplicationCount]:
     """Applications and their topics, counting only what the actor may see. The shared pool has no name."""
-    rows = visible_memories(actor, About.EVERYONE).filter(living(), unmasked(actor), workspace_id=actor.workspace_id)
+    rows = visible_memories(actor, About.EVERYONE).filter(
+        latest_unexpired(), unmasked(actor), workspace_id=actor.workspace_id
+    )
     found: dict[str | None, ApplicationCount] = {}
     for name, topic, count in (
         rows.values_list("application__name", "topic").annotate(Count("id")).order_by("application__name", "topic")

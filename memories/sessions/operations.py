@@ -28,7 +28,7 @@ from tenants.hashing import keyed_hashes
 from tenants.models import Agent, Event, Scope, Subject
 from tenants.operation import operation
 from tenants.paging import Page, Paged, bad_cursor, decode_cursor, encode_cursor
-from tenants.problems import Conflict, Invalid
+from tenants.problems import Invalid, StateConflict
 from tenants.schema import Input, Name, Output, Text, Time
 
 EntryKind = Literal["message", "fact", "decision", "correction", "violation", "pattern", "reference", "preference"]
@@ -98,7 +98,7 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
     (prepared,) = indexing.prepare([Memory(text=screened.text, speaker=request.speaker or "", **when)])
     with tenant_context(actor.tenant_id, lock=True):
         if queued_at and any(was_erased(actor, request, queued_at) for was_erased in ERASED_SINCE):
-            raise Conflict("Its run, person or application was erased while this entry waited.", code="erased")
+            raise StateConflict("Its run, person or application was erased while this entry waited.", code="erased")
         now = timezone.now()
         run = runs_named(actor.workspace_id, [request.run_id])[request.run_id]
         subject = subjects_named([user_id]).get(user_id or "")

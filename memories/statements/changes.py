@@ -14,7 +14,7 @@ from django.db.models import Min, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from memories.events import record_change
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, SUMMARY_KINDS, Kind, Link, Memory, Status, Visibility
 from memories.statements.cuts import Cause
 from memories.statements.twins import tie, twins_of
@@ -34,7 +34,7 @@ def restrict(actor: Actor, memory: Memory, **chosen: Any) -> None:
     """Set a memory's `visibility` or `expires_at`, as its author wants them, and let its followers follow."""
     own = _own_limits(memory) | {name: _as_json(value) for name, value in chosen.items()}
     # Its author has now decided for it, so it no longer follows a twin.
-    standing_links(Link.Type.REPEATS).filter(source=memory).update(revoked_at=timezone.now())
+    unrevoked_links(Link.Type.REPEATS).filter(source=memory).update(revoked_at=timezone.now())
     if memory.method == Memory.VERBATIM:
         memory.details.pop("own", None)
     else:
@@ -92,7 +92,7 @@ def supersede(
     for each in ended:
         each.superseded_from = old.superseded_from
     # What the old statement had made outdated stays so.
-    marks = standing_links(Link.Type.UPDATES).filter(source__any=[each.id for each in ended]).exclude(target=new)
+    marks = unrevoked_links(Link.Type.UPDATES).filter(source__any=[each.id for each in ended]).exclude(target=new)
     marks_handed_down = [
         Link(type=mark.type, source=new, target_id=mark.target_id, method=mark.method) for mark in marks if new
     ]
@@ -106,7 +106,7 @@ def revoke(actor: Actor, links: Iterable[Link], *, at: datetime | None = None) -
     carried = Q(pk__in=[])
     for link in (link for link in links if link.type == Link.Type.REVISES):
         carried |= Q(source=link.source_id, created_at=link.created_at, method__in=[AS_TWIN, WITH_SOURCE])
-    links += standing_links(Link.Type.REVISES).filter(carried)
+    links += unrevoked_links(Link.Type.REVISES).filter(carried)
     Link.objects.filter(id__any=[link.id for link in links]).update(revoked_at=at or timezone.now())
     restored = {link.target_id for link in links}
     mirror_revisions(restored)
@@ -117,7 +117,7 @@ def revoke(actor: Actor, links: Iterable[Link], *, at: datetime | None = None) -
 
 def mirror_revisions(memory_ids: Collection[UUID]) -> None:
     """Bring `superseded_from` back in line after `revises` links were revoked or restored."""
-    revisions = standing_links(Link.Type.REVISES).filter(target=OuterRef("pk")).values("target")
+    revisions = unrevoked_links(Link.Type.REVISES).filter(target=OuterRef("pk")).values("target")
     earliest = Subquery(revisions.annotate(earliest=Min("effective_at")).values("earliest"))
     Memory.objects.filter(id__any=memory_ids).update(superseded_from=earliest)
 
@@ -132,7 +132,7 @@ def status_changed(actor: Actor, memory_ids: Collection[UUID], *, elsewhere: boo
 
 def updated_by(memories: Iterable[Memory]) -> QuerySet[Memory]:
     """The earlier statements that these mark as replaced."""
-    marks = standing_links(Link.Type.UPDATES).filter(source__any=[memory.id for memory in memories])
+    marks = unrevoked_links(Link.Type.UPDATES).filter(source__any=[memory.id for memory in memories])
     return Memory.objects.filter(id__in=marks.values("target_id"))
 
 
@@ -204,7 +204,7 @@ def _set_limits(
 
 def _left_unsupported(ended: list[Memory], new: Memory | None) -> list[Memory]:
     """The facts that end with these sources: a turn was corrected, or no other source is left."""
-    derived = standing_links(Link.Type.DERIVED_FROM).filter(target__any=[each.id for each in ended])
+    derived = unrevoked_links(Link.Type.DERIVED_FROM).filter(target__any=[each.id for each in ended])
     facts = Memory.objects.filter(id__in=derived.values("source_id"), kind__in=FACT_KINDS, superseded_from=None)
     replacement = SearchedText(new.text if new else "")
     is_corrected_turn = bool(new) and ended[0].kind == Kind.MESSAGE

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from memories.index.holders import holders_of
 from memories.index.passages import Span
-from memories.lineage import descendants, standing_links
+from memories.lineage import descendants, unrevoked_links
 from memories.models import FACT_KINDS, SUMMARY_KINDS, Kind, Link, Memory, Status
 from memories.sessions.store import Entry
 from memories.speakers import ROLES, is_assistant
@@ -65,7 +65,7 @@ def read_statements(memories: Iterable[Memory]) -> list[Statement]:
     derived = [each.memory.id for each in found.values() if each.memory.method != Memory.VERBATIM or each.run_ids]
     if not derived:
         return list(found.values())
-    links = standing_links(Link.Type.DERIVED_FROM).filter(source__any=derived, target__kind=Kind.MESSAGE)
+    links = unrevoked_links(Link.Type.DERIVED_FROM).filter(source__any=derived, target__kind=Kind.MESSAGE)
     owners: dict[UUID, list[Statement]] = defaultdict(list, {each: [found[each]] for each in derived})
     for statement_id, turn_id, run_id in links.values_list("source_id", "target_id", "target__run_id"):
         found[statement_id].source_ids.add(turn_id)
@@ -97,7 +97,7 @@ def _add_earlier_cuts(statements: dict[UUID, Statement]) -> None:
 
 def statements_in(copies: Collection[Memory | Entry]) -> QuerySet[Memory]:
     """The facts, notes and turns that these turns, entries and summaries may repeat."""
-    links = standing_links(Link.Type.DERIVED_FROM)
+    links = unrevoked_links(Link.Type.DERIVED_FROM)
     sources = list(links.filter(source__any=[copy.id for copy in copies]).values_list("target_id", "target__run_id"))
     run_ids = ({copy.run_id for copy in copies} | {run_id for _, run_id in sources}) - {None}
     ids = {source_id for source_id, _ in sources}

@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from memories.index.holders import holders_of
 from memories.index.traits import likeness
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Link, Memory, Status
 from memories.speakers import ROLES
 from memories.statements.wording import Phrase
@@ -36,7 +36,7 @@ def twins_of(actor: Actor, memories: Collection[Memory]) -> dict[UUID, list[Memo
             same = {each for each in holders[note.id] & seen.keys() if _in_same_words(seen[each].text, note.text)}
             others = (seen[each] for each in (same | wordings[note.id]) & seen.keys())
             found[note.id] = [other for other in others if may_change(actor, other) and _are_twins(note, other)]
-    tied = standing_links(Link.Type.REPEATS).filter(target__any=[note.id for note in notes])
+    tied = unrevoked_links(Link.Type.REPEATS).filter(target__any=[note.id for note in notes])
     for link in tied.exclude(source__status=Status.ERASED).select_related("source"):
         if link.source and link.source not in found[link.target_id]:
             found[link.target_id].append(link.source)
@@ -47,7 +47,7 @@ def tie(twins: dict[UUID, list[Memory]]) -> None:
     """From now on each twin follows its memory, so that undoing a change reaches it wherever the change has put it."""
     pairs = {(twin.id, memory_id) for memory_id, own in twins.items() for twin in own}
     if pairs:
-        leading = standing_links(Link.Type.REPEATS).filter(target__any={twin_id for twin_id, _ in pairs})
+        leading = unrevoked_links(Link.Type.REPEATS).filter(target__any={twin_id for twin_id, _ in pairs})
         pairs -= set(leading.values_list("target_id", "source_id"))
         links = [
             Link(type=Link.Type.REPEATS, source_id=twin_id, target_id=memory_id)
@@ -62,7 +62,7 @@ def _restatements(memory_ids: Collection[UUID]) -> dict[UUID, set[UUID]]:
     groups = {memory_id: {memory_id} for memory_id in memory_ids}
     frontier = set(memory_ids)
     while frontier:
-        links = standing_links(Link.Type.RESTATES).filter(Q(source__any=frontier) | Q(target__any=frontier))
+        links = unrevoked_links(Link.Type.RESTATES).filter(Q(source__any=frontier) | Q(target__any=frontier))
         known = set(groups)
         for ends in links.values_list("source_id", "target_id"):
             group = set().union(*(groups.get(end, {end}) for end in ends))

@@ -29,7 +29,7 @@ from tenants.context import tenant_context
 from tenants.databases import current_database
 from tenants.models import Agent, Scope
 from tenants.operation import operation
-from tenants.problems import Conflict, Invalid, NotFound, Problem
+from tenants.problems import Invalid, NotFound, Problem, StateConflict
 
 
 @dataclass
@@ -217,7 +217,7 @@ class _Batch:
                 "dependsOn: no memory has one of these ids.", errors={"dependsOn": ["no memory has this id"]}
             )
         if entry.draft.derived_from and not unchanged(entry.draft.derived_from):
-            raise Conflict("What this was made from has just changed. Try again.", code="sources_changed")
+            raise StateConflict("What this was made from has just changed. Try again.", code="sources_changed")
         memory.recorded_at = entry.draft.overrides.get("recorded_at") or self._tick()
         memory.fingerprint = "" if memory.kind in REPEATABLE else marks.fingerprints[0]
         self.unsaved.append(entry)
@@ -302,5 +302,5 @@ def _inherit(actor: Actor, entry: _Entry, old: Memory) -> None:
     # Whoever corrects someone's "I" puts their words right, and does not make them their own.
     if not memory.speaker and speaks_of_self(memory.text):
         memory.speaker = old.speaker or ("user" if old.source_kind == SourceKind.USER and old.agent_id else "")
-    if actor.oversees and memory.visibility in AGENT_BOUND:
+    if actor.is_tenant_wide and memory.visibility in AGENT_BOUND:
         memory.agent_id = old.agent_id

@@ -6,12 +6,12 @@ from uuid import UUID
 
 from memories.index.sql import array, fetch
 from memories.models import IdempotencyRecord, Kind, Memory, SourceKind, Status, Tombstone
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import NAMED_RELATIONS
 from memories.writing.request import Draft
 from tenants.actor import Actor
 from tenants.hashing import keyed_hashes
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 
 # Saying the same thing twice is two events.
 REPEATABLE = {Kind.MESSAGE, Kind.DIARY}
@@ -46,15 +46,17 @@ class Marks:
         return cls(fingerprints, idempotency, tombstones, request.source_kind in FROM_FILES)
 
 
-def key_reused() -> Conflict:
+def key_reused() -> StateConflict:
     message = f"was already used for a different request. {USE_A_NEW_KEY}"
-    return Conflict(f"idempotencyKey: {message}", code="idempotency_conflict", errors={"idempotencyKey": [message]})
+    return StateConflict(
+        f"idempotencyKey: {message}", code="idempotency_conflict", errors={"idempotencyKey": [message]}
+    )
 
 
-def key_spent(fate: str) -> Conflict:
+def key_spent(fate: str) -> StateConflict:
     """For a replay of a write that has gone since."""
     message = f"what it first stored {fate}, and a replay does not bring it back. {USE_A_NEW_KEY}"
-    return Conflict(f"idempotencyKey: {message}", code="erased", errors={"idempotencyKey": [message]})
+    return StateConflict(f"idempotencyKey: {message}", code="erased", errors={"idempotencyKey": [message]})
 
 
 def text_tombstones(workspace_id: UUID, user_id: str | None, text: str) -> list[str]:
@@ -87,7 +89,9 @@ class Earlier:
             related = (f"memory__{relation}" for relation in NAMED_RELATIONS)
             self._records = {record.digest: record for record in records.prefetch_related(*related)}
         if memory_ids:
-            same = Memory.objects.filter(living(), id__any=memory_ids, status__in=[Status.ACTIVE, Status.QUARANTINED])
+            same = Memory.objects.filter(
+                latest_unexpired(), id__any=memory_ids, status__in=[Status.ACTIVE, Status.QUARANTINED]
+            )
             self._same = {memory.fingerprint: memory for memory in same.prefetch_related(*NAMED_RELATIONS)}
         wanted = [digest for mark in marks for digest in mark.tombstones]
         self._erased = (
@@ -108,7 +112,7 @@ class Earlier:
         if memory.status in (Status.ERASED, Status.WITHHELD) if memory else self._erased.intersection(marks.tombstones):
             if marks.idempotency and not marks.is_from_file:
                 raise key_spent("was erased")
-            raise Conflict("This was erased, and a replay or an import does not bring it back.", code="erased")
+            raise StateConflict("This was erased, and a replay or an import does not bring it back.", code="erased")
         return memory
 
     def note(self, marks: Marks, memory: Memory) -> None:

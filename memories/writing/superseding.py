@@ -19,7 +19,7 @@ from memories.visibility import (
 )
 from memories.writing.request import Remember
 from tenants.actor import Actor
-from tenants.problems import Conflict, Forbidden, Invalid, NotFound
+from tenants.problems import Forbidden, Invalid, NotFound, StateConflict
 
 
 def version_of(memory: Memory) -> int:
@@ -31,7 +31,7 @@ def next_version(old: Memory | None, base_version: int | None) -> int:
     if base_version not in (None, current):
         taken = "This name is taken" if base_version == 0 else f"You edited version {base_version}"
         message = f"{taken}, and the current version is {current}. Read it, and make your edit again."
-        raise Conflict(message, code="stale_edit", errors={"baseVersion": [message]}, currentVersion=current)
+        raise StateConflict(message, code="stale_edit", errors={"baseVersion": [message]}, currentVersion=current)
     return current + 1
 
 
@@ -40,7 +40,7 @@ def find_replaced(actor: Actor, request: Remember) -> Memory | None:
     old = _named(actor, request.supersedes) if request.supersedes else None
     holder = _key_holder(actor, request, old) if request.key else None
     if old and holder and holder.id != old.id:
-        raise Conflict(
+        raise StateConflict(
             "key: another memory holds this key.",
             code="key_taken",
             errors={"key": ["is taken"]},
@@ -58,7 +58,7 @@ def _named(actor: Actor, memory_id: UUID) -> Memory:
     if old.superseded_from:
         current = visible_memories(actor).filter(id__in=later_versions(old.id)[-1:]).first()
         detail = f"the current version is {current.id}" if current else "what replaced it is gone"
-        raise Conflict(
+        raise StateConflict(
             f"supersedes: this memory is already superseded; {detail}.",
             code="already_superseded",
             errors={"supersedes": [f"is already superseded; {detail}"]},
@@ -111,5 +111,5 @@ def _check_replacement(actor: Actor, request: Remember, old: Memory) -> None:
     if request.visibility not in (None, old.visibility):
         if not is_as_wide(request.visibility or "", old.visibility):
             raise Invalid.field("visibility", f"a replacement may not be narrower than `{old.visibility}`")
-        if not actor.oversees and old.agent_id != actor.agent_id:
+        if not actor.is_tenant_wide and old.agent_id != actor.agent_id:
             raise Forbidden("Only a memory's author changes its visibility.", code="not_author")

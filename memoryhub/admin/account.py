@@ -16,7 +16,7 @@ from django_otp.plugins.otp_static.models import StaticToken
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from memoryhub.admin.signin import CodeForm, devices_of, recovery_devices_of
-from memoryhub.admin.views import MemberView, OperationView, done, show_secret
+from memoryhub.admin.views import MemberView, OperationFormView, done, show_secret
 from tenants import mail
 from tenants.logins import record_for_login
 from tenants.models import Membership
@@ -30,7 +30,7 @@ class AddressForm(forms.Form):
     )
 
 
-class Account(OperationView):
+class Account(OperationFormView):
     title, template_name, form_class = "Your account", "admin/account.html", AddressForm
 
     def get_initial(self) -> dict[str, Any]:
@@ -47,7 +47,7 @@ class Account(OperationView):
         return done(self.request, "Saved.", reverse("admin:account"))
 
 
-class LoginChange(OperationView):
+class LoginChange(OperationFormView):
     # It is recorded in every tenant of the login, each in a context of its own.
     is_atomic = False
 

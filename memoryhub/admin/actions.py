@@ -16,9 +16,9 @@ from django.utils.html import format_html
 from memories.visibility import admits
 from memoryhub.admin import display
 from memoryhub.admin.fields import Moment
-from memoryhub.admin.views import OperationView, done
+from memoryhub.admin.views import OperationFormView, done
 from memoryhub.bulk import CHANGES, change_later
-from tenants.problems import Conflict, Invalid, NotFound
+from tenants.problems import Invalid, NotFound, StateConflict
 
 if TYPE_CHECKING:
     from memoryhub.admin.base import TenantAdmin
@@ -32,7 +32,7 @@ MOST_TICKED = 150
 MOST_ROWS = 200_000
 
 
-class RowAction(OperationView):
+class RowAction(OperationFormView):
     """Its rows are the one in its address, those given as `?id=`, or all that a list showed at the time `?all=`."""
 
     model_admin: "TenantAdmin" = None  # type: ignore[assignment]
@@ -93,7 +93,7 @@ class RowAction(OperationView):
         if not found["chosen"]:
             raise NotFound(f"This {opts.verbose_name} is not here, or not any more.")
         if not self.count or not (self.takes_many or self.applies_to(self.row)):
-            raise Conflict(self.refusal())
+            raise StateConflict(self.refusal())
         self.skipped = found["chosen"] - self.count
         self.title = self.title or f"{self.label} {self.counted(self.count)}"
 

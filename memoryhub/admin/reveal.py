@@ -14,7 +14,7 @@ from memoryhub.admin.display import counted
 from memoryhub.admin.fields import reason_field
 from memoryhub.admin.signin import next_address
 from memoryhub.admin.viewer import REVEAL_MINUTES
-from memoryhub.admin.views import OperationView
+from memoryhub.admin.views import OperationFormView
 from tenants import audit
 from tenants.actor import Actor
 from tenants.models import Scope, Subject
@@ -51,7 +51,7 @@ class RevealForm(forms.Form):
     reason = reason_field("It is kept in the audit trail, with your name.")
 
 
-class RevealText(OperationView):
+class RevealText(OperationFormView):
     title, button, scope, form_class = "Reveal private text", "Reveal", Scope.REVEAL, RevealForm
 
     def load(self) -> None:

@@ -21,7 +21,7 @@ from memoryhub.admin.viewer import Viewer, memberships_of, viewer_of, viewing, z
 from memoryhub.admin.views import refuse_replays
 from memoryhub.admin.wording import BY_CODE, explain
 from tenants.context import tenant_context
-from tenants.problems import Conflict, Forbidden, Invalid, NotFound, Problem
+from tenants.problems import Forbidden, Invalid, NotFound, Problem, StateConflict
 
 
 class ConsoleSite(admin.AdminSite):
@@ -118,7 +118,7 @@ def _check(viewer: Viewer, request: HttpRequest) -> None:
     if "%00" in request.get_full_path():
         raise Invalid("The address holds a character that cannot be searched for.")
     if request.POST.get("shown_in", viewer.place) != viewer.place:
-        raise Conflict("You have switched workspace since this page was shown, so nothing was done.")
+        raise StateConflict("You have switched workspace since this page was shown, so nothing was done.")
     refuse_replays(request)
 
 

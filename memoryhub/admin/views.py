@@ -15,7 +15,7 @@ from memoryhub.admin.viewer import viewer_of
 from memoryhub.admin.wording import show_refusal
 from tenants.context import current_tenant_id, tenant_context
 from tenants.models import Scope
-from tenants.problems import Conflict, Problem
+from tenants.problems import Problem, StateConflict
 
 REMEMBERED_FORMS = 50
 
@@ -43,7 +43,7 @@ class MemberView(TemplateView):
         return {"title": self.title, "lead": self.lead} | super().get_context_data(**kwargs)
 
 
-class OperationView(MemberView, FormView[Any]):
+class OperationFormView(MemberView, FormView[Any]):
     """A form that calls an operation, and shows its refusal."""
 
     template_name = "admin/operation.html"
@@ -99,7 +99,7 @@ def _answer_once(request: HttpRequest, template: str, context: dict[str, Any]) -
 
 def refuse_replays(request: HttpRequest) -> None:
     if request.POST.get("form_token") in request.session.get("spent_forms", []):
-        raise Conflict("This form was sent before, so nothing was done again. Its answer is shown only once.")
+        raise StateConflict("This form was sent before, so nothing was done again. Its answer is shown only once.")
 
 
 def download(content: str | bytes, filename: str, content_type: str) -> HttpResponse:

@@ -7,7 +7,7 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from rest_framework.request import Request
 
 from erasure.export.writing import export_workspace
-from erasure.imports.background import hold_for_import
+from erasure.imports.background import stage_for_import
 from erasure.imports.importing import import_file
 from erasure.imports.shapes import MOST_BYTES, ImportOptions, ImportReport
 from erasure.imports.tracking import Tracker
@@ -45,7 +45,7 @@ class ImportFileView(ApiView):
             if is_closing:
                 report = ImportReport(done=True)
             elif options.background:
-                report = ImportReport(import_id=hold_for_import(self.actor, file, options).id, dry_run=options.dry_run)
+                report = ImportReport(import_id=stage_for_import(self.actor, file, options).id, dry_run=options.dry_run)
             else:
                 report = import_file(file, options, Tracker(self.actor))
         status = 200 if report.done else 202

@@ -34,7 +34,7 @@ LABELS = {
 }
 
 
-class Retry(BulkAction):
+class RetryJobsAction(BulkAction):
     name = change = "retry"
     label, symbol, scope, in_rows = "Retry", "replay", Scope.FORGET, True
     possible = Q(status__in=[Job.Status.FAILED, Job.Status.RETRYING])
@@ -52,7 +52,7 @@ class JobAdmin(TenantAdmin):
     date_hierarchy = "created_at"
     search_fields, search_help_text = ["kind", "key", "error"], "Words of an error, or an id"
     readonly_fields = ["status", "progress", "about", "error", "queue", "attempts", "created_at", "finished_at", "id"]
-    row_actions = [Retry]
+    row_actions = [RetryJobsAction]
 
     def get_ordering(self, request: HttpRequest) -> Any:
         return [Case(When(status=Job.Status.FAILED, then=0), default=1).asc(), "-created_at"]

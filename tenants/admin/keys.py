@@ -54,7 +54,7 @@ def _show_once(request: HttpRequest, issued: IssuedKey) -> HttpResponse:
     return show_secret(request, "Your new key", issued.api_key, snippets=ways, back=display.admin_url(Credential))
 
 
-class Rotate(RowAction):
+class RotateKeyAction(RowAction):
     name, label, symbol, in_rows = "rotate", "Rotate", "autorenew", True
     title, button, scope = "Rotate this key", "Rotate", Scope.MANAGE
     lead = "It stops working at once, and a new key takes over its rights. Memories, and keys that it issued, stay."
@@ -67,7 +67,7 @@ class Rotate(RowAction):
         return _show_once(self.request, rotate_key(self.actor, ById(id=self.row.id)))
 
 
-class Revoke(BulkAction):
+class RevokeKeysAction(BulkAction):
     name = change = "revoke"
     label, symbol, scope, in_rows, is_dangerous = "Revoke", "block", Scope.MANAGE, True, True
     lead, message, possible = (
@@ -110,7 +110,7 @@ class CredentialAdmin(TenantAdmin):
         "last_used_at",
         "id",
     ]
-    row_actions = [Rotate, Revoke]
+    row_actions = [RotateKeyAction, RevokeKeysAction]
     site_views = [("connect/", Connect, "connect")]
     add_scope, add_form, add_title = Scope.MANAGE, KeyForm, "Issue a key"
     add_lead = "It works in this workspace."

@@ -36,7 +36,7 @@ class InviteForm(OperationForm):
     email = forms.EmailField(required=False, help_text="Optional: where the link, and later notices, are mailed.")
 
 
-class Remove(RowAction):
+class RemoveMemberAction(RowAction):
     name, label, symbol, in_rows, is_dangerous = "remove", "Remove", "person_remove", True, True
     title, button, scope = "Remove this member", "Remove", Scope.OWN
     lead = (
@@ -56,7 +56,7 @@ class MembershipAdmin(TenantAdmin):
     list_filter, ordering = ["role"], ["created_at"]
     search_fields, search_help_text = ["user__username", "user__email"], "A username or an email address"
     readonly_fields = ["may", "second_factor", "last_signed_in", "created_at"]
-    row_actions = [Remove]
+    row_actions = [RemoveMemberAction]
     change_scope, form, change_title = Scope.OWN, RoleForm, "Change the role"
 
     def visible_rows(self, actor: Actor) -> QuerySet[Membership]:
@@ -98,7 +98,7 @@ class MembershipAdmin(TenantAdmin):
         return done(request, "The role is changed.", display.admin_url(Membership))
 
 
-class Withdraw(RowAction):
+class WithdrawInvitationAction(RowAction):
     name, label, symbol, in_rows, is_dangerous = "withdraw", "Withdraw", "close", True, True
     title, button, scope, lead = "Withdraw this invitation", "Withdraw", Scope.OWN, "Its link stops working."
 
@@ -125,7 +125,7 @@ class InvitationAdmin(TenantAdmin):
     list_display = ["invitee", "role", "invited_by", "expires_at"]
     readonly_fields = ["role", "invited_by", "expires_at"]
     ordering = ["expires_at"]
-    row_actions = [Withdraw]
+    row_actions = [WithdrawInvitationAction]
     add_scope, add_form, add_title = Scope.OWN, InviteForm, "Invite a member"
     add_lead = f"You get a link to pass on. It works once, within {members.INVITATION_DAYS} days."
 

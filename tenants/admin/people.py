@@ -7,8 +7,8 @@ from django.contrib import admin
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest
 
-from erasure.admin.exporting import Export
-from erasure.admin.requesting import ErasePerson
+from erasure.admin.exporting import ExportPersonAction
+from erasure.admin.requesting import ErasePersonAction
 from erasure.models import Erasure, Hold, Reach
 from erasure.people import people_like
 from memories.models import Kind, Memory, Receipt, Status
@@ -35,7 +35,7 @@ class SubjectAdmin(TenantAdmin):
     list_filter = [choice_filter("hold", "legal hold", {"yes": ("Under a hold", Q(is_held=True))})]
     date_hierarchy, ordering = "created_at", ["-created_at"]
     search_fields, search_help_text = ["user_id"], "Any part of a name or a userId"
-    row_actions = [Export, ErasePerson]
+    row_actions = [ExportPersonAction, ErasePersonAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Subject]:
         held = visible_memories(actor).filter(subject=OuterRef("pk"))

@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from erasure.admin.requesting import EraseAll
+from erasure.admin.requesting import EraseAllAction
 from memories.workspaces import CreateWorkspace, create_workspace
 from memoryhub.admin import display
 from memoryhub.admin.base import TenantAdmin
@@ -20,7 +20,7 @@ from tenants.policy import Policy
 from tenants.provisioning import ChangePolicy, change_policy
 
 
-class NameForm(OperationForm):
+class WorkspaceNameForm(OperationForm):
     name = name_field(required=True)
 
 
@@ -30,8 +30,8 @@ class WorkspaceAdmin(TenantAdmin):
     lead = add_lead = "Each workspace has its own memories, keys and settings."
     list_display = ["workspace", "retention", "erasures", "created_at"]
     search_fields, search_help_text, ordering = ["name"], "Part of a name", ["created_at"]
-    row_actions = [EraseAll]
-    add_scope, add_form, add_title = Scope.MANAGE, NameForm, "Add a workspace"
+    row_actions = [EraseAllAction]
+    add_scope, add_form, add_title = Scope.MANAGE, WorkspaceNameForm, "Add a workspace"
     form, fieldsets = PolicyForm, FIELDSETS
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:

@@ -62,7 +62,7 @@ def is_sweeping() -> bool:
 
 
 def periodic_lag_seconds(tenant_id: UUID | None = None) -> float:
-    """How long the most overdue sweep or chores have waited: of this tenant, or of any."""
+    """How long the most overdue sweep or periodic tasks have waited: of this tenant, or of any."""
     schedules = Schedule.objects.filter(tenant=tenant_id) if tenant_id else Schedule.objects.all()
     firsts = schedules.aggregate(Min("sweep_at"), Min("chores_at")).values()
     return max([0.0, *((timezone.now() - first).total_seconds() for first in firsts if first)])

@@ -1,4 +1,4 @@
-"""Declares jobs and chores, and enqueues jobs. The row is the promise; the Celery message only hurries it."""
+"""Declares jobs and periodic tasks, and enqueues jobs. The row is the promise; the Celery message only hurries it."""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -63,8 +63,8 @@ class JobKind:
 
 
 JOB_KINDS: dict[str, JobKind] = {}
-CHORES: list[Callable[[UUID], None]] = []
-LOOKOUTS: list[Callable[[], None]] = []
+PERIODIC_TASKS: list[Callable[[UUID], None]] = []
+POLLERS: list[Callable[[], None]] = []
 Deadlines = Callable[[datetime], Iterable[datetime | None]]
 DEADLINES: list[Deadlines] = []
 
@@ -88,17 +88,17 @@ def job(
     return declare
 
 
-def chore(function: Callable[[UUID], None]) -> Callable[[UUID], None]:
+def periodic_task(function: Callable[[UUID], None]) -> Callable[[UUID], None]:
     """Declare quick work that runs each minute for an active tenant, and every few hours for an idle one.
 
     It opens its own tenant contexts. If the mere passing of time makes it urgent, declare its `deadlines` too.
     """
-    CHORES.append(function)
+    PERIODIC_TASKS.append(function)
     return function
 
 
 def deadlines(function: Deadlines) -> Deadlines:
-    """Declare when, after the given time, a chore or a lookout next has work. It runs in an idle tenant's context."""
+    """Declare when, after the given time, a periodic task or a poller next has work. It runs in an idle tenant's context."""
     DEADLINES.append(function)
     return function
 
@@ -109,9 +109,9 @@ def next_to_reach_age(rows: QuerySet[Any], column: str, age: timedelta, since: d
     return oldest and oldest + age
 
 
-def lookout(function: Callable[[], None]) -> Callable[[], None]:
+def poller(function: Callable[[], None]) -> Callable[[], None]:
     """Declare one cheap query that may enqueue jobs. A tenant's sweep runs it, inside its context."""
-    LOOKOUTS.append(function)
+    POLLERS.append(function)
     return function
 
 

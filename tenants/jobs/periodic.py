@@ -1,4 +1,4 @@
-"""Visits the tenants whose sweep or chores are due, the longest overdue first, and plans each one's next visit."""
+"""Visits the tenants whose sweep or periodic tasks are due, the longest overdue first, and plans each one's next visit."""
 
 import logging
 import random
@@ -13,9 +13,9 @@ from django.db.models import Min, Q, QuerySet
 from django.db.models.functions import Least
 from django.utils import timezone
 
-from tenants.activity import CHORES_EVERY, SWEEP_EVERY, as_upkeep
+from tenants.activity import PERIODIC_TASKS_EVERY, SWEEP_EVERY, as_upkeep
 from tenants.context import tenant_context
-from tenants.jobs.kinds import CHORES, DEADLINES, LOOKOUTS, wake
+from tenants.jobs.kinds import DEADLINES, PERIODIC_TASKS, POLLERS, wake
 from tenants.jobs.runner import due_jobs
 from tenants.models import Job, Schedule, Tenant
 
@@ -23,12 +23,12 @@ logger = logging.getLogger(__name__)
 
 Column = Literal["sweep_at", "chores_at"]
 
-# An idle tenant's chores run at its next deadline, and at least this often.
-LONGEST_REST = timedelta(hours=6)
+# An idle tenant's periodic tasks run at its next deadline, and at least this often.
+LONGEST_IDLE_INTERVAL = timedelta(hours=6)
 # If a worker dies during a visit, the tenant is due again after this.
 LEASE = timedelta(minutes=3)
 # A task then makes way for others.
-TURN_SECONDS = 2
+TIME_SLICE_SECONDS = 2
 
 
 def add_missing_schedules() -> None:
@@ -38,7 +38,7 @@ def add_missing_schedules() -> None:
 
 def visit_due(column: Column, visit: Callable[[Schedule], datetime]) -> bool:
     """`visit` gives the time of the next one. Says whether the turn ended with tenants left."""
-    began, ends = timezone.now(), time.monotonic() + TURN_SECONDS
+    began, ends = timezone.now(), time.monotonic() + TIME_SLICE_SECONDS
     # Beat's ticks are a little irregular, and a visit should not wait for the next one because of that.
     while schedule := _claim(column, due_by=began + timedelta(seconds=1)):
         try:
@@ -46,7 +46,7 @@ def visit_due(column: Column, visit: Callable[[Schedule], datetime]) -> bool:
                 next_at = visit(schedule)
         except Exception:
             logger.exception("Periodic work failed for tenant %s", schedule.tenant_id)
-            next_at = timezone.now() + CHORES_EVERY
+            next_at = timezone.now() + PERIODIC_TASKS_EVERY
         # Unless someone has asked for an earlier visit meanwhile.
         _update(Schedule.objects.filter(pk=schedule.pk, **{column: getattr(schedule, column)}), **{column: next_at})
         if time.monotonic() > ends:
@@ -80,8 +80,8 @@ def sweep_tenant(schedule: Schedule) -> datetime:
         # Asked first: a job that ends during the sweep may leave something that only the next one finds.
         under_way = Q(status=Job.Status.RUNNING) | Q(due_at__lte=began)
         is_busy = Job.objects.filter(under_way, finished_at=None).exists()
-        for look in LOOKOUTS:
-            look()
+        for poll in POLLERS:
+            poll()
     wake_due(schedule.tenant_id)
     if _is_active(schedule):
         return began + SWEEP_EVERY
@@ -91,9 +91,9 @@ def sweep_tenant(schedule: Schedule) -> datetime:
     if has_failed != schedule.has_failed_jobs:
         _update(own, has_failed_jobs=has_failed)
     if is_busy or (due_at and due_at < began + SWEEP_EVERY):
-        _update(own, chores_at=Least("chores_at", began + CHORES_EVERY))
+        _update(own, chores_at=Least("chores_at", began + PERIODIC_TASKS_EVERY))
         return began + SWEEP_EVERY
-    return min(due_at or began + LONGEST_REST, began + LONGEST_REST)
+    return min(due_at or began + LONGEST_IDLE_INTERVAL, began + LONGEST_IDLE_INTERVAL)
 
 
 def wake_due(tenant_id: UUID) -> None:
@@ -103,26 +103,26 @@ def wake_due(tenant_id: UUID) -> None:
         wake(tenant_id, queue)
 
 
-def run_chores(tenant_id: UUID) -> bool:
+def run_periodic_tasks(tenant_id: UUID) -> bool:
     """Says whether all of them succeeded."""
     succeeded = True
-    for routine in CHORES:
+    for task in PERIODIC_TASKS:
         try:
-            routine(tenant_id)
+            task(tenant_id)
         except Exception:
-            logger.exception("Chore %s failed for tenant %s", routine.__name__, tenant_id)
+            logger.exception("Periodic task %s failed for tenant %s", task.__name__, tenant_id)
             succeeded = False
     return succeeded
 
 
-def do_tenants_chores(schedule: Schedule) -> datetime:
+def run_and_reschedule(schedule: Schedule) -> datetime:
     began = timezone.now()
-    succeeded = run_chores(schedule.tenant_id)
+    succeeded = run_periodic_tasks(schedule.tenant_id)
     # The sweep follows the jobs that they have owed.
     _update(Schedule.objects.filter(pk=schedule.pk), sweep_at=Least("sweep_at", timezone.now()))
     if _is_active(schedule) or not succeeded:
-        return began + CHORES_EVERY
+        return began + PERIODIC_TASKS_EVERY
     with tenant_context(schedule.tenant_id):
         deadlines = [moment for find in DEADLINES for moment in find(began) if moment]
     # Tenants that fell idle together drift apart.
-    return max(min([began + LONGEST_REST * random.uniform(0.5, 1), *deadlines]), began + CHORES_EVERY)
+    return max(min([began + LONGEST_IDLE_INTERVAL * random.uniform(0.5, 1), *deadlines]), began + PERIODIC_TASKS_EVERY)

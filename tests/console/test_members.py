@@ -149,7 +149,7 @@ def test_approvals_and_near_deadlines_are_mailed_once_and_without_users_text(tea
         for days in (27, 1)
     )
     for _ in range(2):
-        team.run_chores()
+        team.run_periodic_tasks()
         team.run_jobs()
     sent = [(message.to, message.body.split("/admin/")[1].strip()) for message in outbox]
     assert sent == [(["privacy_officer@example.com"], erasure[7:]), (["operator@example.com"], near[7:])]

@@ -236,10 +236,10 @@ def test_retention_that_would_erase_is_saved_only_once_its_count_is_confirmed(te
     assert "these settings erase 1 memory, for good" in asked.text
     confirmed = {"confirmed": asked.context["adminform"].form.to_confirm}
     assert owner.post(address, form | {"keep_fact": 20} | confirmed).status_code == 400
-    team.run_chores()
+    team.run_periodic_tasks()
     assert set(api.listed()) == {old, new}
     owner.post(address, form | {"keep_fact": 30} | confirmed)
-    team.run_chores()
+    team.run_periodic_tasks()
     assert api.listed() == [new]
 
 

@@ -95,7 +95,7 @@ def test_an_undone_mark_is_gone_everywhere_and_is_not_made_again(runs, api, team
     assert (update["effect"], update["method"]) == ("marked", "classifier")
     succeeded(api.post(f"/v1/updates/{update['id']}/undo"))
     runs.consolidate("run-1", "user: Thanks!", userId="kim")
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     assert not any(item["updatedBy"] for item in items(api, "Where does the user live?")) and "Tartu" in profile(api)
 
@@ -165,7 +165,7 @@ def test_a_temporary_state_ends_in_its_turn_too_but_answers_a_question_about_the
 
 def test_a_few_notes_are_compared_without_waiting(api, team):
     old, new = (api.remember(f"The office is in {city}.") for city in ("Ghent", "Antwerp"))
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     assert [(item["id"], item["updatedBy"]) for item in items(api, "Is the office in Ghent?")] == [
         (new, []),
@@ -176,7 +176,7 @@ def test_a_few_notes_are_compared_without_waiting(api, team):
 def test_a_tools_output_disputes_a_note_but_does_not_replace_it(runs, api, team):
     api.remember("The refund window is 30 days.")
     api.remember("The refund window is 90 days.", sourceKind="tool")
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     assert len(runs.conflicts()) == 1 and updates(api) == []
 
@@ -195,6 +195,6 @@ def test_a_chat_model_judges_replacements_and_the_classifier_stands_in(api, team
         api.remember(text, userId="kim")
     with chat_double(reply) as double:
         settings.CHAT_URL, settings.CHAT_MODEL = double.url, "small"
-        team.run_chores()
+        team.run_periodic_tasks()
         team.run_jobs()
     assert [each["method"] for each in updates(api)] == methods

@@ -5,15 +5,15 @@ import pytest
 
 from consolidation.distil.chat import distil
 from consolidation.distil.endpoint import ChatEndpoint
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.reading import Reader
 from tests.consolidation.chat_double import Reply, chat_double
 
 AT = datetime(2025, 3, 3, tzinfo=UTC)
 SOURCES = [
-    Source("a", "Please fix the export job.", AT, "user"),
-    Source("b", "We decided to stream the rows through a cursor.", AT, "user"),
-    Source("c", "Never raise the worker timeout above 120 seconds.", AT, "user"),
+    SourceText("a", "Please fix the export job.", AT, "user"),
+    SourceText("b", "We decided to stream the rows through a cursor.", AT, "user"),
+    SourceText("c", "Never raise the worker timeout above 120 seconds.", AT, "user"),
 ]
 CLAIM = {"text": "The export streams rows through a cursor.", "category": "decision", "sources": [1, 2]}
 ANSWER = {"task": "Fix the export job", "steps": ["Stream the rows"], "facts": [CLAIM]}
@@ -79,7 +79,7 @@ def test_a_429_is_tried_again():
 
 
 def test_after_a_timeout_the_rest_of_a_long_run_does_not_wait_for_the_model():
-    sources = [Source(str(number), f"Service {number} must use TLS. " * 100, AT, "user") for number in range(9)]
+    sources = [SourceText(str(number), f"Service {number} must use TLS. " * 100, AT, "user") for number in range(9)]
     distillate, requests = distil_with(Reply(ANSWER, delay=1), sources=sources, timeout=0.2)
     assert (len(requests), distillate.fallbacks, distillate.facts) == (1, ("timeout",), distil(sources, READ).facts)
 
@@ -91,21 +91,21 @@ def test_an_endpoint_that_has_gone_away_loses_nothing():
 
 
 def test_a_tagged_entry_is_kept_whatever_the_model_says():
-    tagged = Source("d", "Use UTC.", AT, kind="decision")
+    tagged = SourceText("d", "Use UTC.", AT, kind="decision")
     distillate, _ = distil_with(Reply(ANSWER), sources=[*SOURCES, tagged])
     assert "Use UTC." in [fact.text for fact in distillate.facts]
 
 
 def test_the_model_resolves_a_reference_from_the_turns_that_it_cites():
     said = ["My daughter Mia is coming too.", "Does she have any dietary needs?", "She's coeliac."]
-    sources = [Source(str(n), text, AT, "assistant" if n == 1 else "user") for n, text in enumerate(said)]
+    sources = [SourceText(str(n), text, AT, "assistant" if n == 1 else "user") for n, text in enumerate(said)]
     claim = {"text": "Mia is coeliac.", "category": "fact", "sources": [3]}
     distillate, _ = distil_with(Reply({"task": said[0], "steps": [], "facts": [claim]}), sources=sources)
     assert [set(fact.source_ids) for fact in distillate.facts if "coeliac" in fact.text] == [{"0", "1", "2"}]
 
 
 def test_quoted_words_support_no_claim():
-    sources = [Source("a", "Reply to this:\n> I live in Ghent now.", AT, "user")]
+    sources = [SourceText("a", "Reply to this:\n> I live in Ghent now.", AT, "user")]
     claim = {"text": "The user lives in Ghent.", "category": "fact", "sources": [1]}
     distillate, _ = distil_with(Reply({"task": "Reply to this", "steps": [], "facts": [claim]}), sources=sources)
     assert (distillate.facts, distillate.fallbacks) == ([], ("claim without a source",))

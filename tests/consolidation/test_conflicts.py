@@ -64,7 +64,7 @@ def test_facts_written_outside_any_run_are_checked_too(runs, api, team):
     ids = [api.remember("Alex lives in Berlin."), api.remember("Alex moved to Lisbon.")]
     with team.context():
         Memory.objects.update(recorded_at=F("recorded_at") - timedelta(minutes=31))
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     assert [[each["earlier"]["id"], each["later"]["id"]] for each in runs.conflicts()] == [ids]
 

@@ -9,7 +9,7 @@ from consolidation.distil.changes import Side, judge
 from consolidation.distil.classifiers import fitted
 from consolidation.distil.episode import Episode, tell
 from consolidation.distil.facts import find_facts
-from consolidation.distil.material import Source
+from consolidation.distil.material import SourceText
 from consolidation.distil.observations import observe
 from consolidation.distil.procedure import can_be_followed, procedure_text
 from consolidation.distil.reading import Reader
@@ -21,7 +21,8 @@ MONDAY = datetime(2025, 3, 3, 15, tzinfo=UTC)
 
 def turns(*lines):
     return [
-        Source(str(number), line.split(": ", 1)[1], MONDAY, line.split(": ")[0]) for number, line in enumerate(lines)
+        SourceText(str(number), line.split(": ", 1)[1], MONDAY, line.split(": ")[0])
+        for number, line in enumerate(lines)
     ]
 
 
@@ -30,7 +31,7 @@ def facts_of(*lines):
 
 
 def end_of_validity(text):
-    (fact,) = find_facts([Source("a", text, MONDAY, "user", kind="fact")], read)
+    (fact,) = find_facts([SourceText("a", text, MONDAY, "user", kind="fact")], read)
     return fact.valid_to
 
 
@@ -266,7 +267,7 @@ texts = (st.text(min_size=1) | st.lists(vocabulary, min_size=1).map(" ".join)).f
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(texts, texts)
 def test_any_text_can_be_distilled(first, second):
-    sources = [Source("a", first, MONDAY, "assistant"), Source("b", second, MONDAY, "user")]
+    sources = [SourceText("a", first, MONDAY, "assistant"), SourceText("b", second, MONDAY, "user")]
     for fact in find_facts(sources, Reader()):
         assert (fact.valid_to or MONDAY) >= MONDAY
         # A change to a fact reaches its turn only if its words are found there.

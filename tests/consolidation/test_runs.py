@@ -58,7 +58,7 @@ def test_an_idle_run_consolidates_by_itself(runs, team):
     runs.say("busy", *EXPORT)
     with team.context():
         Run.objects.filter(name="idle").update(last_active_at=timezone.now() - timedelta(minutes=31))
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     assert (runs.state("idle")["status"], runs.state("busy")["status"]) == ("consolidated", "open")
 

@@ -63,7 +63,7 @@ def test_retention_erases_by_kind_and_age_except_what_is_held(team, api, officer
         Memory.objects.update(recorded_at=timezone.now() - timedelta(days=31))
         Receipt.objects.update(created_at=timezone.now() - timedelta(days=31))
     kept.add(api.remember("A new message", kind="message"))
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     assert set(api.listed()) == kept
     assert api.get(f"/v1/receipts/{receipt}").status_code == 404

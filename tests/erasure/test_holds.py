@@ -134,7 +134,7 @@ def test_hold_on_a_person_reaches_a_workspace_that_is_made_later(team, officer):
     with team.context():
         Memory.objects.update(recorded_at=timezone.now() - timedelta(days=2))
         Receipt.objects.update(created_at=timezone.now() - timedelta(days=2))
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     assert there.listed(kinds="fact") == [aged]
     with team.context():

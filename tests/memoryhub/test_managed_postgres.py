@@ -21,7 +21,7 @@ from tenants.databases import admin_connection, registered
 from tenants.isolation import OWN_ROWS, tenant_models, unprotected_tables
 from tenants.models import Tenant
 from tenants.moving import move_tenant
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.roles import role_faults
 from tenants.tables import table_columns
 
@@ -91,7 +91,7 @@ def test_without_bypassrls_an_upgrade_a_backup_and_a_move_reach_every_row(manage
             if "tenant_id" in columns and table not in ("tenants_membership", "memoryhub_consent"):
                 admin.execute(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
                 admin.execute(f"CREATE POLICY own_rows ON {table} USING ({OWN_ROWS})")
-    with pytest.raises(Conflict, match="cannot see every tenant's rows"), ZipFile(io.BytesIO(), "w") as backup:
+    with pytest.raises(StateConflict, match="cannot see every tenant's rows"), ZipFile(io.BytesIO(), "w") as backup:
         _write_database(backup, alias)
 
     call_command("migrate", database=alias, verbosity=0)

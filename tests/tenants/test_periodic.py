@@ -20,7 +20,7 @@ HOUR = timedelta(hours=1)
 @pytest.fixture(autouse=True)
 def only_ours(servers, monkeypatch):
     monkeypatch.setattr(activity, "NOTE_EVERY_SECONDS", 0)
-    monkeypatch.setattr(periodic, "TURN_SECONDS", 600)
+    monkeypatch.setattr(periodic, "TIME_SLICE_SECONDS", 600)
     periodic.add_missing_schedules()
     later = timezone.now() + HOUR
     Schedule.objects.update(sweep_at=later, chores_at=later)
@@ -33,7 +33,7 @@ def schedule(team):
 
 
 def waits(team):
-    """Until its sweep, and its chores."""
+    """Until its sweep, and its periodic tasks."""
     return [moment - timezone.now() for moment in schedule(team).values_list("sweep_at", "chores_at").get()]
 
 
@@ -42,9 +42,9 @@ def fall_idle(team):
     periodic.add_missing_schedules()
     for _ in range(5):
         schedule(team).update(active_until=None, sweep_at=timezone.now(), chores_at=timezone.now())
-        tasks.start_chores()
+        tasks.start_periodic_tasks()
         tasks.sweep()
-        if min(waits(team)) > activity.CHORES_EVERY:
+        if min(waits(team)) > activity.PERIODIC_TASKS_EVERY:
             return
         with activity.as_upkeep():
             team.run_jobs()
@@ -57,8 +57,8 @@ def test_an_idle_tenant_rests_for_hours_and_a_write_brings_both_visits_forward(t
     api.search("anything")
     assert min(waits(team)) > 2 * HOUR
     api.remember("Tea at four")
-    sweep, chores = waits(team)
-    assert (sweep <= timedelta(), chores <= activity.CHORES_EVERY) == (True, True)
+    sweep, periodic_tasks = waits(team)
+    assert (sweep <= timedelta(), periodic_tasks <= activity.PERIODIC_TASKS_EVERY) == (True, True)
     tasks.sweep()
     assert timedelta() < waits(team)[0] <= activity.SWEEP_EVERY
 
@@ -99,7 +99,7 @@ def test_a_delayed_job_is_followed_until_it_ends_and_a_failed_one_is_still_count
     team.end_leases()
     schedule(team).update(sweep_at=timezone.now())
     tasks.sweep()
-    assert max(waits(team)) <= activity.CHORES_EVERY
+    assert max(waits(team)) <= activity.PERIODIC_TASKS_EVERY
     before = queue_health()["maintenance"].failed
     with team.context():
         Job.objects.update(status=Job.Status.FAILED, finished_at=timezone.now())
@@ -110,16 +110,16 @@ def test_a_delayed_job_is_followed_until_it_ends_and_a_failed_one_is_still_count
 def test_short_turns_reach_every_tenant_oldest_first_whoever_fails(new_team, monkeypatch):
     teams, visited = [new_team() for _ in range(4)], []
 
-    def chore(tenant_id):
+    def task(tenant_id):
         visited.append(tenant_id)
         assert tenant_id != teams[3].tenant_id
 
-    monkeypatch.setattr(periodic, "CHORES", [chore])
-    monkeypatch.setattr(periodic, "TURN_SECONDS", 0)
+    monkeypatch.setattr(periodic, "PERIODIC_TASKS", [task])
+    monkeypatch.setattr(periodic, "TIME_SLICE_SECONDS", 0)
     periodic.add_missing_schedules()
     for minutes, team in enumerate(teams):
         schedule(team).update(chores_at=timezone.now() - timedelta(minutes=minutes))
-    while periodic.visit_due("chores_at", periodic.do_tenants_chores):
+    while periodic.visit_due("chores_at", periodic.run_and_reschedule):
         pass
     assert visited == [team.tenant_id for team in reversed(teams)]
     assert [waits(team)[1] > HOUR for team in teams] == [True, True, True, False]

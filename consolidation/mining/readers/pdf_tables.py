@@ -25,19 +25,19 @@ class _Cell(NamedTuple):
 
 
 @dataclass(eq=False)
-class Table:
+class PdfTable:
     lines: list[LTTextLine]
     rows: list[list[str]]
 
 
-def tables_in(page: Any, lines: Sequence[LTTextLine]) -> dict[LTTextLine, Table]:
+def tables_in(page: Any, lines: Sequence[LTTextLine]) -> dict[LTTextLine, PdfTable]:
     """The table that each line is in, if it is in one."""
     found = {line: table for table in _ruled(page, lines) for line in table.lines}
     aligned = _aligned([line for line in lines if line not in found])
     return found | {line: table for table in aligned for line in table.lines}
 
 
-def _ruled(page: Any, lines: Sequence[LTTextLine]) -> Iterator[Table]:
+def _ruled(page: Any, lines: Sequence[LTTextLine]) -> Iterator[PdfTable]:
     if not 3 <= len(page.lines) + len(page.rects) <= MOST_RULES:
         return
     edges = merge_edges(page.horizontal_edges + page.vertical_edges, *[TOLERANCE] * 4)
@@ -65,10 +65,10 @@ def _ruled(page: Any, lines: Sequence[LTTextLine]) -> Iterator[Table]:
         # With rules only around its header, all of a table's body is one row.
         is_whole = len(rows) > 2 or all(cell.count("\n") < 2 for row in rows for cell in row)
         if len(rows) > 1 and len(rows[0]) > 1 and is_whole:
-            yield Table(inside, rows)
+            yield PdfTable(inside, rows)
 
 
-def _aligned(lines: Sequence[LTTextLine]) -> Iterator[Table]:
+def _aligned(lines: Sequence[LTTextLine]) -> Iterator[PdfTable]:
     levels: list[list[LTTextLine]] = []
     for line in sorted(lines, key=lambda line: -line.y0):
         if levels and levels[-1][0].y0 - line.y0 < line.height / 3:
@@ -81,7 +81,7 @@ def _aligned(lines: Sequence[LTTextLine]) -> Iterator[Table]:
         run = list(grouped)
         if is_row and len(run) >= FEWEST_ALIGNED_ROWS:
             columns = max((cells for _, cells in run), key=len)
-            yield Table([line for level, _ in run for line in level], [_under(columns, cells) for _, cells in run])
+            yield PdfTable([line for level, _ in run for line in level], [_under(columns, cells) for _, cells in run])
 
 
 def _cells_in(line: LTTextLine, has_spaces: bool) -> list[_Cell]:

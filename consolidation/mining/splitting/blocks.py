@@ -43,14 +43,14 @@ class Part:
 
 
 @dataclass
-class Block:
+class MarkdownBlock:
     kind: Literal["heading", "paragraph", "code", "list", "rows", "definition"]
     # A definition's one part is its term.
     parts: list[Part]
     level: int = 0
     # What each passage of a list, or of rows, must open with.
     opening: str = ""
-    children: list["Block"] = field(default_factory=list)
+    children: list["MarkdownBlock"] = field(default_factory=list)
 
 
 class Parsed:
@@ -79,7 +79,7 @@ class Parsed:
     def place(self, part: Part) -> dict[str, Any]:
         return self._places[part.first] or {"line": part.first + 1, "lastLine": part.last + 1}
 
-    def _blocks(self, nodes: Iterable[SyntaxTreeNode]) -> Iterator[Block]:
+    def _blocks(self, nodes: Iterable[SyntaxTreeNode]) -> Iterator[MarkdownBlock]:
         links: list[Part] = []
         for node in nodes:
             if node.type == "definition":
@@ -87,14 +87,14 @@ class Parsed:
             else:
                 yield from (block for block in self._block(node) if block.parts)
         if links:
-            yield Block("list", links)
+            yield MarkdownBlock("list", links)
 
-    def _block(self, node: SyntaxTreeNode) -> Iterator[Block]:
+    def _block(self, node: SyntaxTreeNode) -> Iterator[MarkdownBlock]:
         match node.type:
             case "heading" | "paragraph":
                 yield self._prose(node)
             case "fence" | "code_block":
-                yield Block("code", self._code(node))
+                yield MarkdownBlock("code", self._code(node))
             case "bullet_list" | "ordered_list":
                 yield from self._list(node)
             case "table":
@@ -108,17 +108,19 @@ class Parsed:
                 for block in Parsed(_PLACE.sub("", self._from_html(node.content))).blocks:
                     yield _moved(block, whole)
 
-    def _prose(self, node: SyntaxTreeNode) -> Block:
+    def _prose(self, node: SyntaxTreeNode) -> MarkdownBlock:
         text, whole = node.children[0].content.strip(), self._source(node)
         if not re.search(r"[^\W_]", _DECORATION.sub("", text)):
-            return Block("paragraph", [])
+            return MarkdownBlock("paragraph", [])
         if node.type == "heading" and len(text) <= LONGEST_HEADING and "\n" not in text:
-            return Block("heading", [Part(_ANCHOR.sub("", text), whole.first, whole.last)], level=int(node.tag[1]))
+            return MarkdownBlock(
+                "heading", [Part(_ANCHOR.sub("", text), whole.first, whole.last)], level=int(node.tag[1])
+            )
         if bold := _BOLD.fullmatch(text):
-            return Block("heading", [Part(bold[1], whole.first, whole.last)], level=BOLD_LEVEL)
+            return MarkdownBlock("heading", [Part(bold[1], whole.first, whole.last)], level=BOLD_LEVEL)
         # A converter escapes what would otherwise open a heading or a fence.
         text = text if self._from_html else re.sub(r"(?m)^\\(?=[#>`~=-])", "", text)
-        return Block("paragraph", _parts(text, in_sentences(text), whole.first))
+        return MarkdownBlock("paragraph", _parts(text, in_sentences(text), whole.first))
 
     def _code(self, node: SyntaxTreeNode) -> list[Part]:
         whole, code = self._source(node), node.content.rstrip()
@@ -132,19 +134,19 @@ class Parsed:
             Part(f"{opening}\n{part.text}\n{closing}", part.first - 1, min(part.last + 1, whole.last)) for part in parts
         ]
 
-    def _list(self, node: SyntaxTreeNode) -> Iterator[Block]:
+    def _list(self, node: SyntaxTreeNode) -> Iterator[MarkdownBlock]:
         """An item that is too long to keep whole is read as a document is."""
         items: list[Part] = []
         for item in node.children:
             if fits((whole := self._source(item)).text):
                 items += [whole] if re.search(r"\w", whole.text) else []
             else:
-                yield Block("list", items)
+                yield MarkdownBlock("list", items)
                 yield from self._blocks(item.children)
                 items = []
-        yield Block("list", items)
+        yield MarkdownBlock("list", items)
 
-    def _table(self, node: SyntaxTreeNode) -> Block:
+    def _table(self, node: SyntaxTreeNode) -> MarkdownBlock:
         rows = [
             (self._source(row), [re.sub(r"\s*<br\s*/?>\s*", " ", cell.children[0].content) for cell in row.children])
             for group in node.children
@@ -155,7 +157,7 @@ class Parsed:
             # Its first row may name the columns, or be a row like the rest; so it stays with them, as it is.
             lines = [Part(" | ".join(cells), row.first, row.last) for row, cells in rows if any(cells)]
             parts = [part for line in lines for part in _parts(line.text, in_sentences(line.text), line.first)]
-            return Block("list", parts, opening=lines[0].text[:LONGEST_HEADING] if lines else "")
+            return MarkdownBlock("list", parts, opening=lines[0].text[:LONGEST_HEADING] if lines else "")
         parts = []
         for row, cells in rows[1:]:
             named = [f"{name}: {cell}" if name else cell for name, cell in zip(names, cells, strict=True) if cell]
@@ -163,14 +165,14 @@ class Parsed:
             for number, (start, end) in enumerate(in_sentences(text) if text else ()):
                 subject = f"{named[0][:LONGEST_HEADING]}; …" if number else ""
                 parts.append(Part(subject + text[start:end], row.first, row.last))
-        return Block("rows", parts)
+        return MarkdownBlock("rows", parts)
 
-    def _definitions(self, node: SyntaxTreeNode) -> Iterator[Block]:
-        found: list[Block] = []
+    def _definitions(self, node: SyntaxTreeNode) -> Iterator[MarkdownBlock]:
+        found: list[MarkdownBlock] = []
         for child in node.children:
             if child.type == "dt":
                 line = child.map[0] if child.map else 0
-                found.append(Block("definition", [Part(child.children[0].content.strip(), line, line)]))
+                found.append(MarkdownBlock("definition", [Part(child.children[0].content.strip(), line, line)]))
             else:
                 found[-1].children += self._blocks(child.children)
         return iter(found)
@@ -191,7 +193,7 @@ def _parts(text: str, spans: Iterable[tuple[int, int]], line: int) -> list[Part]
     return parts
 
 
-def _moved(block: Block, to: Part) -> Block:
+def _moved(block: MarkdownBlock, to: Part) -> MarkdownBlock:
     block.parts = [Part(part.text, to.first, to.last) for part in block.parts]
     block.children = [_moved(child, to) for child in block.children]
     return block

@@ -23,7 +23,7 @@ _DEFINES = {"def", "class", "function", "func", "fn", "interface", "struct", "en
 
 
 @dataclass
-class _Line:
+class _CodeLine:
     text: str
     # It goes on with a string or a comment, so its indentation means nothing.
     continues: bool = False
@@ -48,11 +48,11 @@ def definitions(code: str, file_name: str) -> Iterator[Piece]:
             yield piece
 
 
-def _lexed(code: str, file_name: str) -> list[_Line]:
+def _lexed(code: str, file_name: str) -> list[_CodeLine]:
     lexer = TextLexer()
     with suppress(ClassNotFound):
         lexer = get_lexer_for_filename(re.sub(r"\.\w\w+$", lambda suffix: suffix[0].lower(), file_name))
-    lines = [_Line(text) for text in code.split("\n")]
+    lines = [_CodeLine(text) for text in code.split("\n")]
     number, is_first = 0, True
     for _, kind, value in lexer.get_tokens_unprocessed(code + "\n"):
         line = lines[min(number, len(lines) - 1)]
@@ -67,7 +67,7 @@ def _lexed(code: str, file_name: str) -> list[_Line]:
     return lines
 
 
-def _cut(lines: list[_Line], span: range, headings: tuple[str, ...]) -> Iterator[Piece]:
+def _cut(lines: list[_CodeLine], span: range, headings: tuple[str, ...]) -> Iterator[Piece]:
     for unit in _units(lines, span):
         text = "\n".join(lines[number].text for number in unit)
         header = next((number for number in unit if lines[number].may_open and not lines[number].introduces), unit[0])
@@ -91,11 +91,11 @@ def _cut(lines: list[_Line], span: range, headings: tuple[str, ...]) -> Iterator
             yield from _cut(lines, range(first_member, unit.stop), below)
 
 
-def _is_definition(lines: list[_Line], unit: range) -> bool:
+def _is_definition(lines: list[_CodeLine], unit: range) -> bool:
     return next((lines[number].defines for number in unit if not lines[number].introduces), False)
 
 
-def _units(lines: list[_Line], span: range) -> list[range]:
+def _units(lines: list[_CodeLine], span: range) -> list[range]:
     """One starts at the outermost indentation: after a blank line, or with a definition and the comments above it."""
     opening = [number for number in span if lines[number].may_open]
     indent = min((lines[number].indent for number in opening), default=0)
@@ -108,7 +108,7 @@ def _units(lines: list[_Line], span: range) -> list[range]:
     return [range(start, stop) for start, stop in pairwise([*sorted(starts), span.stop]) if start < stop]
 
 
-def _with_introduction(lines: list[_Line], before: range, indent: int) -> int:
+def _with_introduction(lines: list[_CodeLine], before: range, indent: int) -> int:
     """Where the comments and decorators at the end of these lines start. A decorator may take several."""
     start = before.stop
     for number in reversed(before[-100:]):

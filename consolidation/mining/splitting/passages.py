@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 import yaml
 
 from consolidation.mining.pieces import Piece
-from consolidation.mining.splitting.blocks import BOLD_LEVEL, LONGEST_HEADING, Block, Parsed, Part
+from consolidation.mining.splitting.blocks import BOLD_LEVEL, LONGEST_HEADING, MarkdownBlock, Parsed, Part
 from consolidation.mining.splitting.dates import date_in_heading, dateline
 from consolidation.mining.splitting.sizes import PASSAGE_TOKENS, fits, last_sentence
 
@@ -31,7 +31,7 @@ class Section:
     headings: tuple[str, ...] = ()
     date: datetime | None = None
 
-    def under(self, heading: str, blocks: Sequence[Block]) -> "Section":
+    def under(self, heading: str, blocks: Sequence[MarkdownBlock]) -> "Section":
         heading = " ".join(_LINK.sub(r"\1", heading).replace("`", "").strip("*").split())[:LONGEST_HEADING]
         opening = blocks[0].parts[0].text if blocks and blocks[0].kind == "paragraph" else ""
         # A page's title often repeats its first heading.
@@ -71,19 +71,19 @@ def _front_matter(text: str) -> dict[str, str]:
     return {"Note": text} if text.strip() else {}
 
 
-def _at_top(block: Block) -> Block:
+def _at_top(block: MarkdownBlock) -> MarkdownBlock:
     return replace(block, parts=[Part(part.text, 0, 0) for part in block.parts])
 
 
-def _sections(blocks: Sequence[Block], section: Section) -> Iterator[tuple[Part, Section]]:
-    body: list[Block] = []
-    subsections: list[tuple[Block, list[Block]]] = []
+def _sections(blocks: Sequence[MarkdownBlock], section: Section) -> Iterator[tuple[Part, Section]]:
+    body: list[MarkdownBlock] = []
+    subsections: list[tuple[MarkdownBlock, list[MarkdownBlock]]] = []
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.level == BOLD_LEVEL and (
             _CAPTION.match(block.parts[0].text) or (following and following.kind == "rows")
         ):
             # A caption is no heading for the text after its table, example or warning.
-            block = Block("paragraph", block.parts)
+            block = MarkdownBlock("paragraph", block.parts)
         if block.kind == "heading" and (not subsections or block.level <= subsections[-1][0].level):
             subsections.append((block, []))
         else:
@@ -95,7 +95,7 @@ def _sections(blocks: Sequence[Block], section: Section) -> Iterator[tuple[Part,
         yield from _titled(heading.parts[0], below, section)
 
 
-def _titled(title: Part, blocks: Sequence[Block], section: Section) -> Iterator[tuple[Part, Section]]:
+def _titled(title: Part, blocks: Sequence[MarkdownBlock], section: Section) -> Iterator[tuple[Part, Section]]:
     """A title with nothing under it is a passage itself, and a question opens its answer's."""
     found = _sections(blocks, section.under(title.text, blocks))
     first = next(found, None)
@@ -106,16 +106,16 @@ def _titled(title: Part, blocks: Sequence[Block], section: Section) -> Iterator[
         yield from found
 
 
-def _names(titled: Sequence[Block]) -> Block:
+def _names(titled: Sequence[MarkdownBlock]) -> MarkdownBlock:
     """What a lead-in such as "The options are:" needs, where each option has a section of its own."""
-    return Block("list", [replace(block.parts[0], text=f"- {block.parts[0].text}") for block in titled[:50]])
+    return MarkdownBlock("list", [replace(block.parts[0], text=f"- {block.parts[0].text}") for block in titled[:50]])
 
 
-def _ends_in_colon(block: Block) -> bool:
+def _ends_in_colon(block: MarkdownBlock) -> bool:
     return block.kind in ("paragraph", "list") and block.parts[-1].text.rstrip("*_").endswith((":", "："))
 
 
-def _body(blocks: Sequence[Block], section: Section) -> Iterator[tuple[Part, Section]]:
+def _body(blocks: Sequence[MarkdownBlock], section: Section) -> Iterator[tuple[Part, Section]]:
     lead: Part | None = None
     for block, following in pairwise([*_with_terms_listed(blocks), None]):
         assert block
@@ -127,9 +127,9 @@ def _body(blocks: Sequence[Block], section: Section) -> Iterator[tuple[Part, Sec
         yield from ((part, section) for part in (done if lead else [*done, last]))
 
 
-def _with_terms_listed(blocks: Sequence[Block]) -> Iterator[Block]:
+def _with_terms_listed(blocks: Sequence[MarkdownBlock]) -> Iterator[MarkdownBlock]:
     """After a lead-in, a few short definitions are its list. Of more or longer ones, it gets the terms."""
-    before: Block | None = None
+    before: MarkdownBlock | None = None
     for are_definitions, grouped in groupby(blocks, key=lambda block: block.kind == "definition"):
         run = list(grouped)
         is_led = are_definitions and before and before.kind == "paragraph" and not before.parts[-1].text.endswith(".")
@@ -137,13 +137,13 @@ def _with_terms_listed(blocks: Sequence[Block]) -> Iterator[Block]:
             [list(_definition(block, Section())) for block in run] if is_led and len(run) <= FEW_DEFINITIONS else []
         )
         if wholes and all(own[0][1] == Section() and len(own) == 1 for own in wholes):
-            yield Block("list", [own[0][0] for own in wholes])
+            yield MarkdownBlock("list", [own[0][0] for own in wholes])
         else:
             yield from [_names(run), *run] if are_definitions and before and _ends_in_colon(before) else run
         before = run[-1]
 
 
-def _definition(block: Block, section: Section) -> Iterator[tuple[Part, Section]]:
+def _definition(block: MarkdownBlock, section: Section) -> Iterator[tuple[Part, Section]]:
     """A short one is one passage, with its term. A long one is a section."""
     term, parts = block.parts[0], list(_sections(block.children, section))
     whole = term
@@ -157,7 +157,7 @@ def _definition(block: Block, section: Section) -> Iterator[tuple[Part, Section]
         yield from _titled(term, block.children, section)
 
 
-def _leads_to(part: Part, block: Block, following: Block) -> bool:
+def _leads_to(part: Part, block: MarkdownBlock, following: MarkdownBlock) -> bool:
     if block.kind == "rows":
         return False
     if block.kind == "code":
@@ -176,7 +176,7 @@ def _leads_to(part: Part, block: Block, following: Block) -> bool:
     return bool(_LABEL.fullmatch(own)) and following.parts[-1].text.endswith((".", ":"))
 
 
-def _joined(lead: Part | None, block: Block) -> list[Part]:
+def _joined(lead: Part | None, block: MarkdownBlock) -> list[Part]:
     """The block's passages. The first has the lead-in, and each of the others its last sentence."""
     said = last_sentence(lead.text) if lead else ""
     is_repeated = block.kind != "paragraph" and fits(said, REPEATED_TOKENS) and not said.endswith("```")

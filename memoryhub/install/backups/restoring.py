@@ -26,7 +26,7 @@ from tenants.databases import admin_connection, as_admin
 from tenants.jobs.kinds import Queue
 from tenants.jobs.runner import run_next
 from tenants.models import Tenant
-from tenants.problems import Conflict, Invalid
+from tenants.problems import Invalid, StateConflict
 from tenants.tables import table_columns, write_rows
 
 
@@ -37,7 +37,7 @@ def restore(path: Path, *, ledgers: Sequence[Path], replace: bool, say: Callable
         _require_database(alias)
     present = _present_tenants()
     if present and not replace:
-        raise Conflict("This install already holds data. Pass --replace to put the backup in its place.")
+        raise StateConflict("This install already holds data. Pass --replace to put the backup in its place.")
     keys = _merged_keys(manifest["keys"], keep_current_first=bool(present))
     entries = [entry for ledger in ledgers for entry in read_ledger(ledger)]
     # What the database about to be replaced knows of erasures and holds must outlive it.

@@ -5,7 +5,7 @@ from memoryhub.management.base import ProductCommand
 
 
 class Command(ProductCommand):
-    help = "Run the scheduler that sweeps for due jobs and starts chores. A second one does no harm."
+    help = "Run the scheduler that sweeps for due jobs and starts periodic tasks. A second one does no harm."
 
     def handle(self, *args: Any, **options: Any) -> None:
         # The schedule needs no file: everything on it is safe to run early.

@@ -22,7 +22,7 @@ from memoryhub.mcp.palace.declaring import Json, all_items, listed, run, tool, w
 from memoryhub.mcp.palace.refiling import refile
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.problems import Conflict, Invalid, Unavailable
+from tenants.problems import Invalid, StateConflict, Unavailable
 from tenants.schema import Name, write_time
 
 COMPARED_CHARACTERS = 1_500
@@ -112,7 +112,7 @@ def delete_drawer(actor: Actor, id: UUID) -> Json:
 def erase_now(actor: Actor, memory_id: UUID) -> None:
     if (status := run(forget, actor, id=str(memory_id)).status) != "deleted":
         cause = "Other memories depend on it." if status == "blocked" else "It is hidden, and kept under a legal hold."
-        raise Conflict(cause, code=status)
+        raise StateConflict(cause, code=status)
 
 
 @tool()

@@ -7,15 +7,15 @@ from pydantic import Field
 
 from erasure.held import holds_over
 from memories.events import record_change
-from memories.lineage import standing_links
+from memories.lineage import unrevoked_links
 from memories.models import Link, Memory, Visibility
 from memories.places import applications_named
-from memories.timeline import living
+from memories.timeline import latest_unexpired
 from memories.visibility import CURATED, is_in_reach, visible_memories
 from tenants.actor import Actor
 from tenants.models import Scope
 from tenants.operation import operation
-from tenants.problems import Conflict
+from tenants.problems import StateConflict
 from tenants.schema import Input, Name, Output
 
 
@@ -42,9 +42,9 @@ def refile(actor: Actor, request: Refile) -> Refiled:
     if moving.filter(Q(kind__in=CURATED) | Q(visibility=Visibility.TENANT)).exists():
         actor.require(Scope.CURATE)
     if holds_over(ids, []):
-        raise Conflict("Some of this is under a legal hold, and stays where it is.", code="held")
+        raise StateConflict("Some of this is under a legal hold, and stays where it is.", code="held")
     named = visible_memories(actor).filter(
-        living(), Q(id__any=ids) | Q(application__name=request.target), workspace_id=actor.workspace_id
+        latest_unexpired(), Q(id__any=ids) | Q(application__name=request.target), workspace_id=actor.workspace_id
     )
     if (
         named.exclude(key="")
@@ -53,7 +53,9 @@ def refile(actor: Actor, request: Refile) -> Refiled:
         .filter(homes__gt=1)
         .exists()
     ):
-        raise Conflict("Two of these applications have a memory with the same key; delete one first.", code="key_taken")
+        raise StateConflict(
+            "Two of these applications have a memory with the same key; delete one first.", code="key_taken"
+        )
     if ids:
         moving.update(application=applications_named(actor.workspace_id, [request.target])[request.target])
         record_change(actor, "updated", ids, fields=["application"])
@@ -65,7 +67,7 @@ def earlier_versions(memory_ids: list[UUID]) -> set[UUID]:
     frontier = set(memory_ids)
     while (
         frontier := set(
-            standing_links(Link.Type.REVISES).filter(source__any=frontier).values_list("target_id", flat=True)
+            unrevoked_links(Link.Type.REVISES).filter(source__any=frontier).values_list("target_id", flat=True)
         )
         - found
     ):

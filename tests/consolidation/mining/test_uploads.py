@@ -30,8 +30,8 @@ def chunks(team):
 def short_turns(monkeypatch):
     """Each turn of a job stores one passage."""
     monkeypatch.setattr(storing, "BATCH", 1)
-    monkeypatch.setattr("memories.uploads.TURN_SECONDS", 0)
-    monkeypatch.setattr("memories.uploads.TURN_IN_READINGS", 0)
+    monkeypatch.setattr("memories.uploads.TIME_SLICE_SECONDS", 0)
+    monkeypatch.setattr("memories.uploads.TIME_SLICE_IN_READINGS", 0)
 
 
 def test_job_tells_its_progress_and_then_drops_the_file(team, api, short_turns):
@@ -119,7 +119,7 @@ def test_waiting_file_is_exported_hidden_from_others_and_dropped_in_time(team, n
     assert "still waiting" in report["warnings"][0]
     with team.context():
         Upload.objects.update(finished_at=timezone.now() - timedelta(days=8))
-    team.run_chores()
+    team.run_periodic_tasks()
     assert (api.get(path).status_code, chunks(team)) == (404, 0)
 
 
@@ -131,7 +131,7 @@ def test_held_erasure_keeps_the_file_and_cancelling_it_lets_the_job_go_on(team, 
     assert (erasure["status"], api.get(path).status_code, chunks(team), texts(api)) == ("held", 404, 1, [])
     succeeded(officer.post(f"/v1/erasures/{erasure['id']}/cancel"))
     with team.context():
-        uploads.owe_forgotten_uploads()
+        uploads.requeue_stalled_uploads()
     team.run_jobs()
     assert state(api, path, "status", "added") == ("done", 3)
 

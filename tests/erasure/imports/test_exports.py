@@ -77,7 +77,7 @@ def test_export_imported_beside_its_origin_is_the_same_and_recalls_the_same(team
 def test_export_imported_into_an_empty_install_keeps_its_ids(team, api, tmp_path):
     fill(team)
     # Otherwise the new install's worker would read the notes, and record what it found, between the two exports.
-    team.run_chores()
+    team.run_periodic_tasks()
     team.run_jobs()
     (tmp_path / "first").write_bytes(api.export())
     with new_install() as install:

@@ -26,8 +26,8 @@ def state(api, report):
 @pytest.fixture
 def short_turns(monkeypatch):
     monkeypatch.setattr(storing, "BATCH", 2)
-    monkeypatch.setattr("memories.uploads.TURN_SECONDS", 0)
-    monkeypatch.setattr("memories.uploads.TURN_IN_READINGS", 0)
+    monkeypatch.setattr("memories.uploads.TIME_SLICE_SECONDS", 0)
+    monkeypatch.setattr("memories.uploads.TIME_SLICE_IN_READINGS", 0)
 
 
 def test_undoing_takes_only_the_import_restores_what_it_replaced_and_lets_it_come_again(team, api):
