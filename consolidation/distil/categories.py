@@ -1,7 +1,8 @@
 """Names the category of a statement that is worth keeping. A wrong name loses nothing: it only picks the `kind`."""
 
 from consolidation.distil.classifiers import Sort
-from consolidation.distil.language import MONTHS, cue, spelled_out
+from consolidation.distil.language import cue, spelled_out
+from memories.index.dates import MONTHS
 
 # The first that matches names it.
 _NAMED_BY = {

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 
 from consolidation.distil.classifiers import Classifiers
-from consolidation.distil.language import DENIALS, MONTHS, WEEKDAYS, corrects_explicitly, overlap
+from consolidation.distil.language import DENIALS, corrects_explicitly, overlap
 from consolidation.distil.reading import Features, Reader, Reading
+from memories.index.dates import MONTHS, WEEKDAYS
 from memories.index.embedders import Vectors
 from memories.statements.wording import question_and_reply
 

@@ -7,12 +7,6 @@ from memories.index.terms import english_stem
 # Longer stretches without a full stop are logs or data, not prose.
 LONGEST_SENTENCE = 400
 
-WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-
 
 def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
