@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef
+from django.dispatch import receiver
 from django.utils import timezone
 
 from consolidation import upkeep
@@ -12,7 +14,7 @@ from consolidation.models import Consolidation
 from consolidation.pipeline import consolidate_run
 from consolidation.relations import FACTS_PER_BATCH
 from consolidation.sources import SourcesChanged
-from memories.learning.outcomes import AFTER_OUTCOME
+from memories.learning.outcomes import outcome_changed
 from memories.models import Memory, Run
 from memories.profiles import Topic, refresh_profile
 from tenants.actor import Actor, system_actor
@@ -36,12 +38,10 @@ def request_profile(workspace_id: UUID, topic: Topic) -> None:
         profile.enqueue(key, workspace=str(workspace_id), subject=subject, application=application)
 
 
-def _revise_for_late_outcome(run: Run) -> None:
+@receiver(outcome_changed)
+def _revise_for_late_outcome(run: Run, **signal: Any) -> None:
     if run.consolidations.exists():
         request_consolidation(run.id)
-
-
-AFTER_OUTCOME.append(_revise_for_late_outcome)
 
 
 @job("consolidation", Queue.CONSOLIDATION)

@@ -1,18 +1,16 @@
 from importlib import import_module
 
 from django.apps import AppConfig
-from django.utils.module_loading import autodiscover_modules
 
 from memoryhub.observe.traces import export_traces
+from memoryhub.registration import register_all
 
 
 class MemoryHubConfig(AppConfig):
     name = "memoryhub"
 
     def ready(self) -> None:
-        # The first makes ours the Celery app that wakes workers; the others connect receivers of signals.
-        for module in ("memoryhub.celery", "memoryhub.oauth.grants", "tenants.logins"):
-            import_module(module)
+        # Importing it makes ours the default Celery app, through which every process wakes workers.
+        import_module("memoryhub.celery")
         export_traces()
-        # Each app's tasks.py registers its jobs and chores.
-        autodiscover_modules("tasks")
+        register_all()

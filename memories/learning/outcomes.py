@@ -1,9 +1,10 @@
 """Outcomes and feedback: they credit or penalise what a receipt delivered, once for each receipt and signal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 from uuid import UUID
 
+from django.dispatch import Signal
 from django.utils import timezone
 from pydantic import Field
 
@@ -21,8 +22,8 @@ from tenants.paging import Page, Paged, paginate
 from tenants.problems import Invalid
 from tenants.schema import Input, Name, Output, Time
 
-# Called, in the same transaction, with a run whose outcome has changed.
-AFTER_OUTCOME: list[Callable[[Run], None]] = []
+# Sent with `run`, in the transaction that changed the run's outcome.
+outcome_changed = Signal()
 
 
 class ReportOutcome(Input):
@@ -109,8 +110,7 @@ def outcome(actor: Actor, request: ReportOutcome) -> Learned:
         audit.record(actor, "outcome.reported", request.receipt_id or (run.id if run else None), signals=signals)
     if is_news and run:
         Run.objects.filter(id=run.id).update(last_active_at=timezone.now())
-        for react in AFTER_OUTCOME:
-            react(run)
+        outcome_changed.send(Run, run=run)
     return Learned.of(given)
 
 

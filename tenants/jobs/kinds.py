@@ -72,7 +72,7 @@ DEADLINES: list[Deadlines] = []
 def job(
     kind: str, queue: Queue, *, max_attempts: int = 6, on_failure: Callable[[Job], None] | None = None
 ) -> Callable[[Callable[[Job], None]], JobKind]:
-    """Declare a job, in a module that the app's tasks.py imports.
+    """Declare a job. List its module in `memoryhub/registration.py`.
 
     `kind` is stored in the job's row, so it must never change once released.
     The function opens its own tenant contexts, and must be safe to run again after a crash at any point.

@@ -78,8 +78,8 @@ def test_fact_has_the_days_that_its_sentence_names(sentence, since, until):
     assert [(fact.since, fact.until) for fact in read(sentence)] == [(since, until)]
 
 
-def test_labelled_notes_are_still_read():
-    assert min(score("graph-notes.txt")) >= 0.9
+def test_notes_that_the_rules_were_not_tuned_on_are_read():
+    assert min(score("unseen-graph-notes.txt")) >= 0.9
 
 
 WORDS = "Tom Billing Ltd 's , ; ( ) ` and or not is was owned by owns from to until 29 February 9999 who I the team of charge in"

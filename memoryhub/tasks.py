@@ -1,3 +1,0 @@
-"""Registers this app's jobs."""
-
-import memoryhub.bulk  # noqa: F401
