@@ -17,7 +17,7 @@ from erasure.proof.ledger import note_in_ledger
 from erasure.requests import REFERENCE, resume_held_erasures
 from erasure.targets import NamesTarget, Target, only_one
 from memories.models import Memory
-from memories.sessions.store import pin_run, pinned_runs, tenant_entries, unpin_run
+from memories.sessions.store import entries_with, pin_run, pinned_runs, runs_with, unpin_run
 from memories.visibility import access_memory, require_in_reach
 from tenants import audit
 from tenants.activity import keep_active
@@ -235,12 +235,12 @@ def pin_held_runs(tenant_id: UUID) -> bool:
     """Keep held session entries from expiring. False if Redis is down."""
     targets = [Target.of_hold(hold) for hold in active_holds()]
     try:
-        entries = tenant_entries(tenant_id) if targets else []
-        held = {entry.run_id for entry in entries if any(target.is_label_of(entry) for target in targets)}
+        held = {run_id for target in targets for run_id in target.session_runs()}
         if people := [target.subject_id for target in targets if target.subject_id]:
             # A turn without a `userId` may be the person's too.
-            unnamed = {entry.run_id for entry in entries if not entry.subject_id} - held
-            held.update(Memory.objects.filter(run__any=unnamed, subject__any=people).values_list("run_id", flat=True))
+            theirs = Memory.objects.filter(run__any=runs_with(tenant_id) - held, subject__any=people)
+            entries = entries_with(tenant_id, "run_id", set(theirs.values_list("run_id", flat=True).distinct()))
+            held.update(entry.run_id for entry in entries if not entry.subject_id)
         pinned = pinned_runs(tenant_id)
         for run_id in held - pinned:
             pin_run(tenant_id, run_id)

@@ -13,7 +13,7 @@ from erasure.models import Reach
 from erasure.targets import COLUMNS, Target
 from erasure.uploads import uploads_of
 from memories.models import Application, Check, Memory, Receipt, Run, Status, Upload
-from memories.sessions.store import tenant_entries
+from memories.sessions.store import entries_with
 from memories.statements.wording import ERASED
 from memories.visibility import admits, visible, visible_memories
 from tenants.actor import Actor
@@ -135,7 +135,7 @@ def _seen_among(actor: Actor, target: Target, names: Iterable[str]) -> list[str]
         rows = dict(model.objects.filter(**{f"{column}__in": names}).values_list("id", column))
         used: set[UUID] = set(memories.filter(**{f"{pointer}__in": rows}).values_list(pointer, flat=True).distinct())
         with suppress(Unavailable):
-            entries, rule = tenant_entries(actor.tenant_id, workspace_id=target.workspace_id), visible(actor)
+            entries, rule = entries_with(actor.tenant_id, pointer, rows.keys() - used), visible(actor) & target.home()
             used.update(getattr(entry, pointer) for entry in entries if admits(rule, entry))
         seen = {name for row_id, name in rows.items() if row_id in used}
     return [name for name in names if name in seen][:MOST_MATCHES]

@@ -150,8 +150,8 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
     at_home, of_home = ({"workspace_id": home}, {"memory__workspace_id": home}) if home else ({}, {})
     written = Memory.objects.filter(**writer) if writer else visible_memories(actor).filter(id__any=request.memory_ids)
     written = written.filter(**at_home)
-    stored = tenant_entries(actor.tenant_id, workspace_id=home) if writer else []
-    own_entries = [entry for entry in stored if _wrote(step, writer, entry)]
+    stored = tenant_entries(actor.tenant_id, workspace_id=home, **writer) if writer else []
+    own_entries = [entry for entry in stored if _is_in_window(step, entry)]
     entries = [entry for entry in own_entries if entry.status == Status.ACTIVE]
     ids = set(written.filter(**window).values_list("id", flat=True))
     # That one writer is not trusted says nothing against another who wrote the same.
@@ -248,11 +248,8 @@ def _id_of(row: Agent | Run | None, field: str) -> UUID:
     return row.id
 
 
-def _wrote(step: Quarantine, writer: dict[str, UUID], entry: Entry) -> bool:
-    in_window = (not step.since or step.since <= entry.recorded_at) and (
-        not step.until or entry.recorded_at < step.until
-    )
-    return in_window and all(getattr(entry, name) == value for name, value in writer.items())
+def _is_in_window(step: Quarantine, entry: Entry) -> bool:
+    return (not step.since or step.since <= entry.recorded_at) and (not step.until or entry.recorded_at < step.until)
 
 
 def _revisions_to_undo(memory_ids: Collection[UUID]) -> list[Link]:

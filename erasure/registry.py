@@ -202,7 +202,15 @@ TABLES = {
 LIBRARY_APPS = {"admin", "auth", "contenttypes", "sessions", "axes", "otp_totp", "otp_static", "oauth2_provider"}
 
 # For each family of Redis keys, whether it holds content.
-REDIS_FAMILIES = {"session-entry": True, "session-run": False, "session-pinned": False, "waking": False, "rate": False}
+REDIS_FAMILIES = {
+    "session-entry": True,
+    "session-run": False,
+    "session-pinned": False,
+    "session-index": False,
+    "session-version": False,
+    "waking": False,
+    "rate": False,
+}
 
 
 def columns_pointing_at_memories() -> Iterator[tuple[str, str, str]]:

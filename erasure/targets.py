@@ -13,7 +13,7 @@ from consolidation.models import EntrySource
 from erasure.models import Erasure, Hold, Reach
 from memories.attribution import implied_people
 from memories.models import Application, Memory, Run
-from memories.sessions.store import Entry, find_entries, tenant_entries
+from memories.sessions.store import Entry, entries_with, find_entries, runs_with, tenant_entries
 from tenants.context import current_tenant_id
 from tenants.models import Subject
 from tenants.problems import Invalid, Unavailable
@@ -120,7 +120,7 @@ class Target:
             return find_entries(current_tenant_id(), self.ids)
         return [
             entry
-            for entry in self._entries_at_home
+            for entry in (self._entries_in_runs if self.subject_id else self._labelled_entries)
             if (self.is_label_of(entry) or entry.id in self._implied_ids)
             and not (self.until and entry.recorded_at > self.until)
         ]
@@ -158,9 +158,35 @@ class Target:
             (sources.filter(recorded_at__lte=self.until) if self.until else sources).values_list("entry_id", flat=True)
         )
 
+    def session_runs(self) -> set[UUID]:
+        """The runs in which a session entry carries the name. Raises `Unavailable` if Redis is down."""
+        tenant_id = current_tenant_id()
+        if self.reach in BY_ID:
+            return {entry.run_id for entry in find_entries(tenant_id, self.ids)}
+        if self.reach in COLUMNS:
+            named = runs_with(tenant_id, COLUMNS[self.reach], self.row_ids)
+            return set(Run.objects.filter(self.home(), id__any=named).values_list("id", flat=True))
+        if self.reach in EVERYTHING:
+            return (
+                runs_with(tenant_id, "workspace_id", [self.workspace_id]) if self.workspace_id else runs_with(tenant_id)
+            )
+        return set()
+
     @cached_property
-    def _entries_at_home(self) -> list[Entry]:
+    def _labelled_entries(self) -> list[Entry]:
+        if self.reach in COLUMNS:
+            return entries_with(current_tenant_id(), COLUMNS[self.reach], self.row_ids)
         return tenant_entries(current_tenant_id(), workspace_id=self.workspace_id)
+
+    @cached_property
+    def _entries_in_runs(self) -> list[Entry]:
+        """Everyone's, in the runs in which the person has a memory or an entry."""
+        return entries_with(current_tenant_id(), "run_id", self._memory_runs | self.session_runs())
+
+    @cached_property
+    def _memory_runs(self) -> set[UUID]:
+        in_runs = Memory.objects.filter(self.labelled_memories(), run__isnull=False)
+        return set(in_runs.values_list("run_id", flat=True).distinct())
 
     @cached_property
     def _implied_ids(self) -> set[UUID]:
@@ -169,8 +195,6 @@ class Target:
             return set()
         entries: list[Entry] = []
         with suppress(Unavailable):
-            entries = self._entries_at_home
-        in_runs = Memory.objects.filter(self.labelled_memories(), run__isnull=False)
-        run_ids = {entry.run_id for entry in entries if self.is_label_of(entry)}
-        run_ids.update(in_runs.values_list("run_id", flat=True).distinct())
+            entries = self._entries_in_runs
+        run_ids = self._memory_runs | {entry.run_id for entry in entries}
         return {item_id for item_id, person in implied_people(run_ids, entries).items() if person in self.row_ids}

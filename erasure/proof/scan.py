@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django.apps import apps
 from pydantic.alias_generators import to_snake
@@ -18,7 +19,7 @@ from erasure.models import Erasure
 from erasure.registry import NAMED_BY, REDIS_FAMILIES, TABLES, columns_pointing_at_memories
 from memories.index.sql import array
 from memories.models import Memory, Tombstone
-from memories.sessions.store import Entry, find_entries
+from memories.sessions.store import Entry, find_entries, indexed_ids
 from memories.statements.erasing import holds_erased_words
 from tenants.context import tenant_cursor
 from tenants.jobs.kinds import JobError
@@ -58,11 +59,30 @@ QUOTING_PHRASES = """
 """
 
 
+def stored_entry_ids(tenant_id: UUID) -> set[str]:
+    """From the keys themselves, not their index. It walks every tenant's keys, so call it outside the tenant's lock."""
+    try:
+        keys = [key for prefix in _prefixes(tenant_id) for key in redis_client().scan_iter(f"{prefix}*", count=1_000)]
+    except RedisError as error:
+        raise _unreadable(error) from None
+    return {key.rpartition(":")[2] for key in keys}
+
+
+def _prefixes(tenant_id: UUID) -> list[str]:
+    """Of each family of Redis keys that holds content."""
+    return [tenant_key(tenant_id, family, "") for family, has_content in REDIS_FAMILIES.items() if has_content]
+
+
+def _unreadable(error: RedisError) -> JobError:
+    return JobError(f"{redis_fault(error)}, and may still hold some of the data.")
+
+
 class Scan:
     """Of one erasure. Call `prepare` before the purge removes any row, and `findings` after it."""
 
-    def __init__(self, erasure: Erasure) -> None:
-        self.erasure = erasure
+    def __init__(self, erasure: Erasure, entry_ids: set[str] | None = None) -> None:
+        """`entry_ids` are `stored_entry_ids`, if they were read beforehand."""
+        self.erasure, self.entry_ids = erasure, entry_ids
         self.is_whole = erasure.reach in ("workspace", "tenant")
         self.is_bulk = self.is_whole or erasure.reach in (*NAMED_BY, "source")
         self.values: dict[str, Any] = {
@@ -210,19 +230,18 @@ class Scan:
         return left
 
     def _entries(self, ids: set[str] | None = None) -> Iterator[dict[str, Any]]:
-        """From each family of Redis keys that holds content: all of the tenant's, or those with these ids."""
-        redis, tenant_id = redis_client(), self.erasure.tenant_id
+        """All of the tenant's, or those with these ids."""
+        tenant_id = self.erasure.tenant_id
+        if ids is None:
+            # The index only adds those that were written since the keys were read.
+            ids = stored_entry_ids(tenant_id) if self.entry_ids is None else self.entry_ids | indexed_ids(tenant_id)
+        keys = [prefix + each for prefix in _prefixes(tenant_id) for each in ids]
         try:
-            for family in (family for family, has_content in REDIS_FAMILIES.items() if has_content):
-                prefix = tenant_key(tenant_id, family, "")
-                keys = (
-                    list(redis.scan_iter(f"{prefix}*", count=1_000)) if ids is None else [prefix + each for each in ids]
-                )
-                for start in range(0, len(keys), 1_000):
-                    batch: Any = redis.mget(keys[start : start + 1_000])
-                    yield from (json.loads(stored) | {"passages": []} for stored in batch if stored)
+            for start in range(0, len(keys), 1_000):
+                batch: Any = redis_client().mget(keys[start : start + 1_000])
+                yield from (json.loads(stored) | {"passages": []} for stored in batch if stored)
         except RedisError as error:
-            raise JobError(f"{redis_fault(error)}, and may still hold some of the data.") from None
+            raise _unreadable(error) from None
 
     def _files_not_rewritten(self) -> int:
         noted = self.erasure.progress.get("redis")

@@ -15,12 +15,13 @@ from erasure.models import Erasure
 from erasure.names import name_digest
 from erasure.proof.certificate import certify
 from erasure.proof.ledger import append_to_ledger_file
-from erasure.proof.scan import Scan
+from erasure.proof.scan import Scan, stored_entry_ids
 from erasure.purge import steps
 from erasure.purge.survey import record_traces
 from erasure.redaction import begin_destroying
-from erasure.targets import Target
+from erasure.targets import BY_ID, Target
 from memories.models import Memory, Status
+from memories.sessions.store import add_to_index, indexed_ids
 from tenants import audit
 from tenants.actor import system_actor
 from tenants.context import tenant_context
@@ -42,6 +43,7 @@ def purge_erasure(job: Job) -> None:
 
 def purge_in_steps(tenant_id: UUID, erasure_id: UUID | str) -> Iterator[None]:
     """Yields between its transactions, which is where a hold can come. It ends early if one does."""
+    entry_ids = _scan_sessions(tenant_id, erasure_id)
     with tenant_context(tenant_id, lock=True):
         erasure = Erasure.objects.filter(id=erasure_id, status__in=Erasure.RUNNING).select_related("workspace").first()
         if erasure is None:
@@ -55,7 +57,7 @@ def purge_in_steps(tenant_id: UUID, erasure_id: UUID | str) -> Iterator[None]:
             raise JobError("Redis cannot be reached, and may still hold some of the data.")
         cleared = {hold.id for hold in binding_holds(erasure)}
         claimed = record_traces(erasure, plan, timezone.now().isoformat())
-        Scan(erasure).prepare()
+        Scan(erasure, entry_ids).prepare()
         erasure.save()
     chunks = [claimed.memory_ids[start : start + CHUNK] for start in range(0, len(claimed.memory_ids), CHUNK)]
     for step in steps.STEPS:
@@ -72,7 +74,17 @@ def purge_in_steps(tenant_id: UUID, erasure_id: UUID | str) -> Iterator[None]:
     yield
     with tenant_context(tenant_id, lock=True):
         if may_continue(actor, erasure, cleared):
-            _finish(claimed)
+            _finish(claimed, entry_ids)
+
+
+def _scan_sessions(tenant_id: UUID, erasure_id: UUID | str) -> set[str] | None:
+    """For an erasure by name, the ids of all the tenant's entries. Any that the index lacks are added to it."""
+    with tenant_context(tenant_id):
+        if not Erasure.objects.filter(id=erasure_id, status__in=Erasure.RUNNING).exclude(reach__in=BY_ID).exists():
+            return None
+    entry_ids = stored_entry_ids(tenant_id)
+    add_to_index(tenant_id, entry_ids - indexed_ids(tenant_id))
+    return entry_ids
 
 
 def _run(step: steps.Step, claimed: Claimed, chunk: list[UUID]) -> None:
@@ -84,13 +96,13 @@ def _run(step: steps.Step, claimed: Claimed, chunk: list[UUID]) -> None:
     erasure.save(update_fields=["counts", "progress", "irreversible_at"])
 
 
-def _finish(claimed: Claimed) -> None:
+def _finish(claimed: Claimed, entry_ids: set[str] | None) -> None:
     erasure = claimed.erasure
     erasure.progress["surveyedAt"] = timezone.now().isoformat()
     for step in steps.STEPS:
         if step.repeated:
             _run(step, claimed, [])
-    findings = Scan(erasure).findings()
+    findings = Scan(erasure, entry_ids).findings()
     if left := [place for place, count in findings.items() if count]:
         raise JobError(f"Verification found data left in: {', '.join(left)}.")
     written_since = _written_since(claimed)

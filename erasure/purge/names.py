@@ -14,7 +14,7 @@ from erasure.names import STORED_IN
 from erasure.rows import delete_with_attachments
 from erasure.targets import COLUMNS, EVERYTHING, as_word
 from memories.models import Application, Check, Memory, Receipt, Run
-from memories.sessions.store import tenant_entries
+from memories.sessions.store import entries_with
 from tenants.models import Credential, Subject
 
 Unused = dict[type[Run | Application | Subject], list[UUID]]
@@ -75,13 +75,13 @@ def _clear_closed_records(claimed: Claimed, unused: Unused) -> None:
 def unused_names(claimed: Claimed) -> Unused:
     """Those that the erasure named or emptied. One that was written to since, or in another workspace, stays."""
     erasure, target = claimed.erasure, claimed.target
-    entries = tenant_entries(erasure.tenant_id)
 
     def unused(rows: QuerySet[Run] | QuerySet[Application] | QuerySet[Subject], noted: str, column: str) -> list[UUID]:
         if erasure.reach not in EVERYTHING:
             rows = rows.filter(id__any=[*erasure.progress.get(noted, []), *target.row_ids])
-        empty = rows.filter(~Exists(Memory.objects.filter(**{column: OuterRef("id")})))
-        return list(set(empty.values_list("id", flat=True)) - {getattr(entry, column) for entry in entries})
+        without_memories = rows.filter(~Exists(Memory.objects.filter(**{column: OuterRef("id")})))
+        empty = set(without_memories.values_list("id", flat=True))
+        return list(empty - {getattr(entry, column) for entry in entries_with(erasure.tenant_id, column, empty)})
 
     unneeded = [~Exists(model.objects.filter(subject=OuterRef("id"))) for model in (Receipt, Credential, Check)]
     return {

@@ -15,7 +15,7 @@ from consolidation.models import Conflict, Consolidation
 from consolidation.runs import OfRun, consolidate, run_status, run_view
 from memories.admin.receipts import OutcomeInline
 from memories.models import Memory, Outcome, Receipt, Run
-from memories.sessions.store import run_entries, tenant_entries
+from memories.sessions.store import run_entries, runs_with
 from memories.visibility import visible_memories
 from memoryhub.admin import display
 from memoryhub.admin.actions import RowAction
@@ -37,7 +37,7 @@ MOST_NAMES = 2
 def _involving(column: str, ids: list[UUID]) -> Q:
     actor, in_session = current_viewer().actor, set()
     with suppress(Unavailable):
-        in_session = {entry.run_id for entry in tenant_entries(actor.tenant_id) if getattr(entry, column) in ids}
+        in_session = runs_with(actor.tenant_id, column, ids)
     stored = (
         rows.filter(run=OuterRef("pk"), **{f"{column}__any": ids})
         for rows in (visible_memories(actor), Receipt.objects)

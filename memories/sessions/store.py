@@ -1,4 +1,4 @@
-"""Session entries in Redis: one key for each entry, and one sorted set of entry ids for each run.
+"""Session entries in Redis: one key for each entry, one sorted set of entry ids for each run, and an `index` by label.
 
 Whoever changes entries holds the tenant's lock, as for memories. Every function raises `Unavailable` if Redis is down.
 """
@@ -15,6 +15,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from redis import RedisError
 
 from memories.models import Status
+from memories.sessions import index
 from memories.sessions.passages import EntryPassage
 from memories.statements.cuts import Cut
 from tenants.problems import Unavailable
@@ -26,10 +27,32 @@ ENTRY_KEYS = "session-entry"
 RUN_KEYS = "session-run"
 # The set of runs whose entries do not expire.
 PINNED_KEY = "session-pinned"
+# A random token for each run whose `version` was asked for. Every change to the run deletes it.
+VERSION_KEYS = "session-version"
+# Absent until the entries that release 0.1.0 stored, of every tenant, have been added to the index.
+INDEX_BUILT_KEY = "memoryhub:session-index-built"
 
 _READ_AT_ONCE = 1_000
 # In a stored entry, where it comes before any text. An erasure hides thousands at once, and decoding them takes longer.
 _STATUS = re.compile(r'"status": ?"\w+"')
+# A run's entries expire oldest first, so the oldest that still exists shows whether any has expired.
+# The writes may fail, on a full Redis. The version is then new at each call, which is still safe.
+_VERSION = """
+local expired, oldest = -1, nil
+repeat
+    expired = expired + 1
+    oldest = redis.call('ZRANGE', KEYS[1], expired, expired)[1]
+until not oldest or redis.call('EXISTS', ARGV[1] .. oldest) == 1
+local token = oldest and redis.call('GET', KEYS[2])
+if oldest and not token then
+    token = ARGV[2]
+    redis.pcall('SET', KEYS[2], token, 'EX', ARGV[3])
+end
+if expired > 0 then
+    redis.pcall('ZREMRANGEBYRANK', KEYS[1], 0, expired - 1)
+end
+return oldest and token .. ':' .. oldest or ''
+"""
 
 
 class Entry(BaseModel):
@@ -93,7 +116,27 @@ def add_entry(tenant_id: UUID, entry: Entry) -> None:
         if not is_pinned:
             change.expire(run_key, LIFETIME)
             change.zremrangebyscore(run_key, "-inf", entry.position - LIFETIME // timedelta(microseconds=1))
-        change.execute()
+        _commit(change, tenant_id, [entry])
+
+
+def _commit(change: Any, tenant_id: UUID, entries: Collection[Entry], *, reindex: bool = True) -> None:
+    """Carry out a change to these entries, in one transaction with their runs' versions and the index."""
+    for run_id in {entry.run_id for entry in entries}:
+        change.delete(tenant_key(tenant_id, VERSION_KEYS, run_id))
+    if reindex and entries:
+        index.update(change, tenant_id, {tenant_key(tenant_id, ENTRY_KEYS, entry.id): entry for entry in entries})
+    change.execute()
+
+
+def version(tenant_id: UUID, run_id: UUID) -> str:
+    """Changes whenever an entry of the run is added, changed, removed or expires. Empty if the run has no entries.
+
+    To cache entries by it, get the version first and the entries afterwards.
+    """
+    keys = tenant_key(tenant_id, RUN_KEYS, run_id), tenant_key(tenant_id, VERSION_KEYS, run_id)
+    arguments = tenant_key(tenant_id, ENTRY_KEYS, ""), uuid4().hex, int(LIFETIME.total_seconds())
+    with _redis() as redis:
+        return str(redis.eval(_VERSION, len(keys), *keys, *arguments))
 
 
 def find_entry(tenant_id: UUID, entry_id: UUID) -> Entry | None:
@@ -116,16 +159,66 @@ def run_entries(tenant_id: UUID, run_id: UUID, *, after: int = 0, latest: int = 
     return find_entries(tenant_id, entry_ids)
 
 
-def tenant_entries(
-    tenant_id: UUID, *, workspace_id: UUID | None = None, run_id: UUID | None = None, subject_id: UUID | None = None
-) -> list[Entry]:
-    """Whatever their visibility or status. It scans the keys themselves, so it misses nothing that a run's set lost."""
+def tenant_entries(tenant_id: UUID, **labels: UUID | None) -> list[Entry]:
+    """Oldest first, whatever their visibility or status: all, or those with each of these labels that is not None."""
+    wanted = {label: value for label, value in labels.items() if value}
+    if not wanted:
+        return _oldest_first(tenant_id, (UUID(entry_id) for _, entry_id in _look_up(tenant_id, None)))
+    narrowest = min(wanted, key=("run_id", *index.LABELS).index)
+    entries = entries_with(tenant_id, narrowest, [wanted[narrowest]])
+    return [entry for entry in entries if all(getattr(entry, label) == value for label, value in wanted.items())]
+
+
+def entries_with(tenant_id: UUID, label: str, ids: Collection[UUID]) -> list[Entry]:
+    """Oldest first: those whose `label`, which is `run_id` or one of the index's, is one of `ids`."""
+    if label != "run_id":
+        return _oldest_first(tenant_id, (UUID(entry_id) for _, entry_id in _look_up(tenant_id, label, ids)))
     with _redis() as redis:
-        keys = set(redis.scan_iter(tenant_key(tenant_id, ENTRY_KEYS, "*"), count=_READ_AT_ONCE))
-    wanted = {"workspace_id": workspace_id, "run_id": run_id, "subject_id": subject_id}
-    entries = find_entries(tenant_id, (key.rpartition(":")[2] for key in keys))
-    matching = (each for each in entries if all(value in (None, getattr(each, name)) for name, value in wanted.items()))
-    return sorted(matching, key=lambda entry: entry.recorded_at)
+        reading = redis.pipeline(transaction=False)
+        for run_id in ids:
+            reading.zrange(tenant_key(tenant_id, RUN_KEYS, run_id), 0, -1)
+        return _oldest_first(tenant_id, (entry_id for run in reading.execute() for entry_id in run))
+
+
+def runs_with(tenant_id: UUID, label: str | None = None, ids: Collection[UUID] = ()) -> set[UUID]:
+    """The runs of the entries whose `label` is one of `ids`, or of all entries. It reads no entry."""
+    if label == "run_id":
+        return {run_id for run_id in ids if version(tenant_id, run_id)}
+    return set(map(UUID, {run_id for run_id, _ in _look_up(tenant_id, label, ids)}))
+
+
+def indexed_ids(tenant_id: UUID) -> set[str]:
+    return {str(UUID(entry_id)) for _, entry_id in _look_up(tenant_id, None)}
+
+
+def add_to_index(tenant_id: UUID, entry_ids: Collection[str]) -> None:
+    """For entries that release 0.1.0 stored."""
+    ids = list(entry_ids)
+    with _redis() as redis:
+        for start in range(0, len(ids), _READ_AT_ONCE):
+            entries = find_entries(tenant_id, ids[start : start + _READ_AT_ONCE])
+            index.update(redis, tenant_id, {tenant_key(tenant_id, ENTRY_KEYS, entry.id): entry for entry in entries})
+
+
+def _look_up(tenant_id: UUID, label: str | None, ids: Collection[UUID] = ()) -> list[tuple[str, str]]:
+    with _redis() as redis:
+        if not redis.exists(INDEX_BUILT_KEY):
+            _build_index(redis)
+        return index.look_up(redis, tenant_id, label, ids)
+
+
+def _build_index(redis: Any) -> None:
+    by_tenant = defaultdict(set)
+    for key in redis.scan_iter(f"memoryhub:*:{ENTRY_KEYS}:*", count=_READ_AT_ONCE):
+        _, tenant_id, _, entry_id = key.split(":")
+        by_tenant[tenant_id].add(entry_id)
+    for tenant_id, entry_ids in by_tenant.items():
+        add_to_index(UUID(tenant_id), entry_ids)
+    redis.set(INDEX_BUILT_KEY, 1)
+
+
+def _oldest_first(tenant_id: UUID, entry_ids: Iterable[UUID | str]) -> list[Entry]:
+    return sorted(find_entries(tenant_id, set(entry_ids)), key=lambda entry: entry.recorded_at)
 
 
 def remove_entries(tenant_id: UUID, entries: Collection[Entry]) -> None:
@@ -137,7 +230,7 @@ def remove_entries(tenant_id: UUID, entries: Collection[Entry]) -> None:
         for run_id, entry_ids in by_run.items():
             change.delete(*(tenant_key(tenant_id, ENTRY_KEYS, entry_id) for entry_id in entry_ids))
             change.zrem(tenant_key(tenant_id, RUN_KEYS, run_id), *entry_ids)
-        change.execute()
+        _commit(change, tenant_id, entries)
 
 
 def set_status(tenant_id: UUID, entries: Collection[Entry], status: Status) -> None:
@@ -148,16 +241,16 @@ def set_status(tenant_id: UUID, entries: Collection[Entry], status: Status) -> N
         for key, stored in zip(keys, redis.mget(keys) if keys else [], strict=True):
             if stored:
                 change.set(key, _STATUS.sub(f'"status":"{status}"', stored, count=1), xx=True, keepttl=True)
-        change.execute()
+        _commit(change, tenant_id, entries, reindex=False)
 
 
 def replace_entries(tenant_id: UUID, entries: Collection[Entry]) -> None:
-    """Store changed entries in place of those that still exist."""
+    """Store changed entries in place of those that still exist. An entry may gain a label, but not lose one."""
     with _redis() as redis:
         change = redis.pipeline()
         for entry in entries:
             change.set(tenant_key(tenant_id, ENTRY_KEYS, entry.id), entry.model_dump_json(), xx=True, keepttl=True)
-        change.execute()
+        _commit(change, tenant_id, entries)
 
 
 def pin_run(tenant_id: UUID, run_id: UUID) -> None:
@@ -169,7 +262,7 @@ def pin_run(tenant_id: UUID, run_id: UUID) -> None:
         change.persist(tenant_key(tenant_id, RUN_KEYS, run_id))
         for entry in entries:
             change.persist(tenant_key(tenant_id, ENTRY_KEYS, entry.id))
-        change.execute()
+        _commit(change, tenant_id, entries)
 
 
 def pinned_runs(tenant_id: UUID) -> set[UUID]:
@@ -186,4 +279,4 @@ def unpin_run(tenant_id: UUID, run_id: UUID) -> None:
         change.expire(tenant_key(tenant_id, RUN_KEYS, run_id), LIFETIME)
         for entry in entries:
             change.expireat(tenant_key(tenant_id, ENTRY_KEYS, entry.id), entry.expires_at)
-        change.execute()
+        _commit(change, tenant_id, entries)

@@ -5,7 +5,7 @@ from django.apps import apps
 
 from erasure.export.tables import EXPORTED, LEFT_OUT
 from erasure.registry import LIBRARY_APPS, REDIS_FAMILIES, TABLES, columns_pointing_at_memories
-from memories.sessions import store
+from memories.sessions import index, store
 
 ROOT = Path(__file__).parents[2]
 
@@ -46,4 +46,5 @@ def test_every_redis_key_family_is_classified():
     named = {name for source in sources for name in re.findall(r"(?<!def )tenant_key\([\w.()]+, ([\w\"-]+)", source)}
     # The verifying scan goes through the registry's own families.
     named.remove("family")
-    assert {name.strip('"') if name.startswith('"') else getattr(store, name) for name in named} == set(REDIS_FAMILIES)
+    constants = vars(index) | vars(store)
+    assert {name.strip('"') if name.startswith('"') else constants[name] for name in named} == set(REDIS_FAMILIES)
