@@ -199,5 +199,5 @@ def _merged(actor: Actor, request: ResolveConflict) -> Memory:
 def _check_replacement(actor: Actor, old: Memory, new: Memory) -> None:
     if old.visibility == Visibility.TENANT:
         actor.require(Scope.CURATE)
-    if not actor.is_tenant_wide and not Audience.of(old).sees(Audience.of(new)):
+    if not actor.is_member_or_service and not Audience.of(old).sees(Audience.of(new)):
         raise Invalid.field("resolution", f"a replacement may not be narrower than `{old.visibility}`")

@@ -134,7 +134,7 @@ def record_export(actor: Actor, user_ids: Sequence[str], export: PersonExport) -
 def gather(actor: Actor, user_ids: Sequence[str], names: Sequence[str] = ()) -> PersonExport:
     """Of one person, under all of their userIds and names."""
     # A member answers for the whole tenant; a key, for its workspace.
-    workspace_id = None if actor.is_tenant_wide else actor.workspace_id
+    workspace_id = None if actor.is_member_or_service else actor.workspace_id
     targets = [Target(Reach.PERSON, workspace_id, user_id) for user_id in user_ids]
     theirs = Q(*(target.memories() for target in targets), id__in=[], _connector=Q.OR)
     stored = Memory.objects.exclude(status=Status.ERASED).select_related(*NAMED_RELATIONS).order_by("occurred_at")

@@ -39,7 +39,7 @@ class Cancel(ById):
 def cancel_erasure(actor: Actor, request: Cancel) -> ErasureView:
     """Call off an erasure that is held or awaits review. What it had taken out of recall comes back."""
     erasure = access_erasure(actor, request.id)
-    if erasure.all_workspaces and not actor.is_tenant_wide:
+    if erasure.all_workspaces and not actor.is_member_or_service:
         raise Forbidden("This erasure reaches every workspace, so only a member cancels it.", code="other_workspace")
     if erasure.status not in Erasure.WAITING:
         raise StateConflict(

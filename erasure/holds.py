@@ -91,7 +91,7 @@ def place_hold(actor: Actor, request: PlaceHold) -> PlacedHold:
     hold = _new_hold(actor, request)
     target = Target.of_hold(hold)
     # A key is not told whether another workspace knows the person.
-    seen = target if actor.is_tenant_wide else Target(hold.reach, actor.workspace_id, hold.target_name)
+    seen = target if actor.is_member_or_service else Target(hold.reach, actor.workspace_id, hold.target_name)
     warnings = name_warnings(actor, seen)
     hold.save()
     audit.record(actor, "hold.placed", hold.id, subject_id=target.subject_id, reach=hold.reach)
@@ -129,7 +129,7 @@ def release_hold(actor: Actor, request: ById) -> Done:
     hold = visible_holds(actor).filter(id=request.id, released_at=None).first()
     if hold is None:
         raise NotFound("No hold in force has this id.")
-    if not actor.is_tenant_wide and hold.workspace_id != actor.workspace_id:
+    if not actor.is_member_or_service and hold.workspace_id != actor.workspace_id:
         raise Forbidden("A hold is released where it was placed, or in the console.", code="other_workspace")
     hold.released_at = timezone.now()
     hold.releasing_member_id, hold.releasing_credential_id = actor.member_id, actor.credential_id
@@ -150,7 +150,7 @@ def end_hold(actor: Actor, hold: Hold) -> None:
 
 def visible_holds(actor: Actor) -> QuerySet[Hold]:
     """In force or released."""
-    if actor.is_tenant_wide:
+    if actor.is_member_or_service:
         return Hold.objects.all()
     known_here = Subject.objects.filter(memories__workspace_id=actor.workspace_id).values("user_id")
     return Hold.objects.filter(Q(workspace_id=actor.workspace_id) | Q(reach=Reach.PERSON, target_name__in=known_here))
@@ -202,7 +202,7 @@ def _losses(actor: Actor, held: Target) -> dict[Erasure, Loss]:
 
 
 def _concerns(actor: Actor, erasure: Erasure) -> bool:
-    return actor.is_tenant_wide or erasure.all_workspaces or erasure.workspace_id == actor.workspace_id
+    return actor.is_member_or_service or erasure.all_workspaces or erasure.workspace_id == actor.workspace_id
 
 
 def _told(lost: tuple[Erasure, Loss]) -> str:

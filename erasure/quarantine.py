@@ -81,7 +81,7 @@ def get_exposure(actor: Actor, request: ById) -> Exposure:
 def exposure_of(actor: Actor, memory: Memory) -> Exposure:
     derived = list(visible_memories(actor).filter(id__any=descendants([memory.id])).values_list("id", flat=True))
     deliveries = Delivery.objects.filter(memory_id__any=[memory.id, *derived])
-    if not actor.is_tenant_wide:
+    if not actor.is_member_or_service:
         deliveries = deliveries.filter(receipt__workspace_id=actor.workspace_id)
     rows = deliveries.order_by("-receipt__created_at").values(
         "receipt_id",
@@ -146,7 +146,7 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
         lookup: time for lookup, time in (("recorded_at__gte", step.since), ("recorded_at__lt", step.until)) if time
     }
     # A member who distrusts a key, or has chosen memories, means them in whichever workspace they are.
-    home = None if actor.is_tenant_wide and not (step.agent_id or step.run_id) else actor.workspace_id
+    home = None if actor.is_member_or_service and not (step.agent_id or step.run_id) else actor.workspace_id
     at_home, of_home = ({"workspace_id": home}, {"memory__workspace_id": home}) if home else ({}, {})
     written = Memory.objects.filter(**writer) if writer else visible_memories(actor).filter(id__any=request.memory_ids)
     written = written.filter(**at_home)
@@ -215,12 +215,12 @@ def _new_step(actor: Actor, request: QuarantineWrites) -> tuple[Quarantine, list
     if not request.key_id:
         return step, []
     key = Credential.objects.filter(id=request.key_id).first()
-    if key is None or not (actor.is_tenant_wide or actor.workspace_id in key.workspace_ids):
+    if key is None or not (actor.is_member_or_service or actor.workspace_id in key.workspace_ids):
         raise NotFound("keyId: no key of this workspace has this id.", errors={"keyId": ["no key has this id"]})
     step.credential_id = key.id
     if actor.workspace_id not in key.workspace_ids:
         step.workspace_id = key.workspace_ids[0]
-    is_partial = not actor.is_tenant_wide and len(set(key.workspace_ids)) > 1
+    is_partial = not actor.is_member_or_service and len(set(key.workspace_ids)) > 1
     return step, ["This key opens other workspaces too. What it wrote there is not set aside."] if is_partial else []
 
 
@@ -263,7 +263,9 @@ def _revisions_to_undo(memory_ids: Collection[UUID]) -> list[Link]:
 
 def _release_step(actor: Actor, request: ById) -> Released:
     steps = (
-        Quarantine.objects.all() if actor.is_tenant_wide else Quarantine.objects.filter(workspace_id=actor.workspace_id)
+        Quarantine.objects.all()
+        if actor.is_member_or_service
+        else Quarantine.objects.filter(workspace_id=actor.workspace_id)
     )
     step = steps.filter(id=request.id, released_at=None).first()
     if step is None:

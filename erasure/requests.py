@@ -222,7 +222,7 @@ def _access_item(actor: Actor, item_id: UUID) -> Memory | Entry:
     if memory := visible_memories(actor).filter(id=item_id).first():
         return memory
     entry = find_entry(actor.tenant_id, item_id)
-    if entry and admits(audience(actor), entry) and (entry.status == Status.ACTIVE or actor.is_tenant_wide):
+    if entry and admits(audience(actor), entry) and (entry.status == Status.ACTIVE or actor.is_member_or_service):
         return entry
     raise NotFound("No memory has this id.")
 

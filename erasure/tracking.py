@@ -28,7 +28,7 @@ class ListPersonErasures(Paged):
 
 def visible_erasures(actor: Actor) -> QuerySet[Erasure]:
     """An agent follows its own; a `govern` key, all that reach its workspace."""
-    if actor.is_tenant_wide:
+    if actor.is_member_or_service:
         return Erasure.objects.all()
     erasures = Erasure.objects.filter(Q(workspace_id=actor.workspace_id) | Q(all_workspaces=True))
     if actor.subject_id:

@@ -97,7 +97,7 @@ def resume(actor: Actor, upload: Upload, job: JobKind, options: dict[str, Any]) 
 
 def visible_uploads(actor: Actor) -> QuerySet[Upload]:
     """An agent sees its own. The console sees the workspace's, unless they are restricted."""
-    own = Q() if actor.is_tenant_wide else Q(agent_id=actor.agent_id)
+    own = Q() if actor.is_member_or_service else Q(agent_id=actor.agent_id)
     own &= Q(subject_id=actor.subject_id) if actor.subject_id else Q()
     uploads = Upload.objects.filter(audience(actor), unmasked(actor), own, workspace_id=actor.workspace_id)
     return uploads.filter(erasure_id=None)

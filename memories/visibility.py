@@ -42,11 +42,11 @@ def audience(actor: Actor, about: UUID | About = About.ANYONE) -> Q:
         people = about_no_one | Q(subject_id=about)
     elif about is About.NO_ONE:
         people = about_no_one
-    elif about is About.EVERYONE and not actor.is_tenant_wide:
+    elif about is About.EVERYONE and not actor.is_member_or_service:
         people = about_no_one | ~Q(visibility__in=sorted(PERSON_BOUND))
     else:
         people = Q()
-    if actor.is_tenant_wide:
+    if actor.is_member_or_service:
         return people
     shared = Q(visibility__in=[Visibility.USER, Visibility.WORKSPACE]) | Q(agent_id=actor.agent_id)
     return people & (Q(workspace_id=actor.workspace_id) & shared | Q(visibility=Visibility.TENANT))
@@ -54,7 +54,9 @@ def audience(actor: Actor, about: UUID | About = About.ANYONE) -> Q:
 
 def visible(actor: Actor, about: UUID | About = About.ANYONE) -> Q:
     """`audience`, less what is set aside. The console also sees what is quarantined or withheld."""
-    return audience(actor, about) & (~Q(status=Status.ERASED) if actor.is_tenant_wide else Q(status=Status.ACTIVE))
+    return audience(actor, about) & (
+        ~Q(status=Status.ERASED) if actor.is_member_or_service else Q(status=Status.ACTIVE)
+    )
 
 
 def visible_memories(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet[Memory]:
@@ -102,7 +104,7 @@ def may_change(actor: Actor, memory: Memory) -> bool:
 
 
 def is_in_reach(actor: Actor, memory: Memory) -> bool:
-    at_home = actor.is_tenant_wide or memory.workspace_id == actor.workspace_id
+    at_home = actor.is_member_or_service or memory.workspace_id == actor.workspace_id
     return at_home and actor.subject_id in (None, memory.subject_id)
 
 
@@ -110,7 +112,9 @@ def _lacks_curate(actor: Actor, memory: Memory) -> bool:
     """Blocks, skills and tenant-wide memories need `curate`. A privacy officer, who only erases, may erase them too."""
     is_curated = memory.kind in CURATED or memory.visibility == Visibility.TENANT
     return (
-        is_curated and Scope.CURATE not in actor.scopes and not (actor.is_tenant_wide and Scope.GOVERN in actor.scopes)
+        is_curated
+        and Scope.CURATE not in actor.scopes
+        and not (actor.is_member_or_service and Scope.GOVERN in actor.scopes)
     )
 
 

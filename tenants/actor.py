@@ -32,7 +32,7 @@ class Actor:
     user_id: str | None = None
 
     @property
-    def is_tenant_wide(self) -> bool:
+    def is_member_or_service(self) -> bool:
         """Members and the service itself are no agent: they reach all of the tenant's memories."""
         return self.agent_id is None
 

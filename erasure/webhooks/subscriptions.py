@@ -75,4 +75,4 @@ def delete_webhook(actor: Actor, request: ById) -> Done:
 def _own(actor: Actor) -> QuerySet[Webhook]:
     actor.require_unbound()
     webhooks = Webhook.objects.filter(workspace_id=actor.workspace_id)
-    return webhooks if actor.is_tenant_wide else webhooks.filter(agent_id=actor.agent_id)
+    return webhooks if actor.is_member_or_service else webhooks.filter(agent_id=actor.agent_id)

@@ -91,7 +91,7 @@ def visible_checks(actor: Actor) -> QuerySet[Check]:
 
     One that is bound to a person sees only what such keys wrote: another's check may forbid someone else's secret.
     """
-    checks = running.live_checks().filter(Q() if actor.is_tenant_wide else own_receipts(actor))
+    checks = running.live_checks().filter(Q() if actor.is_member_or_service else own_receipts(actor))
     return checks.filter(is_bound=True) if actor.subject_id else checks
 
 

@@ -21,7 +21,7 @@ def own_receipts(actor: Actor) -> Q:
 
 
 def visible_receipts(actor: Actor) -> QuerySet[Receipt]:
-    return Receipt.objects.filter(Q() if actor.is_tenant_wide else own_receipts(actor))
+    return Receipt.objects.filter(Q() if actor.is_member_or_service else own_receipts(actor))
 
 
 def access_receipt(actor: Actor, receipt_id: UUID) -> Receipt:

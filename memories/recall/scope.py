@@ -36,7 +36,7 @@ def conditions(actor: Actor, about: UUID | About, request: Search) -> dict[str, 
         # Blocks come with every context, unranked.
         "filtered": request.labels() & (Q() if request.kinds else ~Q(kind=Kind.BLOCK)),
     }
-    if actor.is_tenant_wide:
+    if actor.is_member_or_service:
         rules["hidden"] &= Q(status=Status.ACTIVE) & (
             Q(workspace_id=actor.workspace_id) | Q(visibility=Visibility.TENANT)
         )

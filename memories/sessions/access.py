@@ -11,7 +11,7 @@ from tenants.problems import NotFound
 def access_run(actor: Actor, name: str) -> Run:
     """A run exists for those who can see something of it."""
     run = Run.objects.filter(workspace_id=actor.workspace_id, name=name).first()
-    if run and (actor.is_tenant_wide or _sees_part_of(actor, run)):
+    if run and (actor.is_member_or_service or _sees_part_of(actor, run)):
         return run
     raise NotFound("No run has this id.", errors={"runId": ["no run has this id"]})
 

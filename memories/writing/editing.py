@@ -86,7 +86,7 @@ def _restrict(actor: Actor, memory: Memory, **limits: object) -> None:
 
 
 def _check_visibility(actor: Actor, memory: Memory, visibility: Visibility, keeper_id: UUID | None) -> None:
-    if not actor.is_tenant_wide and memory.agent_id != actor.agent_id:
+    if not actor.is_member_or_service and memory.agent_id != actor.agent_id:
         raise Forbidden("Only a memory's author changes its visibility.", code="not_author")
     if visibility in AGENT_BOUND and keeper_id is None:
         raise Invalid.field("agentId", "is needed for a memory that no agent wrote", code="no_keeper")

@@ -302,5 +302,5 @@ def _inherit(actor: Actor, entry: _Entry, old: Memory) -> None:
     # Whoever corrects someone's "I" puts their words right, and does not make them their own.
     if not memory.speaker and speaks_of_self(memory.text):
         memory.speaker = old.speaker or ("user" if old.source_kind == SourceKind.USER and old.agent_id else "")
-    if actor.is_tenant_wide and memory.visibility in AGENT_BOUND:
+    if actor.is_member_or_service and memory.visibility in AGENT_BOUND:
         memory.agent_id = old.agent_id

@@ -111,5 +111,5 @@ def _check_replacement(actor: Actor, request: Remember, old: Memory) -> None:
     if request.visibility not in (None, old.visibility):
         if not is_as_wide(request.visibility or "", old.visibility):
             raise Invalid.field("visibility", f"a replacement may not be narrower than `{old.visibility}`")
-        if not actor.is_tenant_wide and old.agent_id != actor.agent_id:
+        if not actor.is_member_or_service and old.agent_id != actor.agent_id:
             raise Forbidden("Only a memory's author changes its visibility.", code="not_author")
