@@ -37,7 +37,7 @@ from memories.writing.signals import announce_entry, announce_memories
 from tenants.context import rolled_back, tenant_context
 from tenants.models import Scope
 from tenants.problems import Invalid, Problem, StateConflict
-from tenants.schema import refuse_unstorable
+from tenants.schema import read_time, refuse_unstorable
 
 NAMES = {"agents": "name", "people": "user_id", "applications": "name", "runs": "name"}
 NAMED_BY = {"agent_id": "agents", "subject_id": "people", "application_id": "applications", "run_id": "runs"}
@@ -325,12 +325,12 @@ class Restore:
             else {"full_text": "", "cuts": []}
         )
         entry = sessions.Entry.model_validate(row | whole | {"workspace_id": self.actor.workspace_id, "passages": []})
+        try:
+            read_time(entry.occurred_at)
+        except ValueError as error:
+            raise Invalid.field("session_entries.occurred_at", str(error)) from None
         screened = guard.screen(self.actor.policy, entry.text)
-        if (
-            entry.status != Status.ACTIVE
-            or screened.quarantine
-            or not (entry.recorded_at.tzinfo and entry.text.strip())
-        ):
+        if entry.status != Status.ACTIVE or screened.quarantine or not entry.text.strip():
             raise Invalid("A session entry that is set aside is not imported.")
         same = sessions.find_entry(self.actor.tenant_id, entry.id)
         if not self.keeps_ids or (same and same.workspace_id != self.actor.workspace_id):

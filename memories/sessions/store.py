@@ -8,10 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Annotated, Any
 from uuid import UUID, uuid4
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from redis import RedisError
 
 from memories.models import Status
@@ -20,6 +20,7 @@ from memories.sessions.passages import EntryPassage
 from memories.statements.cuts import Cut
 from tenants.problems import Unavailable
 from tenants.redis import redis_client, redis_fault, tenant_key
+from tenants.schema import read_time
 
 LIFETIME = timedelta(hours=48)
 
@@ -55,6 +56,15 @@ return oldest and token .. ':' .. oldest or ''
 """
 
 
+def _in_usable_zone(moment: datetime) -> datetime:
+    """An export, or release 0.1.0, may give a zone that PostgreSQL refuses."""
+    try:
+        return read_time(moment)
+    except ValueError:
+        # Its year is out of range. What is already stored must still open, or it could not be erased.
+        return moment
+
+
 class Entry(BaseModel):
     """Its audience is named as a memory's is, so that the one visibility rule reads both."""
 
@@ -75,8 +85,8 @@ class Entry(BaseModel):
     # As a memory's: the whole text, while parts of it are withheld.
     full_text: str = Field("", repr=False)
     cuts: list[Cut] = []
-    occurred_at: datetime
-    recorded_at: datetime
+    occurred_at: Annotated[datetime, AfterValidator(_in_usable_zone)]
+    recorded_at: Annotated[AwareDatetime, AfterValidator(_in_usable_zone)]
     passages: list[EntryPassage] = Field(repr=False)
 
     @property

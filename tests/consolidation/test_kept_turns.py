@@ -1,7 +1,15 @@
 """The policy `keep_turns`."""
 
+import json
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+
 from memories.sessions import store
-from tests.support import succeeded
+from tenants.redis import redis_client, tenant_key
+from tests.support import ALL_SCOPES, succeeded
 
 LINES = ("user: The heron came back to the pond today.", "tool: heron_count=1", "assistant: What a fine sight.")
 
@@ -53,3 +61,43 @@ def test_deleted_turn_is_not_kept_again(team, api, runs):
     team.run_jobs()
     runs.consolidate("walk", "user: It caught a fish.")
     assert "pond" not in str([turns(api), succeeded(api.get("/v1/runs/walk/entries"))])
+
+
+FAR_ZONES = ["2025-03-01T09:00:00+17:00", "2025-03-01T09:00:00-23:59"]
+
+
+def kept_times(team, api):
+    succeeded(api.post("/v1/runs/r/consolidate"))
+    team.run_jobs()
+    return [datetime.fromisoformat(turn["occurredAt"]) for turn in turns(api)]
+
+
+@pytest.mark.parametrize("said_at", FAR_ZONES)
+def test_entry_that_the_first_release_stored_in_a_zone_that_postgresql_refuses_is_kept(team, api, said_at):
+    entry = succeeded(api.post("/v1/runs/r/entries", text="The heron came back.", speaker="user"))
+    key, redis = tenant_key(team.tenant_id, store.ENTRY_KEYS, entry["id"]), redis_client()
+    redis.set(key, json.dumps(json.loads(redis.get(key)) | {"occurred_at": said_at}), keepttl=True)
+    assert kept_times(team, api) == [datetime.fromisoformat(said_at)]
+
+
+def export_with_an_entry(team, said_at):
+    succeeded(team.client().post("/v1/runs/r/entries", text="The heron came back.", speaker="user"))
+    now = datetime.now(datetime.fromisoformat(said_at).tzinfo).isoformat()
+    with closing(sqlite3.connect(":memory:")) as export:
+        export.deserialize(team.client(scopes=ALL_SCOPES).export())
+        export.execute("UPDATE session_entries SET occurred_at = ?, recorded_at = ?", [said_at, now])
+        export.commit()
+        return export.serialize()
+
+
+@pytest.mark.parametrize("said_at", FAR_ZONES)
+def test_imported_entry_in_a_zone_that_postgresql_refuses_is_kept(team, new_team, said_at):
+    officer = team.client(scopes=ALL_SCOPES)
+    assert succeeded(officer.upload(export_with_an_entry(new_team(), said_at)))["rejected"] == []
+    assert kept_times(team, officer) == [datetime.fromisoformat(said_at)]
+
+
+def test_imported_entry_of_an_impossible_year_is_rejected_by_name(team, new_team):
+    export = export_with_an_entry(new_team(), "0001-01-01T00:00:00+17:00")
+    (rejected,) = succeeded(team.client(scopes=ALL_SCOPES).upload(export))["rejected"]
+    assert "occurred_at" in rejected["reason"]
