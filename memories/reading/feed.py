@@ -1,8 +1,10 @@
 """The change feed."""
 
+from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from pydantic import Field
 
 from memories.visibility import audience
@@ -10,7 +12,11 @@ from tenants.actor import Actor
 from tenants.models import Event, Scope
 from tenants.operation import operation
 from tenants.paging import Paged, bad_cursor, decode_cursor, encode_cursor
+from tenants.problems import StateConflict
 from tenants.schema import Output, Time
+
+# The event that says what was moved to an archive. Its target is the tenant.
+ARCHIVED = "audit.archived"
 
 
 class ListChanges(Paged):
@@ -50,19 +56,46 @@ def changes_after(actor: Actor, position: int) -> QuerySet[Event]:
 @operation("GET /v1/changes", scope=Scope.READ)
 def list_changes(actor: Actor, request: ListChanges) -> Changes:
     """Every change to a memory that the caller may see: once, in order, and without text."""
-    position = _read_position(request.cursor) if request.cursor else 0
+    # A new reader misses nothing in an earlier archive, which has only the changes of memories that were gone by then.
+    position, known = _read_cursor(request.cursor) if request.cursor else (0, max(_archives(actor), default=0))
     events = list(changes_after(actor, position)[: request.limit])
+    # After the events, so that an archive that is made meanwhile is noticed.
+    if any(made > known and last > position for made, last in _archives(actor).items()):
+        message = (
+            "Changes after this cursor were archived. Compare your copy with the memories, and start without a cursor."
+        )
+        raise StateConflict(message, code="cursor_expired")
+    position = events[-1].position if events else position
+    if len(events) < request.limit:
+        position = max(position, _settled_position())
     return Changes(
         items=[Change.of(event) for event in events],
-        next_cursor=encode_cursor("feed", events[-1].position if events else position),
+        next_cursor=encode_cursor("feed", position, *([known] if known else [])),
     )
 
 
-def _read_position(cursor: str) -> int:
+def _archives(actor: Actor) -> dict[int, int]:
+    """By the position of each archive's own event, that of the last change that it took."""
+    events = Event.objects.filter(target_id=actor.tenant_id, type=ARCHIVED)
+    return dict(events.values_list("position", "details__feed_position"))
+
+
+def _settled_position() -> int:
+    """The start of yesterday. Positions follow the clock, so no event will still come before it.
+
+    A reader that has caught up moves on to here, so its cursor does not expire merely because nothing changed for it.
+    """
+    yesterday = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=1)
+    return int(yesterday.timestamp()) * 1_000_000
+
+
+def _read_cursor(cursor: str) -> tuple[int, int]:
+    """The position reached, and that of the latest archive when the reader began."""
     try:
-        name, position = decode_cursor(cursor)
-        if name == "feed" and 0 <= int(position) < 2**63:
-            return int(position)
+        name, *numbers = decode_cursor(cursor)
+        position, known = map(int, numbers if len(numbers) == 2 else [*numbers, "0"])
+        if name == "feed" and 0 <= position < 2**63:
+            return position, known
     except ValueError:
         pass
     raise bad_cursor()

@@ -15,8 +15,19 @@ def written_whole(path: Path) -> Iterator[Path]:
         os.close(handle)
         try:
             yield Path(draft)
+            flush_to_disk(Path(draft))
             os.replace(draft, path)
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
         raise CommandError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def flush_to_disk(*paths: Path) -> None:
+    """For a file, its content; for a folder, the names in it."""
+    for path in paths:
+        handle = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)

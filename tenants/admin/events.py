@@ -42,6 +42,7 @@ TOPICS = {
     "key": "Keys",
     "member": "Members",
     "invitation": "Invitations",
+    "audit": "Exports and archives of this trail",
     "policy": "Settings",
     "tenant": "Plans and suspension",
     "workspace": "Workspaces, imports and exports",
