@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean
 
 from benchmarks.labelled import SAID_AT, Transcript, read_rows, read_transcripts
-from consolidation.distil.changes import Side, judge
+from consolidation.distil.changes import ComparedStatement, judge
 from consolidation.distil.classifiers import fitted
 from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems
@@ -47,7 +47,7 @@ class Score:
 
 
 def replaces(earlier: str, later: str) -> bool:
-    first, second = Side.all([(earlier, SAID_AT), (later, SAID_AT + timedelta(days=7))], read, fitted())
+    first, second = ComparedStatement.all([(earlier, SAID_AT), (later, SAID_AT + timedelta(days=7))], read, fitted())
     return judge(second, [first])[0].replaces >= MARKED
 
 

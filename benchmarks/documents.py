@@ -18,7 +18,7 @@ from consolidation.mining.documents import read_file
 from consolidation.mining.pieces import Unsupported
 from consolidation.mining.shapes import MineOptions
 from consolidation.mining.stored import mined_passages
-from consolidation.mining.storing import Storing
+from consolidation.mining.storing import SourceWriter
 from memories.recall.recall import recall
 from memories.recall.request import Search
 from memories.writing.remember import remember
@@ -46,7 +46,7 @@ def mine_manual(actor: Actor, root: Path, patterns: list[str]) -> list[str]:
     for path in sorted(path for pattern in patterns for path in root.glob(pattern)):
         source = path.relative_to(root).as_posix()
         with path.open("rb") as file, suppress(Unsupported):
-            Storing(actor, MineOptions(source=source), read_file(file, source)).complete()
+            SourceWriter(actor, MineOptions(source=source), read_file(file, source)).complete()
     with tenant_context(actor.tenant_id):
         return list(mined_passages(actor).values_list("text", flat=True))
 

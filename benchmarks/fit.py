@@ -75,11 +75,13 @@ def fit(examples: Examples, rows: Numbers, without: list[str]) -> Numbers:
     flat = values.reshape(-1, len(NAMES))
     for _ in range(30):
         scores = examples.scores(fitted)
-        chances = np.exp(scores - scores.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
-        gradient = ((chances - examples.target) * share[:, None]).ravel().astype(np.float32) @ flat + RIDGE * fitted
-        means = (chances[:, None].astype(np.float32) @ values)[:, 0]
-        spread = (flat * (chances * share[:, None]).reshape(-1, 1).astype(np.float32)).T @ flat
+        probabilities = np.exp(scores - scores.max(axis=1, keepdims=True))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
+        gradient = ((probabilities - examples.target) * share[:, None]).ravel().astype(
+            np.float32
+        ) @ flat + RIDGE * fitted
+        means = (probabilities[:, None].astype(np.float32) @ values)[:, 0]
+        spread = (flat * (probabilities * share[:, None]).reshape(-1, 1).astype(np.float32)).T @ flat
         hessian = spread - (means * share[:, None]).T @ means + RIDGE * np.eye(len(NAMES))
         step = np.linalg.solve(hessian[np.ix_(used, used)], gradient[used])
         fitted[used] -= step / max(1, np.abs(step).max())

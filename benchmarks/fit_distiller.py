@@ -27,7 +27,7 @@ from benchmarks.cached import CachedEmbedder
 from benchmarks.fit_topics import fit_topics
 from benchmarks.frames import framed_pairs
 from benchmarks.labelled import Story, Unit, read_rows, read_stories, read_topics, read_transcripts
-from consolidation.distil.changes import Judgement, Side, pair_features, pair_rows
+from consolidation.distil.changes import ComparedStatement, Judgement, pair_features, pair_rows
 from consolidation.distil.classifiers import WEIGHTS_FILE, Classifiers
 from consolidation.distil.clauses import joint_features, joints
 from consolidation.distil.facts import find_facts
@@ -185,7 +185,9 @@ def pair_examples() -> Iterator[Example]:
     read.all(text for pair in pairs for text in pair[2:])
     for fold, label, *texts in pairs:
         yield Example(
-            pair_features(*Side.all([(text, START) for text in texts], read, Classifiers({}))), int(label), fold
+            pair_features(*ComparedStatement.all([(text, START) for text in texts], read, Classifiers({}))),
+            int(label),
+            fold,
         )
 
 
@@ -243,7 +245,9 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
     rows, labels, folds, from_story = [], [], [], []
     shuffle = random.Random(0)
 
-    def add(fold: int, new: Side, known: list[Side], relations: list[str], is_story: bool) -> None:
+    def add(
+        fold: int, new: ComparedStatement, known: list[ComparedStatement], relations: list[str], is_story: bool
+    ) -> None:
         for row, relation in zip(pair_rows(new, known), relations, strict=True):
             (
                 rows.append(row),
@@ -254,7 +258,7 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
 
     for fold, story in folded(STORIES):
         texts, units = zip(*distilled(story, by_fold[fold]), strict=True)
-        sides = Side.all(
+        sides = ComparedStatement.all(
             [(text, story.turns[unit.turn].at) for text, unit in zip(texts, units, strict=True)], read, by_fold[fold]
         )
         for place, unit in list(enumerate(units))[1:]:
@@ -265,7 +269,7 @@ def relation_examples(by_fold: Sequence[Classifiers]) -> tuple[Vectors, np.ndarr
     for fold, (label, earlier, later) in PAIRS:
         known = [earlier, *shuffle.sample(others, shuffle.choice([0, 0, 1, 3, 6]))]
         said = [(later, START + timedelta(days=shuffle.choice([0, 9]))), *((text, START) for text in known)]
-        new, *sides = Side.all(said, read, by_fold[fold])
+        new, *sides = ComparedStatement.all(said, read, by_fold[fold])
         add(fold, new, sides, [RELATIONS[label], *["unrelated"] * (len(sides) - 1)], False)
     return np.array(rows), np.array(labels), np.array(folds), np.array(from_story)
 
@@ -289,9 +293,9 @@ def fit_relation(rows: Vectors, labels: np.ndarray) -> dict[str, Vectors]:
 
 
 def report(
-    name: str, wanted: Sequence[bool], chances: Sequence[float], thresholds: Sequence[float] = (0.3, 0.5)
+    name: str, wanted: Sequence[bool], probabilities: Sequence[float], thresholds: Sequence[float] = (0.3, 0.5)
 ) -> None:
-    truth, scores = np.array(wanted, dtype=bool), np.array(chances)
+    truth, scores = np.array(wanted, dtype=bool), np.array(probabilities)
     at = (
         f"from {t}: precision {truth[scores >= t].mean():.2f}, recall {(scores[truth] >= t).mean():.2f}"
         for t in thresholds
@@ -307,8 +311,8 @@ def main() -> None:
     by_fold = [Classifiers(fit_first(examples, without_fold=fold)) for fold in range(FOLDS)]
     for name, own in examples.items():
         classes = [0, 1, 2] if name == "sort" else [1]
-        chances = [by_fold[each.fold].chances(name, each.features)[classes].sum() for each in own]
-        report(name, [each.label in classes for each in own], chances)
+        probabilities = [by_fold[each.fold].probabilities(name, each.features)[classes].sum() for each in own]
+        report(name, [each.label in classes for each in own], probabilities)
     at_joints = joint_examples(by_fold)
     joint_by_fold = [
         Classifiers({"joint": fit_linear([e for e in at_joints if e.fold != fold], strength=0.3)})
@@ -317,15 +321,15 @@ def main() -> None:
     report(
         "joint",
         [each.label for each in at_joints],
-        [joint_by_fold[e.fold].chance("joint", e.features) for e in at_joints],
+        [joint_by_fold[e.fold].probability("joint", e.features) for e in at_joints],
     )
     with_joints = [
         Classifiers({**first.weights, **joint.weights}) for first, joint in zip(by_fold, joint_by_fold, strict=True)
     ]
     rows, labels, folds, from_story = relation_examples(with_joints)
-    chances = np.zeros((len(rows), len(Judgement._fields)))
+    probabilities = np.zeros((len(rows), len(Judgement._fields)))
     for fold in range(FOLDS):
-        chances[folds == fold] = Classifiers(fit_relation(rows[folds != fold], labels[folds != fold])).relations(
+        probabilities[folds == fold] = Classifiers(fit_relation(rows[folds != fold], labels[folds != fold])).relations(
             rows[folds == fold]
         )
     for name, among, place in (
@@ -333,7 +337,7 @@ def main() -> None:
         ("replaces, pairs", ~from_story, 1),
         ("repeats", ..., 3),
     ):
-        report(name, labels[among] == place, chances[among][:, place], (0.1, 0.3, 0.5, 0.7))
+        report(name, labels[among] == place, probabilities[among][:, place], (0.1, 0.3, 0.5, 0.7))
     if not options.dry_run:
         weights = fit_first(examples) | {"joint": fit_linear(at_joints, strength=0.3)} | fit_relation(rows, labels)
         np.save(TOPICS_FILE, weights.pop("topic").astype(np.float16))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from consolidation.distil.own_words import own_sentences
 from consolidation.graph import grammar
-from consolidation.graph.material import Text
+from consolidation.graph.material import GraphText
 from memories.graph.triples import key_of
 
 DATA = Path(__file__).with_name("data")
@@ -24,7 +24,7 @@ def labelled(name: str) -> dict[str, list[Fact]]:
 
 
 def found_in(note: str) -> list[Fact]:
-    (found,) = grammar.read([Text([note[start:end] for start, end in own_sentences(note)], date(2026, 7, 1))])
+    (found,) = grammar.read([GraphText([note[start:end] for start, end in own_sentences(note)], date(2026, 7, 1))])
     return [(fact.subject.name, fact.predicate, fact.object.name) for fact in found.facts if not fact.is_denial]
 
 

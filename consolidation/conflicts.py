@@ -1,4 +1,7 @@
-"""Reviewing conflicts. A conflict is a `contradicts` link between two standing memories; resolving it revokes the link."""
+"""Reviewing conflicts.
+
+A conflict is a `contradicts` link between two current memories; resolving it revokes the link.
+"""
 
 from typing import Literal
 from uuid import UUID
@@ -7,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from pydantic import Field
 
 from consolidation.sources import derive, save
-from consolidation.updates import page_of_links, part
+from consolidation.updates import page_of_links, revoke_between
 from memories import guard
 from memories.index import indexing
 from memories.index.traits import speaks_of_self
@@ -65,7 +68,7 @@ class Resolved(Output):
 
 
 def open_conflicts(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet[Link]:
-    """Those whose two sides the actor sees. `source` is the later side, and `target` the earlier."""
+    """The open conflicts of which the actor sees both sides. `source` is the later side, and `target` the earlier."""
     sides = visible_memories(actor, about).filter(latest_unexpired(), in_force(), status=Status.ACTIVE)
     links = unrevoked_links(Link.Type.CONTRADICTS).filter(source__in=sides, target__in=sides)
     return links.select_related(*(f"{side}__{name}" for side in ("source", "target") for name in NAMED_RELATIONS))
@@ -142,7 +145,7 @@ def resolve_conflict(actor: Actor, request: ResolveConflict) -> Resolved:
         if not kept:
             raise Invalid.field("keepId", "is neither side of this conflict")
         superseded = [side for side in sides if side not in kept]
-        part(actor, link)
+        revoke_between(actor, link)
         for old in superseded:
             _check_replacement(actor, old, kept[0])
             supersede(actor, old, kept[0], effective_at=max(old.valid_from, kept[0].valid_from), method=RESOLUTION)

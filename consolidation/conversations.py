@@ -33,7 +33,7 @@ MOST_MESSAGES = 5_000
 MOST_NEW_TURNS = 500
 ATTEMPTS = 20
 THREAD_HASH_LENGTH = 8
-# Keeps the place of a turn that was sent, and refused as erased.
+# Stands in `turn_ids` for a turn that was refused as erased, so that the later turns keep their positions.
 NOT_STORED = UUID(int=0)
 
 
@@ -60,15 +60,16 @@ class AddedConversation(Output):
 
 @dataclass(frozen=True)
 class _Turn:
-    # In the request's `messages`.
+    # Its index in the request's `messages`.
     place: int
     message: Message
     text: str
-    # Under each hashing key, the current one first. Each starts with the hash of its person, application and audience.
+    # Its hash under each hashing key, the current one first. Each starts with a hash of its thread: the person,
+    # application and audience.
     digests: list[str]
 
 
-class _Overtaken(Exception):
+class _ConcurrentWrite(Exception):
     """Another call has added to the run since its turns were read."""
 
 
@@ -84,7 +85,7 @@ def add_conversation(actor: Actor, request: AddConversation) -> AddedConversatio
     for _ in range(ATTEMPTS):
         try:
             return _add(actor, request)
-        except _Overtaken:
+        except _ConcurrentWrite:
             continue
     raise StateConflict("Other calls keep adding to this run. Try again.", code="run_busy")
 
@@ -97,7 +98,7 @@ def _add(actor: Actor, request: AddConversation) -> AddedConversation:
         made_up = UUID(call[0], version=4) if request.idempotency_key else uuid4()
         run_name = request.run_id or (first.run.name if first and first.run else str(made_up))
         turns, progress = _turns(actor, request), _progress(actor, run_name)
-        # An erasure takes the record of the call along with its first turn, and leaves this.
+        # Erasing the first turn also deletes the call's idempotency record, and leaves a tombstone in its place.
         is_replay = bool(first) or Tombstone.objects.filter(digest__in=map(replay_tombstone, call, body)).exists()
     threads = {digest[:THREAD_HASH_LENGTH] for turn in turns[:1] for digest in turn.digests}
     stored = [
@@ -114,9 +115,9 @@ def _add(actor: Actor, request: AddConversation) -> AddedConversation:
 
     def note_turns(results: list[Written | Problem]) -> None:
         if _progress(actor, run_name).turn_ids != progress.turn_ids:
-            raise _Overtaken
+            raise _ConcurrentWrite
         if request.idempotency_key and _first_turn(call, body) != first:
-            raise _Overtaken
+            raise _ConcurrentWrite
         for turn, result in zip(new, results, strict=True):
             if isinstance(result, Problem) and result.code != "erased":
                 raise result.within(f"messages.{turn.place}")
@@ -153,10 +154,11 @@ def _add(actor: Actor, request: AddConversation) -> AddedConversation:
 
 
 def known_places(stored: Sequence[str], sent: Sequence[Sequence[str]], *, is_replay: bool = False) -> list[int]:
-    """Where the first of the sent turns stand among the stored ones. The rest are new.
+    """Match the start of the sent turns to the stored ones, and return their stored positions. The remaining turns are
+    new.
 
-    A history starts as the run did, and may pass over replies that were regenerated. A window of the last few turns
-    starts with the run's end. Anything else is new, such as another "yes".
+    A client sends either the whole history, which may skip replies that were regenerated, or a window that overlaps the
+    end of the run. Anything else is new, even if it repeats an earlier "yes".
     """
 
     def following(start: int) -> list[int]:
@@ -183,7 +185,7 @@ def known_places(stored: Sequence[str], sent: Sequence[Sequence[str]], *, is_rep
 
 
 def _first_turn(call: list[str], body: list[str]) -> Memory | None:
-    """Of an earlier call with the same idempotency key."""
+    """The first turn that an earlier call with the same idempotency key stored."""
     record = IdempotencyRecord.objects.filter(digest__in=call).select_related("memory__run").first()
     if record and record.fingerprint not in body:
         raise key_reused()

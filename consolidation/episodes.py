@@ -9,16 +9,16 @@ from consolidation.distil.episode import Episode
 from consolidation.distil.observations import observe
 from consolidation.models import Consolidation
 from consolidation.sources import (
-    Said,
+    RunItem,
     SourcesChanged,
     add_sources,
     as_sources,
     by_audience,
+    current_memories,
     derive,
     inherit_sources,
     rechecked,
     save,
-    standing,
 )
 from memories.index import indexing
 from memories.models import FACT_KINDS, Kind, Memory, Run, Status
@@ -36,11 +36,11 @@ _SIGNAL_WORDS = {
 
 
 @dataclass(frozen=True)
-class Telling:
-    """What is new in a run, as an episode; or, if it `is_whole`, all of the run."""
+class EpisodeDraft:
+    """An episode made from the new part of a run, or from the whole run if `is_whole`."""
 
     episode: Episode
-    new_sources: Sequence[Said]
+    new_sources: Sequence[RunItem]
     model: str = ""
     is_whole: bool = False
 
@@ -58,21 +58,24 @@ def keep_episode(
     run: Run,
     *,
     previous: Memory | None,
-    untold: Sequence[Said],
-    telling: Telling | None,
+    untold: Sequence[RunItem],
+    draft: EpisodeDraft | None,
     signals: dict[str, bool],
 ) -> Memory | None:
-    """Make the episode or revise it. `telling` is of those of `untold` that its audience may see."""
+    """Create or revise the run's episode.
+
+    `untold` are the sources that it does not cover yet. `draft` summarises those of them that its audience may see.
+    """
     episode = Episode.parse(previous.text) if previous else None
-    told_from = telling.new_sources if telling else []
-    if telling:
-        episode = episode.continued_by(telling.episode) if episode and not telling.is_whole else telling.episode
+    told_from = draft.new_sources if draft else []
+    if draft:
+        episode = episode.continued_by(draft.episode) if episode and not draft.is_whole else draft.episode
     revision = None
     sources = [*([previous] if previous else []), *told_from]
     if episode:
         how = ", ".join(words[signals[signal]] for signal, words in _SIGNAL_WORDS.items() if signal in signals)
         text = replace(episode, outcome=f"{verdict(signals)} ({how})" if signals else "not reported").text
-        model = (telling and telling.model) or (previous.model if previous else "")
+        model = (draft and draft.model) or (previous.model if previous else "")
         if not previous or text != previous.text:
             revision = derive(
                 actor,
@@ -102,17 +105,17 @@ def keep_episode(
     return revision or previous
 
 
-def keep_observations(actor: Actor, run: Run, said: Sequence[Said]) -> None:
-    """Observe the run afresh. Pages whose entries have expired cannot be made again, so they stay as they are."""
-    pages = standing(actor).filter(run=run, kind=Kind.OBSERVATION)
+def keep_observations(actor: Actor, run: Run, said: Sequence[RunItem]) -> None:
+    """Rebuild the run's observations. Pages whose entries have expired cannot be rebuilt, so they stay as they are."""
+    pages = current_memories(actor).filter(run=run, kind=Kind.OBSERVATION)
     with tenant_context(actor.tenant_id):
         before = list(pages.all())
-        facts = list(standing(actor).filter(run=run, kind__in=FACT_KINDS).values_list("text", flat=True))
+        facts = list(current_memories(actor).filter(run=run, kind__in=FACT_KINDS).values_list("text", flat=True))
     at_hand = {str(each.id): each for each in said}
     lasting = [page for page in before if not set(page.details["sources"]) <= at_hand.keys()]
     settled = max((page.recorded_at for page in lasting), default=None)
     outdated = {page.text: page for page in before if not settled or page.recorded_at > settled}
-    new: list[tuple[Memory, list[Said]]] = []
+    new: list[tuple[Memory, list[RunItem]]] = []
     for group in by_audience([each for each in said if not settled or each.recorded_at > settled]):
         for page in observe(as_sources(group), facts):
             if outdated.pop(page.text, None) is None:

@@ -11,7 +11,7 @@ from django.db.models import F
 from consolidation.distil.material import DistilledFact, SourceText
 from consolidation.distil.reading import Reader
 from consolidation.models import Consolidation
-from consolidation.sources import Said, add_sources, as_sources, derive, rechecked, save, standing
+from consolidation.sources import RunItem, add_sources, as_sources, current_memories, derive, rechecked, save
 from memories.events import record_change
 from memories.index import indexing
 from memories.index.holders import holders_of
@@ -33,7 +33,7 @@ SAME_END = timedelta(hours=12)
 @dataclass
 class _Candidate:
     memory: Memory
-    said: list[Said]
+    said: list[RunItem]
     origin: SourceText
     # None for a memory that its writer stored as a fact already.
     prepared: indexing.Prepared | None = None
@@ -44,9 +44,14 @@ class _Candidate:
 
 
 def keep_facts(
-    actor: Actor, run: Run, said: Sequence[Said], unread: Sequence[Said], facts: Sequence[DistilledFact], read: Reader
+    actor: Actor,
+    run: Run,
+    said: Sequence[RunItem],
+    unread: Sequence[RunItem],
+    facts: Sequence[DistilledFact],
+    read: Reader,
 ) -> None:
-    """Of these facts, those whose last source is unread."""
+    """Store those of the facts whose last source is among `unread`."""
     said_by_id, source_by_id = {str(each.id): each for each in said}, {source.id: source for source in as_sources(said)}
     order = {source_id: place for place, source_id in enumerate(said_by_id)}
     by_last_source = defaultdict(list)
@@ -89,11 +94,11 @@ def _not_erased(candidates: Sequence[_Candidate]) -> list[_Candidate]:
     ]
 
 
-def _batches(said: Sequence[Said]) -> Iterator[Sequence[Said]]:
+def _batches(said: Sequence[RunItem]) -> Iterator[Sequence[RunItem]]:
     return (said[start : start + SOURCES_PER_BATCH] for start in range(0, len(said), SOURCES_PER_BATCH))
 
 
-def _candidate(actor: Actor, run: Run, fact: DistilledFact, said: list[Said], origin: SourceText) -> _Candidate:
+def _candidate(actor: Actor, run: Run, fact: DistilledFact, said: list[RunItem], origin: SourceText) -> _Candidate:
     last = said[-1]
     if isinstance(last, Memory) and origin.is_tagged and fact.method == "tagged":
         return _Candidate(last, said, origin)
@@ -125,16 +130,16 @@ def _reconcile(actor: Actor, run: Run, candidates: Sequence[_Candidate]) -> list
     repeats: list[tuple[Memory, _Candidate]] = []
     for candidate in candidates:
         memory = candidate.memory
-        same = next((other for other in known[_gist(memory)] if _absorbs(other, memory)), None)
+        same = next((other for other in known[_duplicate_hash(memory)] if _absorbs(other, memory)), None)
         if same and (candidate.origin.by_user or same.id not in recalled):
             repeats.append((same, candidate))
-        # A note follows no turn, so what a turn says gets a fact of its own.
+        # Merge only into a distilled fact. A note would not change when this turn is narrowed or erased.
         if same and not candidate.is_stored and same.method != Memory.VERBATIM:
             kept.append(same.id)
             continue
         if candidate.prepared is not None:
             new.append((memory, candidate.prepared, candidate.said))
-        known[_gist(memory)].insert(0, memory)
+        known[_duplicate_hash(memory)].insert(0, memory)
         kept.append(memory.id)
     save(actor, new)
     _strengthen(actor, repeats)
@@ -142,23 +147,31 @@ def _reconcile(actor: Actor, run: Run, candidates: Sequence[_Candidate]) -> list
 
 
 def _saying_the_same(actor: Actor, memories: Sequence[Memory]) -> dict[int, list[Memory]]:
-    """Known facts in the same words, by likeness, distilled ones first. One that was replaced since is said anew."""
+    """Stored facts with the same wording, by duplicate hash, distilled ones first.
+
+    Replaced facts are left out: saying one again is news.
+    """
     holder_ids = set().union(*holders_of({memory: memory.text for memory in memories}).values())
-    holders = list(standing(actor).filter(id__any=holder_ids - {each.id for each in memories}, kind__in=FACT_KINDS))
+    holders = list(
+        current_memories(actor).filter(id__any=holder_ids - {each.id for each in memories}, kind__in=FACT_KINDS)
+    )
     replaced, found = updates_of(holders), defaultdict(list)
     for holder in sorted(holders, key=lambda each: each.method == Memory.VERBATIM):
         if holder.id not in replaced:
-            found[_gist(holder)].append(holder)
+            found[_duplicate_hash(holder)].append(holder)
     return found
 
 
-def _gist(fact: Memory) -> int:
+def _duplicate_hash(fact: Memory) -> int:
     speaker = fact.speaker.casefold() if speaks_of_self(fact.text) else ""
     return likeness(fact.text, fact.subject_id, "" if speaker in USER_SPEAKERS else speaker)
 
 
 def _absorbs(known: Memory, repeat: Memory) -> bool:
-    """Only within one audience: a count that a hidden source had raised would give that source away."""
+    """Whether the repeat can strengthen the known fact.
+
+    Both need the same audience, or the count would reveal a hidden source.
+    """
     lasts_as_long = all(
         end is None or (later is not None and later <= end + SAME_END)
         for end, later in ((known.valid_to, repeat.valid_to), (known.expires_at, repeat.expires_at))
@@ -167,7 +180,7 @@ def _absorbs(known: Memory, repeat: Memory) -> bool:
 
 
 def _strengthen(actor: Actor, repeats: Sequence[tuple[Memory, _Candidate]]) -> None:
-    sources: dict[Memory, dict[UUID, Said]] = defaultdict(dict)
+    sources: dict[Memory, dict[UUID, RunItem]] = defaultdict(dict)
     for known, repeat in repeats:
         sources[known] |= {said.id: said for said in repeat.said}
     for known, said in sources.items():

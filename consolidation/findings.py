@@ -1,4 +1,4 @@
-"""Records how two facts were found to stand: as an order, a mark, a conflict, a restatement or a correction."""
+"""Turns judged pairs of facts into links: `follows`, `updates`, `contradicts`, `restates`, `related` or a correction."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from consolidation.distil.language import (
     specifics,
     words,
 )
-from consolidation.sources import standing
+from consolidation.sources import current_memories
 from memories.events import record_change
 from memories.lineage import unrevoked_links
 from memories.models import Kind, Link, Memory, SourceKind, Visibility
@@ -26,12 +26,14 @@ from memories.visibility import Audience
 from tenants import audit
 from tenants.actor import Actor
 
-# From these chances that one replaces the other: they are put in order, marked, and put before an operator.
+# Thresholds on the probability that the later fact replaces the earlier. From the first, recall orders the two; from
+# the second, it marks the earlier as outdated; from the third, an operator is asked.
 ORDERED, MARKED, DISPUTED = 0.007, 0.3, 0.6
 MARKED_NOTE = 0.7
-# A correction supersedes from this chance; sooner if its writer gave it that `kind`, and did not just open with "No,".
+# The probability from which a correction supersedes. It is lower if the writer gave it that `kind` than if it only
+# starts with "No,".
 CORRECTED, TAGGED_CORRECTED = 0.55, 0.25
-# From this chance, a change also marks what came between it and the statement that it replaces.
+# From this probability, a change also marks the facts that came between it and the one that it replaces.
 CARRIED_ON = 0.04
 RESTATED, RELATED = 0.5, 0.5
 MOST_LINKS_OF_A_TYPE = 5
@@ -44,14 +46,17 @@ _WISHING = content_stems("prefer like want keep")
 class JudgedPair:
     earlier: Memory
     later: Memory
-    chances: Judgement
+    probabilities: Judgement
     method: str = CLASSIFIER
 
 
-def record(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
-    """Needs the tenant's lock. A pair is judged once, so an operator's undo or "keep both" stands."""
+def record_links(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
+    """Store the links.
+
+    Needs the tenant's lock. A pair that is already linked is skipped, so an operator's decision stands.
+    """
     ids = {memory.id for own in findings for each in own for memory in (each.earlier, each.later)}
-    now = standing(actor).filter(id__any=ids, full_text="").in_bulk()
+    now = current_memories(actor).filter(id__any=ids, full_text="").in_bulk()
     between = Link.objects.filter(source__any=ids, target__any=ids).exclude(type=Link.Type.DERIVED_FROM)
     judged = set(map(frozenset, between.values_list("source_id", "target_id")))
     links: list[Link] = []
@@ -59,7 +64,7 @@ def record(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
     for own in findings:
         fresh = [
             replace(each, earlier=now[each.earlier.id], later=now[each.later.id])
-            for each in sorted(own, key=lambda each: (-each.chances.replaces, each.chances.unrelated))
+            for each in sorted(own, key=lambda each: (-each.probabilities.replaces, each.probabilities.unrelated))
             if {each.earlier.id, each.later.id} <= now.keys()
             and frozenset((each.earlier.id, each.later.id)) not in judged
         ]
@@ -86,35 +91,37 @@ def record(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
 
 
 def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:
-    later, chances = finding.later, finding.chances
+    later, probabilities = finding.later, finding.probabilities
     if _restates(finding):
         yield Link.Type.RESTATES
-    elif chances.replaces >= max(_least_to_mark(finding), chances.adds) and not later.valid_to:
+    elif probabilities.replaces >= max(_least_to_mark(finding), probabilities.adds) and not later.valid_to:
         if _may_update(finding):
             yield Link.Type.UPDATES
-        # What people say of themselves needs no one's decision, and an assistant's word is no rival to theirs.
+        # No conflict is opened for what people say about themselves, or for an assistant's word against a person's.
         is_own_word = later.subject_id and later.source_kind == SourceKind.USER
-        if chances.replaces >= DISPUTED and not (
+        if probabilities.replaces >= DISPUTED and not (
             is_own_word or is_assistant(later.speaker) > is_assistant(finding.earlier.speaker)
         ):
             yield Link.Type.CONTRADICTS
     else:
-        # A note says what it is about, so it needs no such guess.
-        if chances.replaces >= ORDERED and later.method != Memory.VERBATIM and not is_assistant(later.speaker):
+        # A weak `follows` link helps with loosely worded turns. Notes are explicit, and do not need it.
+        if probabilities.replaces >= ORDERED and later.method != Memory.VERBATIM and not is_assistant(later.speaker):
             yield Link.Type.FOLLOWS
-        if chances.unrelated <= RELATED:
+        if probabilities.unrelated <= RELATED:
             yield Link.Type.RELATED
 
 
 def _least_to_mark(finding: JudgedPair) -> float:
-    """People let a change slip in passing. A note says it outright, and many notes are alike without being rivals."""
+    """Notes need a higher probability than conversation: they state changes outright, and many are alike without
+    conflicting.
+    """
     return MARKED_NOTE if finding.later.method == Memory.VERBATIM and finding.method != MODEL else MARKED
 
 
 def _restates(finding: JudgedPair) -> bool:
-    earlier, later, chances = finding.earlier, finding.later, finding.chances
+    earlier, later, probabilities = finding.earlier, finding.later, finding.probabilities
     has_same_words = content_stems(earlier.text) - _WISHING == content_stems(later.text) - _WISHING
-    is_likely = chances.repeats + chances.replaces * has_same_words >= RESTATED
+    is_likely = probabilities.repeats + probabilities.replaces * has_same_words >= RESTATED
     return is_likely and _values(earlier) == _values(later) and Audience.of(earlier) == Audience.of(later)
 
 
@@ -129,13 +136,13 @@ def _mark_successors(links: Sequence[Link], findings: Sequence[list[JudgedPair]]
         for own in findings
         for each in own
         if (each.earlier.id, each.later.id) in wanted
-        and CARRIED_ON <= each.chances.replaces < MARKED
+        and CARRIED_ON <= each.probabilities.replaces < MARKED
         and _may_update(each)
     ]
 
 
 def _may_update(finding: JudgedPair) -> bool:
-    """A passing state replaces nothing. What an assistant or a tool said replaces only the like."""
+    """A temporary state replaces nothing, and an assistant's or a tool's statement never replaces a person's."""
     earlier, later = (
         is_assistant(each.speaker) or each.source_kind == SourceKind.TOOL for each in (finding.earlier, finding.later)
     )
@@ -158,17 +165,23 @@ def _mark_restatements(marks: Sequence[Link]) -> list[Link]:
 
 
 def _values(memory: Memory) -> tuple[list[str], bool]:
-    """Its names and numbers, and whether it denies: wordings that differ in these are never taken for one."""
+    """The fact's names and numbers, and whether it is negated.
+
+    Facts that differ in these never count as restatements.
+    """
     return [word.casefold() for word in specifics(memory.text)], not DENIALS.isdisjoint(words(memory.text.casefold()))
 
 
 def _corrects(finding: JudgedPair) -> bool:
-    """All who knew the old fact must get the new one; what is tenant-wide only a curator changes."""
+    """Whether the later fact supersedes the earlier.
+
+    It must reach everyone who saw that one, which must not be shared tenant-wide.
+    """
     old, new = finding.earlier, finding.later
     is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))
     reaches_all = Audience.of(old).sees(Audience.of(new)) and new.application_id in (None, old.application_id)
-    is_clear = finding.chances.replaces >= max(
-        CORRECTED if new.method in ("rules", MODEL) else TAGGED_CORRECTED, finding.chances.adds
+    is_clear = finding.probabilities.replaces >= max(
+        CORRECTED if new.method in ("rules", MODEL) else TAGGED_CORRECTED, finding.probabilities.adds
     )
     return is_explicit and is_clear and reaches_all and _may_update(finding) and old.visibility != Visibility.TENANT
 

@@ -22,7 +22,7 @@ from tenants.context import tenant_context
 from tenants.jobs.kinds import JobError, Queue, deadlines, job, next_to_reach_age, periodic_task
 from tenants.models import Job, Workspace
 
-FRESH_STARTS = 4
+MOST_ATTEMPTS = 4
 IDLE_RUNS_AT_ONCE = 500
 
 
@@ -57,15 +57,15 @@ def consolidation(job: Job) -> None:
 
 @job("profile", Queue.CONSOLIDATION)
 def profile(job: Job) -> None:
-    if actor := _actor_in(job, job.payload["workspace"]):
+    if actor := actor_in(job, job.payload["workspace"]):
         ids = (job.payload.get(name) for name in ("subject", "application"))
         refresh_profile(actor, Topic(*(UUID(each) if each else None for each in ids)))
 
 
 @job("fact_check", Queue.CONSOLIDATION)
 def fact_check(job: Job) -> None:
-    """One batch, then to the back of the line: a large import must not keep runs waiting."""
-    if actor := _actor_in(job, job.key):
+    """Compare one batch of new facts, then requeue, so that a large import does not keep runs waiting."""
+    if actor := actor_in(job, job.key):
         facts = upkeep.check_next_facts(actor)
         with tenant_context(job.tenant_id, lock=True):
             upkeep.retire_unsupported_facts(actor)
@@ -75,14 +75,15 @@ def fact_check(job: Job) -> None:
                 fact_check.enqueue(job.key)
 
 
-def _actor_in(job: Job, workspace_id: str) -> Actor | None:
+def actor_in(job: Job, workspace_id: str) -> Actor | None:
+    """The service acting in the job's workspace, or None if that is gone."""
     with tenant_context(job.tenant_id):
         workspace = Workspace.objects.filter(id=workspace_id).first()
     return system_actor(workspace) if workspace else None
 
 
 def _until_settled(attempt: Callable[[], None]) -> None:
-    for _ in range(FRESH_STARTS):
+    for _ in range(MOST_ATTEMPTS):
         try:
             return attempt()
         except (SourcesChanged, Consolidation.DoesNotExist):
@@ -112,7 +113,7 @@ def consolidate_what_is_due(tenant_id: UUID) -> None:
 
 @deadlines
 def next_to_fall_idle(since: datetime) -> Iterator[datetime | None]:
-    """A run, and a bulk load of notes, are each read once they have been left alone."""
+    """When the next run, or bulk load of notes, will have been idle for long enough to be consolidated."""
     for workspace in Workspace.objects.all():
         idle = timedelta(minutes=workspace.policy.idle_minutes)
         yield next_to_reach_age(Run.objects.filter(workspace=workspace), "last_active_at", idle, since)

@@ -51,7 +51,7 @@ class EntrySource(TenantModel):
 
 
 class Bookmark(TenantModel):
-    """How far a workspace's facts have been read and compared."""
+    """The time up to which a workspace's notes have been compared with other facts."""
 
     workspace = TenantForeignKey(Workspace, models.CASCADE, related_name="+", db_index=False)
     checked_through = models.DateTimeField()

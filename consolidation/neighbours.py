@@ -15,7 +15,7 @@ from memories.models.index import NO_ONE
 from memories.recall.pool import Numbers, from_halfvecs
 from tenants.actor import Actor
 
-# Of a commoner term only the latest holders are read, so the work does not grow with the workspace.
+# Only this many of the latest postings of a term are read, so the work does not grow with the workspace.
 HOLDERS_PER_TERM = 300
 # Older memories are compared by meaning only if they share a telling word.
 LATEST_COMPARED = 500
@@ -49,7 +49,7 @@ def _share_a_place(first: Memory, second: Memory) -> bool:
 
 
 def _cosines(first: Sequence[Memory], second: Sequence[Memory]) -> Numbers:
-    """By the index's vectors; 0 for a pair that no one model has embedded."""
+    """Cosine similarities from the index's vectors. A pair that was not embedded by the same model gets 0."""
     rows = fetch(
         """
         SELECT wanted, model, halfvec_send(vector) FROM unnest(%(ids)s::uuid[]) wanted,

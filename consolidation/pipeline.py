@@ -10,15 +10,15 @@ from uuid import UUID
 
 from consolidation.distil.chat import Distillate, distil
 from consolidation.distil.endpoint import configured_endpoint
-from consolidation.distil.episode import tell
+from consolidation.distil.episode import summarise_run
 from consolidation.distil.reading import Reader
-from consolidation.episodes import Telling, current_episode, keep_episode, keep_observations, verdict
+from consolidation.episodes import EpisodeDraft, current_episode, keep_episode, keep_observations, verdict
 from consolidation.facts import keep_facts
 from consolidation.graph.filling import fill_graph
 from consolidation.models import Consolidation
-from consolidation.procedures import practise
-from consolidation.relations import relate
-from consolidation.sources import Said, as_sources, by_audience, read_run, standing
+from consolidation.procedures import learn_procedure
+from consolidation.relations import compare_with_neighbours
+from consolidation.sources import RunItem, as_sources, by_audience, current_memories, read_run
 from consolidation.turns import keep_turns
 from memories.learning.outcomes import run_signals
 from memories.models import Memory, Run, Status
@@ -32,7 +32,10 @@ CONTEXT_TURNS = 2
 
 
 def consolidate_run(actor: Actor, run: Run) -> None:
-    """Raises `SourcesChanged` where it must start again."""
+    """Keep a run's turns, facts, episode and procedure, and refresh its profiles.
+
+    On `SourcesChanged`, call it again.
+    """
     if actor.policy.keep_turns:
         keep_turns(actor, run)
     with tenant_context(actor.tenant_id):
@@ -55,9 +58,9 @@ def consolidate_run(actor: Actor, run: Run) -> None:
     readings = [distilled(*(each.id for each in group)) for group in by_audience(_with_context(unread, said))]
     keep_facts(actor, run, said, unread, [fact for each in readings if each for fact in each.facts], reader)
     with tenant_context(actor.tenant_id):
-        facts = standing(actor).filter(id__any=Consolidation.objects.get(run=run).fact_ids)
+        facts = current_memories(actor).filter(id__any=Consolidation.objects.get(run=run).fact_ids)
         uncompared = list(facts.exclude(details__has_key="compared").order_by("occurred_at", "recorded_at"))
-    fallbacks += relate(actor, uncompared, reader)
+    fallbacks += compare_with_neighbours(actor, uncompared, reader)
 
     episode = None
     # An episode that is quarantined or withheld stays as it is until that is decided.
@@ -66,15 +69,15 @@ def consolidate_run(actor: Actor, run: Run) -> None:
             keep_observations(actor, run, said)
         told_from = _for_episode(previous, untold)
         if previous and told_from and told <= said_by_id.keys() and not configured_endpoint():
-            # Told afresh, since a later turn may refuse or undo an earlier step.
-            telling = Telling(tell(as_sources(_for_episode(previous, said))), told_from, is_whole=True)
+            # Summarise the whole run again, since a later turn may refuse or undo an earlier step.
+            draft = EpisodeDraft(summarise_run(as_sources(_for_episode(previous, said))), told_from, is_whole=True)
         elif distillate := distilled(*(each.id for each in told_from)):
-            telling = Telling(distillate.episode, told_from, distillate.model)
+            draft = EpisodeDraft(distillate.episode, told_from, distillate.model)
         else:
-            telling = None
-        episode = keep_episode(actor, run, previous=previous, untold=untold, telling=telling, signals=signals)
+            draft = None
+        episode = keep_episode(actor, run, previous=previous, untold=untold, draft=draft, signals=signals)
     if episode and verdict(signals) != "unknown" and episode.id != progress.practised_episode_id:
-        practise(actor, run, episode)
+        learn_procedure(actor, run, episode)
     for topic in set(map(Topic.of, said)):
         refresh_profile(actor, topic)
 
@@ -85,14 +88,17 @@ def consolidate_run(actor: Actor, run: Run) -> None:
         audit.record(actor, "run.consolidated", run.id, sources=len(unread))
 
 
-def _for_episode(previous: Memory | None, untold: Sequence[Said]) -> list[Said]:
-    """One private remark does not hide the whole episode; it is left out, and its facts are kept apart."""
+def _for_episode(previous: Memory | None, untold: Sequence[RunItem]) -> list[RunItem]:
+    """The sources that the episode's audience may see.
+
+    A private remark is left out, rather than making the episode private.
+    """
     if previous is None:
         return next(by_audience(untold), [])
     return [each for each in untold if Audience.of(previous).sees(Audience.of(each))]
 
 
-def _with_context(unread: Sequence[Said], said: Sequence[Said]) -> list[Said]:
+def _with_context(unread: Sequence[RunItem], said: Sequence[RunItem]) -> list[RunItem]:
     """The unread sources, after the turns that the first of them may answer or point back to."""
     first = said.index(unread[0]) if unread else 0
     return [*said[max(first - CONTEXT_TURNS, 0) : first], *unread]

@@ -5,7 +5,7 @@ from django.db.models import Count, Max, Q, QuerySet
 from consolidation.distil.episode import Episode
 from consolidation.distil.procedure import (
     SAME_TASK,
-    Likeness,
+    Similarity,
     can_be_followed,
     merge_steps,
     parse_procedure,
@@ -16,11 +16,11 @@ from consolidation.neighbours import sharing_words
 from consolidation.sources import (
     SourcesChanged,
     add_sources,
+    current_memories,
     derive,
     inherit_sources,
     rechecked,
     save,
-    standing,
 )
 from memories.events import record_change
 from memories.index import indexing
@@ -38,11 +38,11 @@ CANDIDATES = 5
 MERGED_EPISODES = 10
 
 
-def practise(actor: Actor, run: Run, episode: Memory) -> None:
+def learn_procedure(actor: Actor, run: Run, episode: Memory) -> None:
     succeeded = episode.details["outcome"] == "success"
     told = Episode.parse(episode.text)
     teaches = succeeded and can_be_followed(told) and not episode.full_text
-    peers = _procedures_beside(actor, episode)
+    peers = _procedures_for_audience(actor, episode)
     with tenant_context(actor.tenant_id):
         state = _state(peers)
         latest = peers.order_by("-recorded_at")[:CANDIDATES]
@@ -74,15 +74,18 @@ def practise(actor: Actor, run: Run, episode: Memory) -> None:
             practice = {"signal": Credit.PRACTICE, "verdict": verdict, "amount": amount}
             credits.grant([Credit(memory=procedure, run=run, agent_id=episode.agent_id, **practice)])
             touched.add(procedure.id)
-        for each in standing(actor).filter(id__in=touched):
+        for each in current_memories(actor).filter(id__in=touched):
             _recount(actor, each)
         Consolidation.objects.filter(run=run).update(practised_episode_id=episode.id)
 
 
-def _procedures_beside(actor: Actor, episode: Memory) -> QuerySet[Memory]:
-    """Only those of the same audience: any other would show the episode to people who may not see it, or hide from some."""
+def _procedures_for_audience(actor: Actor, episode: Memory) -> QuerySet[Memory]:
+    """Procedures with the episode's audience.
+
+    A wider one would leak the episode, and a narrower one would hide what it teaches.
+    """
     audience = Audience.of(episode)
-    peers = standing(actor).filter(
+    peers = current_memories(actor).filter(
         Q(subject_id=episode.subject_id, application_id=episode.application_id),
         kind=Kind.PROCEDURE,
         visibility=episode.visibility,
@@ -94,10 +97,10 @@ def _state(procedures: QuerySet[Memory]) -> object:
     return procedures.aggregate(Count("id"), Max("recorded_at"))
 
 
-def _likeness(episodes: list[Episode]) -> Likeness:
+def _similarity(episodes: list[Episode]) -> Similarity:
     try:
         embedder = current_embedder()
-        return Likeness(embedder.embed_passages, episodes, unrelated=embedder.unrelated_similarity)
+        return Similarity(embedder.embed_passages, episodes, unrelated=embedder.unrelated_similarity)
     except EmbedderError as error:
         raise JobError(f"Procedures cannot be compared now. {error}") from None
 
@@ -106,8 +109,8 @@ def _closest(told: Episode, candidates: list[Memory]) -> Memory | None:
     if not candidates:
         return None
     parsed = {candidate: parse_procedure(candidate.text) for candidate in candidates}
-    likeness = _likeness([told, *parsed.values()])
-    scores = {candidate: likeness.of_episodes(told, procedure) for candidate, procedure in parsed.items()}
+    similarity = _similarity([told, *parsed.values()])
+    scores = {candidate: similarity.of_episodes(told, procedure) for candidate, procedure in parsed.items()}
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] >= SAME_TASK else None
 
@@ -117,7 +120,9 @@ def _successes(actor: Actor, procedure: Memory | None, run: Run) -> list[Memory]
     if procedure is None:
         return []
     runs = procedure.links_out.filter(type=Link.Type.DERIVED_FROM).values("target__run_id")
-    episodes = standing(actor).filter(kind=Kind.EPISODE, run__in=runs, details__outcome="success").exclude(run=run)
+    episodes = (
+        current_memories(actor).filter(kind=Kind.EPISODE, run__in=runs, details__outcome="success").exclude(run=run)
+    )
     oldest_first = episodes.order_by("run__created_at")
     found = dict.fromkeys([*oldest_first[:1], *reversed(list(oldest_first.reverse()[: MERGED_EPISODES - 2]))])
     return [episode for episode in found if Audience.of(episode) == Audience.of(procedure)]
@@ -126,7 +131,7 @@ def _successes(actor: Actor, procedure: Memory | None, run: Run) -> list[Memory]
 def _revise(actor: Actor, procedure: Memory | None, taught_by: list[Memory]) -> Memory | None:
     """A new version, unless the steps stay as they are."""
     episodes = [Episode.parse(episode.text) for episode in taught_by]
-    steps = merge_steps(episodes, _likeness(episodes)) if len(episodes) > 1 else episodes[0].steps
+    steps = merge_steps(episodes, _similarity(episodes)) if len(episodes) > 1 else episodes[0].steps
     text = procedure_text(episodes[0].task, steps)
     if procedure and procedure.text == text:
         return None

@@ -1,4 +1,4 @@
-"""What erasure and quarantine need to know of, and ask of, consolidation."""
+"""The two things that erasure needs from consolidation: finding what was derived, and deriving it again."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -17,10 +17,10 @@ def derived_from_entries(entry_ids: Collection[UUID]) -> set[UUID]:
 
 
 def rebuild(erased_memory_ids: Collection[UUID], erased_entry_ids: Collection[UUID] = ()) -> None:
-    """Have what falls with an erased source made again from the sources that remain.
+    """Enqueue the jobs that rebuild derived memories from the sources which an erasure leaves.
 
-    Give all that goes, derived memories included. Call it under the tenant's lock, while their rows and links still
-    exist. It reads no text. What was itself the target of the erasure, or had been superseded, is not made again.
+    Pass all that goes, derived memories included. Call it under the tenant's lock, while their rows and links still
+    exist. It reads no text. A memory that was itself the erasure's target, or was superseded, is not rebuilt.
     """
     gone = {*erased_memory_ids, *erased_entry_ids}
     derived = Memory.objects.filter(id__any=erased_memory_ids, superseded_from=None).exclude(method=Memory.VERBATIM)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from uuid import UUID
 
-from consolidation.distil.changes import Judgement, Side, judge
+from consolidation.distil.changes import ComparedStatement, Judgement, judge
 from consolidation.distil.classifiers import fitted
 from consolidation.distil.endpoint import ModelFailed, configured_endpoint
 from consolidation.distil.essentials import importance, is_constraint
@@ -19,9 +19,9 @@ from consolidation.distil.language import (
     LONGEST_SENTENCE,
 )
 from consolidation.distil.reading import Reader
-from consolidation.findings import MARKED, MODEL, JudgedPair, record, when_said
+from consolidation.findings import MARKED, MODEL, JudgedPair, record_links, when_said
 from consolidation.neighbours import nearest
-from consolidation.sources import standing
+from consolidation.sources import current_memories
 from memories.index.traits import speaks_of_self
 from memories.models import FACT_KINDS, Link, Memory, SourceKind, Status
 from memories.profiles import LEAST_IMPORTANCE
@@ -34,12 +34,12 @@ logger = logging.getLogger(__name__)
 
 # Each batch holds the tenant's lock for a moment.
 FACTS_PER_LOOKUP, FACTS_PER_BATCH = 200, 40
-# People word a change loosely, so what they said is compared with more neighbours than notes, or a very long run, are.
+# Facts from conversation are worded loosely, so they get more neighbours. Notes and bulk loads get fewer.
 NEIGHBOURS, FEW_NEIGHBOURS = 20, 5
 ASKED_OF_MODEL = 4
 
 
-def relate(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
+def compare_with_neighbours(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
     """Compare saved facts with what is known. Call it outside any transaction. Gives the ways in which a model failed."""
     failures: list[str] = []
     for start in range(0, len(facts), FACTS_PER_LOOKUP):
@@ -59,7 +59,7 @@ def relate(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
                 for fact in unread
             }
             with tenant_context(actor.tenant_id, lock=True):
-                record(actor, findings)
+                record_links(actor, findings)
                 _note_compared(list(batch), weighed)
     return failures
 
@@ -82,30 +82,37 @@ def _note_compared(batch: Sequence[Memory], importances: dict[UUID, float]) -> N
 def _classified(
     actor: Actor, facts: Sequence[Memory], read: Reader, *, is_bulk: bool
 ) -> Iterator[tuple[Memory, list[list[JudgedPair]]]]:
-    """For each fact, how it stands to its earlier neighbours, and to its later ones."""
+    """Each fact with two lists of judged pairs: with its earlier neighbours, and with its later ones."""
     short = [fact for fact in facts if len(fact.text) <= LONGEST_SENTENCE]
     counts = {
         fact: NEIGHBOURS if (fact.subject_id or fact.run_id) and not is_bulk else FEW_NEIGHBOURS for fact in short
     }
     with tenant_context(actor.tenant_id):
         near = nearest(
-            actor, standing(actor).filter(kind__in=FACT_KINDS, full_text="").exclude(details__has_key="mined"), counts
+            actor,
+            current_memories(actor).filter(kind__in=FACT_KINDS, full_text="").exclude(details__has_key="mined"),
+            counts,
         )
     known = {fact: [other for other in near.get(fact, ()) if _are_comparable(fact, other)] for fact in facts}
     every = list({*(fact for fact in facts if known[fact]), *(other for own in known.values() for other in own)})
-    sides = dict(zip(every, Side.all([(each.text, each.occurred_at) for each in every], read, fitted()), strict=True))
+    sides = dict(
+        zip(
+            every, ComparedStatement.all([(each.text, each.occurred_at) for each in every], read, fitted()), strict=True
+        )
+    )
 
     def judged(fact: Memory, others: list[Memory], *, is_later: bool) -> list[JudgedPair]:
-        chances = judge(sides[fact], [sides[other] for other in others], new_is_later=is_later) if others else []
+        probabilities = judge(sides[fact], [sides[other] for other in others], new_is_later=is_later) if others else []
         pairs = ((other, fact) if is_later else (fact, other) for other in others)
         return [
-            JudgedPair(*pair, _wary(each, sides[pair[0]], sides[pair[1]], read))
-            for pair, each in zip(pairs, chances, strict=True)
+            JudgedPair(*pair, _protect_constraints(each, sides[pair[0]], sides[pair[1]], read))
+            for pair, each in zip(pairs, probabilities, strict=True)
         ]
 
     for fact in facts:
         before = [other for other in known[fact] if when_said(other) < when_said(fact)]
-        # It arrived late, or beside them. Later notes, and the later facts of its own run, come to it by themselves.
+        # Later neighbours that would not otherwise meet this fact. New notes, and later facts of its run, will look
+        # back at it.
         elsewhere = (
             each for each in known[fact] if each.details.get("compared") or each.run_id not in (None, fact.run_id)
         )
@@ -113,20 +120,30 @@ def _classified(
         yield fact, [judged(fact, before, is_later=True), judged(fact, after, is_later=False)]
 
 
-def _wary(chances: Judgement, earlier: Side, later: Side, read: Reader) -> Judgement:
-    """To lose an allergy is worse than to keep an old one, so a change that does not name it counts half."""
-    if chances.replaces < MARKED or earlier.own.stems & later.whole.stems or not is_constraint(earlier.own, read):
-        return chances
-    return chances._replace(replaces=chances.replaces / 2)
+def _protect_constraints(
+    probabilities: Judgement, earlier: ComparedStatement, later: ComparedStatement, read: Reader
+) -> Judgement:
+    """Halve the probability of replacing a safety constraint that the new statement does not name.
+
+    Losing an allergy is worse than keeping an old one.
+    """
+    if probabilities.replaces < MARKED or earlier.own.stems & later.whole.stems or not is_constraint(earlier.own, read):
+        return probabilities
+    return probabilities._replace(replaces=probabilities.replaces / 2)
 
 
 def _asked_of_model(findings: list[list[JudgedPair]]) -> list[list[JudgedPair]]:
     """With a chat model's verdicts, if one is configured, on the pairs that are likeliest to be related."""
     if not (endpoint := configured_endpoint()):
         return findings
-    asked = [each for own in findings for each in sorted(own, key=lambda each: each.chances.unrelated)[:ASKED_OF_MODEL]]
+    asked = [
+        each for own in findings for each in sorted(own, key=lambda each: each.probabilities.unrelated)[:ASKED_OF_MODEL]
+    ]
     verdicts = judge_by_model(endpoint, [(each.earlier.text, each.later.text) for each in asked])
-    judged = {asked[place]: replace(asked[place], chances=chances, method=MODEL) for place, chances in verdicts.items()}
+    judged = {
+        asked[place]: replace(asked[place], probabilities=probabilities, method=MODEL)
+        for place, probabilities in verdicts.items()
+    }
     return [[judged.get(each, each) for each in own] for own in findings]
 
 

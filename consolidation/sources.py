@@ -25,14 +25,15 @@ from memories.writing.derived import confine, readable_text, store_derived, unch
 from tenants.actor import Actor
 from tenants.context import tenant_context
 
-Said = Memory | Entry
+RunItem = Memory | Entry
 
 
 class SourcesChanged(Exception):
-    """Something was erased, set aside, narrowed or written since it was read. Nothing of this step was stored."""
+    """A source was erased, quarantined, narrowed or added since it was read. Nothing of this step was stored."""
 
 
-def standing(actor: Actor) -> QuerySet[Memory]:
+def current_memories(actor: Actor) -> QuerySet[Memory]:
+    """The workspace's active memories that are neither superseded nor expired."""
     return Memory.objects.filter(latest_unexpired(), workspace_id=actor.workspace_id, status=Status.ACTIVE)
 
 
@@ -41,15 +42,18 @@ def kept_entry_ids(run: Run) -> set[UUID]:
     return set(EntrySource.objects.filter(run_id=run.id, memory__kind=Kind.MESSAGE).values_list("entry_id", flat=True))
 
 
-def read_run(actor: Actor, run: Run) -> list[Said]:
-    """A kept turn stands in for its entry."""
-    memories = standing(actor).filter(run=run, method=Memory.VERBATIM, kind__in=[*FACT_KINDS, Kind.MESSAGE])
+def read_run(actor: Actor, run: Run) -> list[RunItem]:
+    """The run's memories and session entries in order. An entry that was kept as a turn appears only as that turn."""
+    memories = current_memories(actor).filter(run=run, method=Memory.VERBATIM, kind__in=[*FACT_KINDS, Kind.MESSAGE])
     kept, entries = kept_entry_ids(run), attribute_run(actor, run.id)
-    said: list[Said] = [*memories, *(each for each in entries if each.status == Status.ACTIVE and each.id not in kept)]
+    said: list[RunItem] = [
+        *memories,
+        *(each for each in entries if each.status == Status.ACTIVE and each.id not in kept),
+    ]
     return sorted(said, key=lambda each: (each.occurred_at, each.recorded_at))
 
 
-def as_sources(said: Iterable[Said]) -> list[SourceText]:
+def as_sources(said: Iterable[RunItem]) -> list[SourceText]:
     """Without any context that MemoryHub itself delivered: hearing our own words again is no evidence."""
     sources = (
         SourceText(
@@ -64,13 +68,16 @@ def as_sources(said: Iterable[Said]) -> list[SourceText]:
     return [source for source in sources if source.text.strip()]
 
 
-def _role_of(said: Said) -> str:
+def _role_of(said: RunItem) -> str:
     is_told = isinstance(said, Memory) and said.source_kind in (SourceKind.USER, SourceKind.TOOL)
     return str(said.source_kind) if isinstance(said, Memory) and is_told else ""
 
 
-def by_audience(said: Sequence[Said]) -> Iterator[list[Said]]:
-    """Groups that may be told together. The first is the run's usual audience, with all that it may also see."""
+def by_audience(said: Sequence[RunItem]) -> Iterator[list[RunItem]]:
+    """Split sources into groups that can be summarised together without leaking.
+
+    The first is for the run's most common audience.
+    """
     rest = list(said)
     while rest:
         counts = Counter(map(Audience.of, rest))
@@ -84,7 +91,7 @@ def by_audience(said: Sequence[Said]) -> Iterator[list[Said]]:
         rest = [each for each in rest if not usual.sees(Audience.of(each))]
 
 
-def derive(actor: Actor, sources: Sequence[Said], **fields: Any) -> Memory:
+def derive(actor: Actor, sources: Sequence[RunItem], **fields: Any) -> Memory:
     """An unsaved memory that is no more visible, and lasts no longer, than its sources."""
     last = sources[-1]
     applications = Counter(source.application_id for source in sources if source.application_id)
@@ -109,8 +116,11 @@ def derive(actor: Actor, sources: Sequence[Said], **fields: Any) -> Memory:
 
 
 @contextmanager
-def rechecked(actor: Actor, sources: Sequence[Said]) -> Iterator[None]:
-    """Take the tenant's lock, provided that the sources still stand as they were read. So a racing erasure wins."""
+def rechecked(actor: Actor, sources: Sequence[RunItem]) -> Iterator[None]:
+    """Take the tenant's lock, and raise `SourcesChanged` if a source changed since it was read.
+
+    So a concurrent erasure always wins.
+    """
     memories = list({source.id: source for source in sources if isinstance(source, Memory)}.values())
     texts = {source.id: readable_text(source) for source in sources if isinstance(source, Entry)}
     with tenant_context(actor.tenant_id, lock=True):
@@ -121,7 +131,7 @@ def rechecked(actor: Actor, sources: Sequence[Said]) -> Iterator[None]:
         yield
 
 
-def save(actor: Actor, derived: Sequence[tuple[Memory, indexing.Prepared, Sequence[Said]]]) -> None:
+def save(actor: Actor, derived: Sequence[tuple[Memory, indexing.Prepared, Sequence[RunItem]]]) -> None:
     if derived:
         store_derived(actor, [each[0] for each in derived], [each[1] for each in derived], [()] * len(derived))
         add_sources([(memory, source) for memory, _, sources in derived for source in sources])
@@ -130,7 +140,7 @@ def save(actor: Actor, derived: Sequence[tuple[Memory, indexing.Prepared, Sequen
         recut_in(actor, told, Cause.OUTDATED)
 
 
-def add_sources(pairs: Sequence[tuple[Memory, Said]]) -> None:
+def add_sources(pairs: Sequence[tuple[Memory, RunItem]]) -> None:
     Link.objects.bulk_create(
         [
             Link(type=Link.Type.DERIVED_FROM, source=memory, target=said)
@@ -151,7 +161,7 @@ def add_sources(pairs: Sequence[tuple[Memory, Said]]) -> None:
 
 
 def inherit_sources(old: Memory, new: Memory) -> None:
-    """A revision stands on all that the version before it stood on."""
+    """Give a revision all the sources of the version before it."""
     targets = old.links_out.filter(type=Link.Type.DERIVED_FROM).values_list("target_id", flat=True)
     links = [Link(type=Link.Type.DERIVED_FROM, source=new, target_id=target_id) for target_id in targets]
     Link.objects.bulk_create(links, ignore_conflicts=True)

@@ -27,10 +27,10 @@ def keep_turns(actor: Actor, run: Run) -> None:
     with tenant_context(actor.tenant_id):
         entries = attribute_run(actor, run.id)
         done = {*Consolidation.objects.get(run=run).read_ids, *kept_entry_ids(run)}
-    owed = [entry for entry in entries if entry.id not in done and _is_turn(entry)]
-    owed.sort(key=lambda entry: (entry.occurred_at, entry.recorded_at))
-    for start in range(0, len(owed), TURNS_PER_BATCH):
-        _keep(actor, run, owed[start : start + TURNS_PER_BATCH])
+    unkept = [entry for entry in entries if entry.id not in done and _is_turn(entry)]
+    unkept.sort(key=lambda entry: (entry.occurred_at, entry.recorded_at))
+    for start in range(0, len(unkept), TURNS_PER_BATCH):
+        _keep(actor, run, unkept[start : start + TURNS_PER_BATCH])
 
 
 def _is_turn(entry: Entry) -> bool:
@@ -57,7 +57,7 @@ def _keep(actor: Actor, run: Run, entries: Sequence[Entry]) -> None:
 
 
 def _kept_text(entry: Entry) -> CutText:
-    """Cuts have positions, so a text that has any stays as it is."""
+    """The entry's text without recalled context. A text with cuts is kept whole, since their offsets would shift."""
     return cut_text(entry) if entry.cuts else CutText(without_recalled_context(entry.text), [])
 
 

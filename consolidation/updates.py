@@ -33,8 +33,11 @@ class UpdateView(Output):
     later: MemoryView
 
 
-def standing_updates(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet[Link]:
-    """Those whose two sides the actor sees. `source` is the later side, and `target` the earlier."""
+def updates_in_force(actor: Actor, about: UUID | About = About.ANYONE) -> QuerySet[Link]:
+    """Automatic replacements of which the actor sees both sides.
+
+    `source` is the later side, and `target` the earlier.
+    """
     sides = visible_memories(actor, about).filter(status=Status.ACTIVE)
     marked = Q(type=Link.Type.UPDATES, target__superseded_from=None, source__superseded_from=None)
     superseded = Q(type=Link.Type.REVISES) & ~Q(method__in=["", AS_TWIN, WITH_SOURCE])
@@ -45,7 +48,7 @@ def standing_updates(actor: Actor, about: UUID | About = About.ANYONE) -> QueryS
 def page_of_links(
     actor: Actor, links: QuerySet[Link], paged: Paged, user_id: str | None
 ) -> tuple[list[Link], str | None]:
-    """Of those whose later side is in the actor's workspace, and about this person if one is named."""
+    """A page of the links whose later side is in the actor's workspace, and about this person if one is named."""
     links = links.filter(source__workspace_id=actor.workspace_id)
     if user_id:
         links = links.filter(source__subject__user_id=user_id)
@@ -55,7 +58,7 @@ def page_of_links(
 @operation("GET /v1/updates", scope=Scope.READ)
 def list_updates(actor: Actor, request: ListUpdates) -> Page[UpdateView]:
     """Statements that were found to be replaced by later ones, newest first, with the method that decided it."""
-    links = standing_updates(actor, about_person(actor, request.user_id, otherwise=About.EVERYONE))
+    links = updates_in_force(actor, about_person(actor, request.user_id, otherwise=About.EVERYONE))
     page, next_cursor = page_of_links(actor, links, request, request.user_id)
     items = [
         UpdateView(
@@ -75,18 +78,18 @@ def list_updates(actor: Actor, request: ListUpdates) -> Page[UpdateView]:
 @operation("POST /v1/updates/{id}/undo", scope=Scope.WRITE)
 def undo_update(actor: Actor, request: ById) -> Done:
     """Say that both statements are true. The earlier one is current again everywhere, and the pair is not judged again."""
-    link = standing_updates(actor).filter(id=request.id).first()
+    link = updates_in_force(actor).filter(id=request.id).first()
     if link is None:
         raise NotFound("No update in force has this id.")
     require_in_reach(actor, link.target)
     if link.type == Link.Type.REVISES and link.target.visibility == Visibility.TENANT:
         actor.require(Scope.CURATE)
-    part(actor, link)
+    revoke_between(actor, link)
     audit.record(actor, "update.undone", link.id, method=link.method)
     return Done()
 
 
-def part(actor: Actor, link: Link) -> None:
+def revoke_between(actor: Actor, link: Link) -> None:
     """Revoke all that says that one of this link's two memories replaces or contradicts the other."""
     ends = [link.source_id, link.target_id]
     between = Link.objects.filter(source__any=ends, target__any=ends, revoked_at=None)

@@ -1,4 +1,4 @@
-"""Consolidation that no run asks for: facts written outside any run, and derived memories whose sources moved on."""
+"""Consolidation outside runs: comparing notes with other facts, and retiring what rests only on superseded sources."""
 
 from datetime import timedelta
 
@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from consolidation.distil.reading import Reader
 from consolidation.models import Bookmark, EntrySource
-from consolidation.relations import FACTS_PER_BATCH, relate
-from consolidation.sources import standing
+from consolidation.relations import FACTS_PER_BATCH, compare_with_neighbours
+from consolidation.sources import current_memories
 from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Kind, Link, Memory
 from memories.profiles import Topic
@@ -23,11 +23,13 @@ RECENT = timedelta(days=2)
 
 
 def unchecked_facts(actor: Actor) -> QuerySet[Memory]:
-    """Notes outside any run, and facts from before there was a classifier. A bulk load waits as an idle run does."""
-    facts = standing(actor).filter(Q(run=None) | ~Q(method=Memory.VERBATIM), kind__in=FACT_KINDS)
+    """Facts that still need comparing: notes outside any run, and facts from release 0.1.0. A bulk load waits until it
+    is idle.
+    """
+    facts = current_memories(actor).filter(Q(run=None) | ~Q(method=Memory.VERBATIM), kind__in=FACT_KINDS)
     if bookmark := Bookmark.objects.filter(workspace_id=actor.workspace_id).first():
         facts = facts.filter(recorded_at__gt=bookmark.checked_through)
-    # A run's own consolidation compares the facts that it has weighed.
+    # Facts with an `importance` have been handled, by their run's consolidation or by an earlier check.
     facts = facts.exclude(details__has_any_keys=["importance", "mined"])
     if facts[FEW_NOTES:].exists():
         return facts.filter(recorded_at__lt=timezone.now() - timedelta(minutes=actor.policy.idle_minutes))
@@ -39,8 +41,9 @@ def check_next_facts(actor: Actor) -> list[Memory]:
     with tenant_context(actor.tenant_id):
         facts = list(unchecked_facts(actor).order_by("recorded_at")[:FACTS_PER_BATCH])
     if facts:
-        relate(actor, facts, Reader())
-        # Just short of the last, since an import records many at one moment. Those that were read say so themselves.
+        compare_with_neighbours(actor, facts, Reader())
+        # Stop just before the last fact, since an import records many at the same instant. Those already checked are
+        # marked.
         through = {"checked_through": facts[-1].recorded_at - timedelta(microseconds=1)}
         with tenant_context(actor.tenant_id, lock=True):
             Bookmark.objects.update_or_create(workspace_id=actor.workspace_id, defaults=through)
@@ -50,7 +53,7 @@ def check_next_facts(actor: Actor) -> list[Memory]:
 def _on_superseded_sources(actor: Actor) -> QuerySet[Memory]:
     superseded = unrevoked_links(Link.Type.REVISES).filter(created_at__gt=timezone.now() - RECENT).values("target_id")
     links = unrevoked_links(Link.Type.DERIVED_FROM).filter(target__in=superseded)
-    return standing(actor).filter(id__in=links.values("source_id"))
+    return current_memories(actor).filter(id__in=links.values("source_id"))
 
 
 def unsupported_facts(actor: Actor) -> QuerySet[Memory]:

@@ -118,7 +118,7 @@ def export_person(actor: Actor, request: ExportPerson) -> PersonExport:
     """All that the workspace holds about one person, whatever its visibility, for a subject-access request."""
     actor.person(request.user_id)
     with tenant_context(actor.tenant_id):
-        export = censored(gather(actor, [request.user_id]), request.withhold, request.black_out)
+        export = redacted_export(collect_export(actor, [request.user_id]), request.withhold, request.black_out)
         record_export(actor, [request.user_id], export)
         if request.page:
             export.html = as_page(export)
@@ -131,9 +131,9 @@ def record_export(actor: Actor, user_ids: Sequence[str], export: PersonExport) -
         audit.record(actor, "person.exported", subject_id, memories=len(export.memories), withheld=export.withheld)
 
 
-def gather(actor: Actor, user_ids: Sequence[str], names: Sequence[str] = ()) -> PersonExport:
-    """Of one person, under all of their userIds and names."""
-    # A member answers for the whole tenant; a key, for its workspace.
+def collect_export(actor: Actor, user_ids: Sequence[str], names: Sequence[str] = ()) -> PersonExport:
+    """Collect all that is held about one person, under all of their userIds and names."""
+    # A member's export covers the whole tenant; a key's covers only its workspace.
     workspace_id = None if actor.is_member_or_service else actor.workspace_id
     targets = [Target(Reach.PERSON, workspace_id, user_id) for user_id in user_ids]
     theirs = Q(*(target.memories() for target in targets), id__in=[], _connector=Q.OR)
@@ -179,8 +179,8 @@ def gather(actor: Actor, user_ids: Sequence[str], names: Sequence[str] = ()) -> 
     )
 
 
-def censored(export: PersonExport, withheld: Collection[UUID], words: Collection[str]) -> PersonExport:
-    """Without these items, and without these words in the rest, as other people's details must be."""
+def redacted_export(export: PersonExport, withheld: Collection[UUID], words: Collection[str]) -> PersonExport:
+    """The export without the `withheld` items, and with these words blacked out, to protect other people's details."""
     spelled = (r"\s+".join(map(re.escape, each.split())) for each in sorted(words, key=len, reverse=True))
     black_out, left_out = replacing("|".join(spelled), WITHHELD), set(withheld)
     kept = {
@@ -196,7 +196,7 @@ def censored(export: PersonExport, withheld: Collection[UUID], words: Collection
 
 
 def as_page(export: PersonExport) -> str:
-    """Call it in the tenant context."""
+    """The export as an HTML page. Call it in the tenant context."""
     sections: dict[str, list[Any]] = {name: [] for name in ("notes", *papers.KINDS.values())}
     for memory in export.memories:
         sections[papers.KINDS.get(memory.kind, "notes")].append(_described(memory))
@@ -215,7 +215,7 @@ def as_page(export: PersonExport) -> str:
 
 
 def _described(memory: MemoryView) -> dict[str, Any]:
-    """The service's own metadata, which are ids, say nothing to a reader."""
+    """A memory as the page shows it. A summary's metadata is left out, since it holds only ids."""
     own = {} if memory.kind in SUMMARY_KINDS else memory.metadata
     return {"memory": memory, "state": papers.STATES.get(memory.state), "labels": [*memory.tags, *_pairs(own)]}
 

@@ -1,4 +1,4 @@
-"""A held erasure takes what is written under its name out of recall at once, as it did the rest."""
+"""Withholds new writes that fall under an erasure which is waiting for a legal hold, as the older data was withheld."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +21,7 @@ from memories.writing.signals import arrived
 from tenants.actor import Actor, as_service
 from tenants.problems import Unavailable
 
-# Every write asks this, so it goes past the ORM.
+# Raw SQL, because it runs on every write.
 HELD_REACHES = "SELECT DISTINCT reach FROM erasure_erasure WHERE status = 'held'"
 
 
@@ -31,7 +31,7 @@ def withhold_arrivals(actor: Actor, memories: Sequence[Memory], entries: Sequenc
     if not reaches:
         return set()
     items: list[Memory | Entry] = [*memories, *entries]
-    # A new turn may be a held person's without saying so, or show that the run's earlier turns were.
+    # A turn without a userId may still belong to a held person, and a new turn may show that earlier ones did.
     run_ids = {item.run_id for item in items if item.kind == Kind.MESSAGE and item.run_id and Reach.PERSON in reaches}
     in_session = list(entries)
     with suppress(Unavailable):

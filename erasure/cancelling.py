@@ -65,7 +65,7 @@ def cancel(actor: Actor, erasure: Erasure, reason: str = "") -> None:
     free = was_quarantined.keys() - set(shared.values_list("item_id", flat=True))
     memories = _restore_memories(actor, erasure, free, quarantined)
     entries = [entry for entry in find_entries(actor.tenant_id, free) if entry.status != Status.ACTIVE]
-    # What was written while it was held has not been consolidated.
+    # Runs were not consolidated while their data was withheld.
     run_ids = {entry.run_id for entry in entries} | set(memories.values()) - {None}
     for run_id in Consolidation.objects.filter(run__any=run_ids).values_list("run_id", flat=True):
         request_consolidation(run_id)
@@ -93,7 +93,7 @@ def close(actor: Actor, erasure: Erasure, status: Erasure.Status, reason: str) -
 def _restore_memories(
     actor: Actor, erasure: Erasure, ids: Collection[UUID], quarantined: Collection[UUID]
 ) -> dict[UUID, UUID | None]:
-    """Gives the run of each memory that is in recall again."""
+    """Put withheld memories back. Returns the run of each one that is in recall again, by the memory's id."""
     withheld = Memory.objects.filter(id__any=ids, status=Status.WITHHELD)
     withheld.filter(id__any=quarantined).update(status=Status.QUARANTINED, erasure_id=None)
     restored: dict[UUID, UUID | None] = dict(withheld.values_list("id", "run_id"))
@@ -101,17 +101,18 @@ def _restore_memories(
     record_change(actor, "released", restored)
     statement_ids = set(restored)
     if erasure.reach not in BY_ID:
-        # It cut no words itself, and thousands of statements take long to look for. Only other changes may have cut some.
+        # A bulk erasure cuts no words from copies, and searching for thousands of statements is slow. So look only at
+        # the statements that some other change has cut.
         cuts = Memory.objects.exclude(full_text="").values_list("cuts", flat=True)
         statement_ids &= {UUID(cut["statement"]) for own in cuts for cut in own if cut["cause"] == Cause.STATUS}
         recut_in(actor, list(Memory.objects.filter(id__any=restored.keys())), Cause.STATUS)
     status_changed(actor, statement_ids, elsewhere=False)
-    _supersede_doubles(as_service(actor), restored)
+    _supersede_rewritten(as_service(actor), restored)
     return restored
 
 
-def _supersede_doubles(actor: Actor, restored: Collection[UUID]) -> None:
-    """A key that was written again, or a profile that was made again, could not see the memory that it replaces."""
+def _supersede_rewritten(actor: Actor, restored: Collection[UUID]) -> None:
+    """Supersede restored memories whose key or profile was written again while they were hidden."""
     for versions in sharing_a_key(restored):
         for old, new in pairwise(versions):
             supersede(actor, old, new)

@@ -1,4 +1,4 @@
-"""All that destroys a check's text: an erasure, and a caller's own change or delete. A legal hold stops each."""
+"""Everything that destroys a check's text: an erasure, an edit or a deletion. A legal hold stops all three."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from pydantic import Field
 from erasure.claims import Claimed
 from erasure.held import active_holds, binding_holds
 from erasure.models import Claim, Erasure, Hold, Reach
-from erasure.rows import delete_with_attachments
+from erasure.rows import delete_cascading
 from erasure.targets import Target, as_word
 from memories.checks.operations import CheckView, Phrases, access_check, require_sound, start_afresh, view_of
 from memories.checks.phrases import plain, seal, shown
@@ -25,7 +25,7 @@ from tenants.operation import operation
 from tenants.problems import StateConflict
 from tenants.schema import ById, Done
 
-# A phrase also quotes an erased text that it holds whole, unless that is as short as "Yes".
+# A phrase that contains a whole erased text counts as quoting it, unless the text is shorter than this ("Yes").
 SHORTEST_QUOTED = 12
 # "14 days" does not name the person whose userId is 14.
 SHORT_NUMBER = re.compile(r"\d{1,4}")
@@ -87,19 +87,22 @@ def own_checks(erasure: Erasure) -> QuerySet[Check]:
 
 
 def withhold_checks(erasure: Erasure) -> None:
-    """They stop running, and no one sees them. Under a legal hold they stay so."""
+    """Hide the erasure's checks and stop them running. Under a legal hold they stay hidden, and are not deleted."""
     Check.objects.filter(id__in=own_checks(erasure).values("id")).update(erasure_id=erasure.id)
 
 
 def release_checks(erasure: Erasure) -> None:
-    """The erasure was cancelled. They come back, unless another erasure has them too."""
+    """Bring back the checks of a cancelled erasure, unless another erasure covers them too."""
     if Check.objects.filter(erasure_id=erasure.id).update(erasure_id=None):
         for other in Erasure.objects.filter(status__in=[Erasure.Status.HELD, *Erasure.RUNNING]).exclude(id=erasure.id):
             withhold_checks(other)
 
 
 def note_quotes(items: Sequence[Any]) -> None:
-    """Before these memories or entries lose their text, note the phrases that quote them, for the purge to seal."""
+    """Mark the check phrases that quote these memories or entries, while their text can still be read.
+
+    The purge later seals those phrases: it replaces their text with a keyed hash.
+    """
     phrases = list(CheckPhrase.objects.exclude(text="").select_related("owner__workspace")) if items else []
     texts = [(item, plain(item.full_text or item.text)) for item in items] if phrases else []
     for phrase in phrases:
@@ -140,7 +143,7 @@ def _remove(going: Q, erased_ids: set[UUID], holds: Sequence[Hold]) -> tuple[dic
     sealed = 0
     for phrase in quoting:
         if phrase.owner_id not in own and phrase.owner_id not in held:
-            # A word like "refund" is not erased with one of the many memories that hold it.
+            # A common word such as "refund" stays readable as long as some other memory still contains it.
             survivor = memory_holding(phrase) if phrase.text else None
             if phrase.text and not survivor:
                 seal(phrase)
@@ -153,4 +156,4 @@ def _remove(going: Q, erased_ids: set[UUID], holds: Sequence[Hold]) -> tuple[dic
 
 def _delete(check_ids: list[UUID]) -> int:
     Reason.objects.filter(target_id__any=check_ids).delete()
-    return delete_with_attachments(Check, check_ids)["checks"]
+    return delete_cascading(Check, check_ids)["checks"]

@@ -1,4 +1,4 @@
-"""The ids of what an erasure took."""
+"""An erasure's claims: the ids of the memories and session entries that it takes. They outlast the data."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -41,12 +41,12 @@ class Claimed:
 
     @property
     def delivered_ids(self) -> list[UUID]:
-        """All that a recall may have delivered the erased words in."""
+        """The ids of every item that held the erased words, and so may appear in a receipt."""
         return [*self.memory_ids, *self.entry_ids, *map(UUID, self.erasure.progress.get("excised", []))]
 
 
 def add_claims(erasure: Erasure, item_ids: set[UUID], *, is_entry: bool) -> int:
-    """Answers how many are new."""
+    """Record these ids as taken by the erasure. Returns how many of them are new."""
     if not item_ids:
         return 0
     with tenant_cursor() as cursor:
@@ -60,6 +60,6 @@ def add_claims(erasure: Erasure, item_ids: set[UUID], *, is_entry: bool) -> int:
         return int(cursor.rowcount)
 
 
-def note(erasure: Erasure, name: str, found: set[int] | set[str]) -> None:
+def note_progress(erasure: Erasure, name: str, found: set[int] | set[str]) -> None:
     """Add to a list in the erasure's progress, so that a purge that resumes still has what it found before."""
     erasure.progress[name] = sorted({*erasure.progress.get(name, []), *found})

@@ -1,4 +1,4 @@
-"""The register of privacy requests: from receiving one, through its person's ids and names, to its answer."""
+"""The register of privacy requests: logging one, linking its person's ids and names, and answering it."""
 
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal
@@ -146,7 +146,7 @@ def _save(actor: Actor, request: PrivacyRequest, user_ids: list[str], names: lis
         raise Invalid.field("dueOn", "must not be before the day on which the request was received")
     if request.owner_id and not Membership.objects.filter(tenant_id=actor.tenant_id, user_id=request.owner_id).exists():
         raise Invalid.field("ownerId", "is no member")
-    # Only an id that has been erased keeps its hash without its name.
+    # Drop the hash of an id that was unlinked by hand. Only an erased id keeps its hash once its name is gone.
     parted = {name_digest(Reach.PERSON, user_id) for user_id in request.user_ids}
     request.user_ids, request.names = list(dict.fromkeys(user_ids)), list(dict.fromkeys(names))
     request.digests = sorted(set(request.digests) - parted | {name_digest(Reach.PERSON, each) for each in user_ids})

@@ -41,7 +41,7 @@ def record_edits(actor: Actor, memory: Memory, changes: Mapping[str, Any], **sig
 
 
 def undoable(edits: QuerySet[Edit]) -> list[Edit]:
-    """Newest first. Where someone else has changed the same field since, theirs is the later word, and it stays."""
+    """The edits that can still be undone, newest first. One is skipped if its field has been changed again since."""
     values: dict[tuple[UUID, str], Any] = {}
     found = []
     standing = edits.filter(quarantine_id=None).exclude(memory__status=Status.ERASED)
@@ -68,7 +68,7 @@ def redo(actor: Actor, quarantine_id: UUID) -> None:
 
 @periodic_task
 def forget_old_edits(tenant_id: UUID) -> None:
-    """An earlier tag or metadata value may be what someone meant to remove."""
+    """Old values are not kept for ever, since an edit may have been made precisely to remove one."""
     with tenant_context(tenant_id):
         Edit.objects.filter(at__lt=timezone.now() - KEPT_FOR, quarantine_id=None).delete()
 

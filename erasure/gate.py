@@ -1,6 +1,6 @@
-"""The one gate of erasure. A request, an approval, a release, a new hold and each step of a purge all come here.
+"""Decides whether an erasure may go ahead. Every request, approval, release, new hold and purge step passes here.
 
-What may go is worked out with the requester's rights, under the holds as they are now. All of it needs the tenant's lock.
+The erasure is planned with its requester's rights, against the holds now in force. Callers hold the tenant's lock.
 """
 
 from collections.abc import Sequence
@@ -22,7 +22,10 @@ from tenants.actor import Actor
 
 
 def admit(actor: Actor, erasure: Erasure, plan: ErasurePlan | None = None) -> ErasurePlan:
-    """Hide what the erasure covers, and save it as `pending`; or as `held`, with nothing destroyed, if a hold is in its way."""
+    """Hide what the erasure covers, and save it as `pending`.
+
+    If a legal hold is in the way, destroy nothing and save it as `held`.
+    """
     was_running = erasure.status in Erasure.RUNNING
     plan = plan or plan_of(actor, erasure)
     if not plan.holds:
@@ -48,8 +51,12 @@ def admit(actor: Actor, erasure: Erasure, plan: ErasurePlan | None = None) -> Er
 
 
 def may_continue(actor: Actor, erasure: Erasure, cleared: set[UUID]) -> bool:
-    """Whether a running erasure may destroy more. `cleared` gathers the holds that were found not to be in its way."""
-    # It may have been held meanwhile; if it was released again too, it has a later cut-off and a job of its own.
+    """Whether a running erasure may destroy more.
+
+    `cleared` holds the ids of the holds already found not to cover it. This adds to it, so that each is checked once.
+    """
+    # A hold may have stopped it since the last step. If that was released again, another job now runs it, with a later
+    # `hidden_at`.
     if not Erasure.objects.filter(id=erasure.id, status__in=Erasure.RUNNING, hidden_at=erasure.hidden_at).exists():
         return False
     if new := [hold for hold in binding_holds(erasure) if hold.id not in cleared]:

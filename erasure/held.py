@@ -25,7 +25,7 @@ LABEL_COLUMNS = ("id", "workspace_id", "subject_id", "run_id", "application_id",
 def active_holds() -> list[Hold]:
     holds = list(Hold.objects.filter(released_at=None).order_by("placed_at"))
     for hold in holds:
-        # The ledger restored it by its keyed hash, before anything was stored under its name again.
+        # A hold that was replayed from the ledger has only a hash of its name. Fill the name in once it exists again.
         if not hold.target_name and (name := name_behind(hold.reach, hold.target_digest)):
             hold.target_name = name
             hold.save(update_fields=["target_name"])
@@ -33,7 +33,11 @@ def active_holds() -> list[Hold]:
 
 
 def binding_holds(erasure: Erasure) -> list[Hold]:
-    """An erasure that the ledger carries out again had already gone ahead, whatever holds the restored database shows."""
+    """The holds that can stop this erasure.
+
+    An erasure that is replayed from the ledger had already gone ahead once, so the holds in the restored backup do not
+    count.
+    """
     return [hold for hold in active_holds() if str(hold.id) not in erasure.progress.get("overruled", [])]
 
 
@@ -43,7 +47,11 @@ def holds_over(
     erased: Target | None = None,
     among: Sequence[Hold] | None = None,
 ) -> list[Hold]:
-    """The holds on any of these that still has its text, on the name that is being `erased`, or on its recalls, files or checks."""
+    """The holds that cover any of these memories or entries, or the `erased` target's name, receipts, uploads or
+    checks.
+
+    A memory whose text is already gone does not count.
+    """
     holds = active_holds() if among is None else among
     if not holds:
         return []

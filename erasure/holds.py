@@ -98,11 +98,11 @@ def place_hold(actor: Actor, request: PlaceHold) -> PlacedHold:
     note_in_ledger(hold)
     stopped = []
     for erasure in Erasure.objects.filter(status__in=Erasure.RUNNING).order_by("requested_at"):
-        # Without Redis, the purge's own next step finds the hold.
+        # If Redis is down, this check is skipped, and the purge finds the hold before its next step.
         with suppress(Unavailable):
             stopped += [] if may_continue(actor, erasure, set()) else [erasure]
     losses = _losses(actor, target)
-    warnings += map(_told, losses.items())
+    warnings += map(_loss_warning, losses.items())
     if not pin_held_runs(actor.tenant_id):
         warnings.append("Redis cannot be reached, or is full. Session entries are kept from expiring once it is back.")
     return PlacedHold(
@@ -149,7 +149,7 @@ def end_hold(actor: Actor, hold: Hold) -> None:
 
 
 def visible_holds(actor: Actor) -> QuerySet[Hold]:
-    """In force or released."""
+    """The holds that the actor may see, released ones included."""
     if actor.is_member_or_service:
         return Hold.objects.all()
     known_here = Subject.objects.filter(memories__workspace_id=actor.workspace_id).values("user_id")
@@ -205,7 +205,7 @@ def _concerns(actor: Actor, erasure: Erasure) -> bool:
     return actor.is_member_or_service or erasure.all_workspaces or erasure.workspace_id == actor.workspace_id
 
 
-def _told(lost: tuple[Erasure, Loss]) -> str:
+def _loss_warning(lost: tuple[Erasure, Loss]) -> str:
     erasure, loss = lost
     return (
         f"Already gone, and not kept by this hold: {loss.memories:,} memories and {loss.session_entries:,} session "
@@ -214,9 +214,9 @@ def _told(lost: tuple[Erasure, Loss]) -> str:
 
 
 @job("review_held_erasures", Queue.ERASURE)
-def review_held_erasures(owed: Job) -> None:
-    """An upgrade owes this: release 0.1.0 left in recall what was written after an erasure was held."""
-    with tenant_context(owed.tenant_id, lock=True):
+def review_held_erasures(job: Job) -> None:
+    """Queued by a migration: release 0.1.0 did not hide what was written after an erasure was held."""
+    with tenant_context(job.tenant_id, lock=True):
         resume_held_erasures(system_actor(Workspace.objects.earliest("created_at")))
 
 

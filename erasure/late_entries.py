@@ -1,4 +1,4 @@
-"""A session entry that waited on its sender's disk must not undo an erasure that took place meanwhile."""
+"""Refuses a session entry that a client queued offline, if its subject was erased while it waited."""
 
 from datetime import datetime
 
@@ -14,7 +14,7 @@ _IN_EFFECT = (*Erasure.RUNNING, Erasure.Status.COMPLETE, Erasure.Status.HELD)
 
 
 def was_erased_since(actor: Actor, entry: AddEntry, queued_at: datetime) -> bool:
-    """Whether its run, person, application or workspace was."""
+    """Whether the entry's run, person, application or workspace has been erased since `queued_at`."""
     names = {Reach.RUN: entry.run_id, Reach.PERSON: actor.person(entry.user_id), Reach.APPLICATION: entry.application}
     digests = [digest for reach, name in names.items() for digest in name_digests(reach, name or "")]
     return Erasure.objects.filter(

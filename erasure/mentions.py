@@ -48,7 +48,10 @@ def unreviewed_mentions(actor: Actor, request: PrivacyRequest) -> QuerySet[Memor
 
 
 def can_be_redacted(memory: Memory) -> bool:
-    """A summary is made again from its sources, and a copy of what is out of force would bring it back."""
+    """A summary cannot be, since it is rebuilt from its sources.
+
+    Nor can a superseded or expired memory: its copy would be current.
+    """
     return memory.kind not in SUMMARY_KINDS and memory.state in ("active", "stale")
 
 
@@ -100,7 +103,7 @@ def review_mentions(actor: Actor, request: ReviewMentions) -> Done:
 
 
 def _store_copy(actor: Actor, old: Memory, without_names: Callable[[Any], Any]) -> None:
-    """With the same audience and times. Whoever may redact need not be allowed to write."""
+    """Store a redacted copy with the same audience and times. The reviewer does not need the `write` scope for this."""
     labels = {
         name: without_names(getattr(old, name)) for name in ("text", "speaker", "topic", "source", "tags", "metadata")
     }

@@ -1,4 +1,6 @@
-"""The name that an erasure or a hold was given: whether it matches anything, and how it is known again once it is gone."""
+"""The userId, runId, application or source that an erasure or a hold names: matching it, and hashing it for later
+look-up.
+"""
 
 import difflib
 import re
@@ -41,7 +43,7 @@ LEAST_SIMILARITY = 0.75
 
 
 def name_digests(reach: str, name: str) -> list[str]:
-    """Under each hashing key. Store the first; look for any."""
+    """The name's hash under each hashing key. Store the first, and match against all."""
     return keyed_hashes("name", reach, name) if name else []
 
 
@@ -75,14 +77,20 @@ def is_known(target: Target) -> bool:
 
 
 def forget_unknown_name(target: Target, note: str) -> tuple[str, str]:
-    """The name and the free text that a record may keep once it is closed: it must not be the last place with the name."""
+    """The name and the note to keep on a closed hold or request.
+
+    If nothing else is stored under the name, it is removed from both, so that this record is not its last trace.
+    """
     if not target.name or is_known(target):
         return target.name, note
     return "", re.sub(rf"(?<!\w){re.escape(target.name)}(?!\w)", ERASED, note, flags=re.IGNORECASE)
 
 
 def name_warnings(actor: Actor, target: Target) -> list[str]:
-    """Says when a name matches nothing, or has a double in another case. It suggests only names that the actor sees."""
+    """Warn if the name matches nothing, or if another differs only in case.
+
+    Only names that the actor can see are suggested.
+    """
     if not target.name:
         return []
     field, (model, column) = FIELDS[target.reach], STORED_IN[target.reach]

@@ -21,7 +21,7 @@ NEAR = timedelta(days=5)
 SUBJECTS = {"approval": "an erasure waits for your approval", "deadline": "a deadline is near"}
 
 
-def _owed() -> list[tuple[str, Erasure | PrivacyRequest]]:
+def _due_notices() -> list[tuple[str, Erasure | PrivacyRequest]]:
     def unsent(notice: str) -> Q:
         return ~Q(Exists(Event.objects.filter(target_id=OuterRef("id"), type=f"mail.{notice}")))
 
@@ -51,15 +51,15 @@ def look_for_notices(tenant_id: UUID) -> None:
     if mail.is_on():
         with tenant_context(tenant_id):
             is_under_way = Job.objects.filter(kind=send_notices.name, finished_at=None).exists()
-            if not is_under_way and any(_addresses(*notice) for notice in _owed()):
+            if not is_under_way and any(_addresses(*notice) for notice in _due_notices()):
                 send_notices.enqueue()
 
 
 @job("send_notices", Queue.MAINTENANCE, max_attempts=20)
-def send_notices(owed: Job) -> None:
-    with tenant_context(owed.tenant_id):
+def send_notices(job: Job) -> None:
+    with tenant_context(job.tenant_id):
         actor = system_actor(Workspace.objects.earliest("created_at"))
-        notices = [(notice, row, _addresses(notice, row)) for notice, row in _owed()]
+        notices = [(notice, row, _addresses(notice, row)) for notice, row in _due_notices()]
     for notice, row, addresses in notices:
         if addresses:
             link = settings.PUBLIC_URL + reverse(f"admin:erasure_{row._meta.model_name}_change", args=[row.id])
@@ -69,5 +69,5 @@ def send_notices(owed: Job) -> None:
                 SUBJECTS[notice],
                 f"{SUBJECTS[notice].capitalize()}. It is due on {due:%d %B %Y}.\n\n{link}\n",
             )
-            with tenant_context(owed.tenant_id):
+            with tenant_context(job.tenant_id):
                 audit.record(actor, f"mail.{notice}", row.id, recipients=len(addresses))

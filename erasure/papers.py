@@ -1,4 +1,4 @@
-"""The plain words of the papers that people are given: the readable export, and the printed certificate."""
+"""Plain wording for the documents that people are handed: the readable export and the printed certificate."""
 
 from collections import defaultdict
 from typing import Any
@@ -93,7 +93,7 @@ def uses_outside_models() -> bool:
 
 
 def certificate_paper(erasure: Erasure) -> dict[str, Any]:
-    """It says what the signed certificate does, so it reads that."""
+    """The context for the printed certificate. It is built from the signed one, so that the two cannot differ."""
     signed = erasure.certificate or {}
     counts = signed["counts"]
     removed: list[Any] = [

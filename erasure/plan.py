@@ -30,7 +30,8 @@ class ErasurePlan:
     direct: set[UUID] = field(default_factory=set)
     earlier_versions: set[UUID] = field(default_factory=set)
     derived: set[UUID] = field(default_factory=set)
-    # Hidden by another erasure, whose purge a hold may stop. This one must not rely on it.
+    # Memories that another erasure has already hidden. This one claims them too, since a hold may stop the other's
+    # purge.
     remnants: set[UUID] = field(default_factory=set)
     entries: list[Entry] = field(default_factory=list)
     # Those entries, and the ones that have expired since something was derived from them.
@@ -42,7 +43,7 @@ class ErasurePlan:
     spared: list[UUID] = field(default_factory=list)
     # The words that go from turns, session entries and summaries which otherwise stay.
     excision: Excision = field(default_factory=Excision)
-    # More of those words, which only the keyed hashes that an earlier pass left lead to.
+    # More words to cut, found in unconsolidated runs through the tombstones of this erasure's earlier pass.
     open_runs: Excision = field(default_factory=Excision)
     holds: list[Hold] = field(default_factory=list)
 
@@ -52,7 +53,10 @@ class ErasurePlan:
 
 
 def make_plan(actor: Actor, target: Target, *, cascade: bool, earlier_pass: Claimed | None = None) -> ErasurePlan:
-    """`earlier_pass` has what the same erasure took before."""
+    """Follow duplicates, versions, derivations and dependents from the target.
+
+    When an erasure is planned again, `earlier_pass` holds what it has claimed so far.
+    """
     plan = ErasurePlan(entries=_entries(target))
     claimed = {*earlier_pass.memory_ids, *earlier_pass.entry_ids} if earlier_pass else set()
     if missed := earlier_pass and set(earlier_pass.entry_ids) - {entry.id for entry in plan.entries}:
@@ -64,7 +68,8 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, earlier_pass: Clai
     plan.entry_ids = {entry.id for entry in plan.entries} | target.distilled_entry_ids()
     derived = derived_from_entries([*plan.entry_ids, *claimed]) | descendants(claimed | hidden)
     by_statement = target.reach in (Reach.MEMORY, Reach.SELECTION)
-    # All that goes only because its source does. Another source may have said the same, and keeps its words.
+    # Memories that go only because their source does. Their words are not cut from other copies, since another source
+    # may have said the same.
     with_source: set[UUID] = set()
     while True:
         if by_statement:
@@ -89,7 +94,8 @@ def make_plan(actor: Actor, target: Target, *, cascade: bool, earlier_pass: Clai
     plan.orphans -= plan.memory_ids
     plan.spared = [memory_id for memory_id in dict.fromkeys(plan.spared) if memory_id in plan.orphans]
     plan.remnants = (hidden | with_source) - plan.memory_ids - claimed
-    # A person's, run's or application's entries carry that name too, so those that have expired can wait for the purge.
+    # Entries carry their person, run and application, so those erasures find them by name and can leave this to the
+    # purge.
     if earlier_pass or target.reach not in (*COLUMNS, *EVERYTHING):
         _add_entries_of_kept_turns(plan, claimed)
     if by_statement:
@@ -132,7 +138,7 @@ def _entries(target: Target) -> list[Entry]:
     try:
         return target.entries()
     except Unavailable:
-        # Memories are hidden now all the same; the purge plans again, and cannot finish without Redis.
+        # Redis is down. Hide the memories anyway: the purge plans again, and cannot finish without Redis.
         return []
 
 
@@ -155,7 +161,11 @@ def _add_entries_of_kept_turns(plan: ErasurePlan, claimed: Collection[UUID]) -> 
 
 
 def _earlier_versions(actor: Actor, memory_ids: set[UUID]) -> set[UUID]:
-    """What a correction corrected, or consolidation found replaced, is another memory: it stays, and stays superseded."""
+    """The earlier versions that go with these memories.
+
+    A memory that was corrected, or that consolidation found to be replaced, is no version: it stays, and stays
+    superseded.
+    """
     versions = unrevoked_links(Link.Type.REVISES).filter(
         ~Q(source__kind=Kind.CORRECTION) | Q(target__kind=Kind.CORRECTION), method__in=["", AS_TWIN, RESOLUTION]
     )

@@ -1,4 +1,4 @@
-"""Undoing a poisoning: find who received a memory, and set aside what its writer wrote, reversibly."""
+"""Recovering from bad writes: find who received a memory, and set aside, reversibly, all that its writer wrote."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -114,13 +114,13 @@ def quarantine_in_console(actor: Actor, request: QuarantineWrites) -> Quarantine
 def release_quarantine(actor: Actor, request: ById) -> Released:
     """Undo a quarantine: its memories return to recall, and supersede again what they had superseded."""
     actor.require_unbound()
-    return _release_step(actor, request)
+    return _release_quarantine(actor, request)
 
 
 @operation(scope=Scope.FORGET, free=True)
 def release_quarantine_in_console(actor: Actor, request: ById) -> Released:
     """The same, for every member who may erase."""
-    return _release_step(actor, request)
+    return _release_quarantine(actor, request)
 
 
 @operation(scope=Scope.FORGET, free=True)
@@ -140,21 +140,25 @@ def release_memories(actor: Actor, request: ReleaseMemories) -> Released:
 
 
 def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
-    step, warnings = _new_step(actor, request)
-    writer = {name: getattr(step, name) for name in ("credential_id", "agent_id", "run_id") if getattr(step, name)}
+    quarantine, warnings = _new_quarantine(actor, request)
+    writer = {
+        name: getattr(quarantine, name) for name in ("credential_id", "agent_id", "run_id") if getattr(quarantine, name)
+    }
     window = {
-        lookup: time for lookup, time in (("recorded_at__gte", step.since), ("recorded_at__lt", step.until)) if time
+        lookup: time
+        for lookup, time in (("recorded_at__gte", quarantine.since), ("recorded_at__lt", quarantine.until))
+        if time
     }
     # A member who distrusts a key, or has chosen memories, means them in whichever workspace they are.
-    home = None if actor.is_member_or_service and not (step.agent_id or step.run_id) else actor.workspace_id
+    home = None if actor.is_member_or_service and not (quarantine.agent_id or quarantine.run_id) else actor.workspace_id
     at_home, of_home = ({"workspace_id": home}, {"memory__workspace_id": home}) if home else ({}, {})
     written = Memory.objects.filter(**writer) if writer else visible_memories(actor).filter(id__any=request.memory_ids)
     written = written.filter(**at_home)
     stored = tenant_entries(actor.tenant_id, workspace_id=home, **writer) if writer else []
-    own_entries = [entry for entry in stored if _is_in_window(step, entry)]
+    own_entries = [entry for entry in stored if _is_in_window(quarantine, entry)]
     entries = [entry for entry in own_entries if entry.status == Status.ACTIVE]
     ids = set(written.filter(**window).values_list("id", flat=True))
-    # That one writer is not trusted says nothing against another who wrote the same.
+    # Duplicates follow only chosen memories. Distrusting one writer says nothing about another who wrote the same.
     twins = {} if writer else twins_of(actor, list(written.filter(**window)))
     if writer:
         distilled = EntrySource.objects.filter(**writer, **window, **of_home)
@@ -170,7 +174,11 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
     undone = _revisions_to_undo(ids)
     reinstated = visible_memories(actor).filter(id__any={link.target_id for link in undone} - ids)
     when = {lookup.replace("recorded_at", "at"): time for lookup, time in window.items()}
-    edits = undoable(Edit.objects.filter(**writer, **when, **of_home)) if step.credential_id or step.agent_id else []
+    edits = (
+        undoable(Edit.objects.filter(**writer, **when, **of_home))
+        if quarantine.credential_id or quarantine.agent_id
+        else []
+    )
     if not (ids or entries or edits):
         place = "this workspace" if home else "any workspace"
         warnings.append(f"Nothing that agents can recall in {place} matches this, so nothing is set aside.")
@@ -187,58 +195,69 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
     if request.dry_run:
         return answer
     withheld_entry_ids = [entry.id for entry in own_entries if entry.status == Status.WITHHELD]
-    step.total, step.entry_ids = len(ids), [*(entry.id for entry in entries), *withheld_entry_ids]
-    step.save()
-    undo(actor, edits, step.id)
+    quarantine.total, quarantine.entry_ids = len(ids), [*(entry.id for entry in entries), *withheld_entry_ids]
+    quarantine.save()
+    undo(actor, edits, quarantine.id)
     tie(twins)
-    active.update(status=Status.QUARANTINED, quarantine_id=step.id)
-    affected.filter(status=Status.WITHHELD, quarantine_id=None).update(quarantine_id=step.id)
-    _tell_held_erasures(step, is_quarantined=True)
+    active.update(status=Status.QUARANTINED, quarantine_id=quarantine.id)
+    affected.filter(status=Status.WITHHELD, quarantine_id=None).update(quarantine_id=quarantine.id)
+    _update_held_claims(quarantine, is_quarantined=True)
     record_change(actor, "quarantined", ids)
-    revoke(actor, undone, at=step.created_at)
+    revoke(actor, undone, at=quarantine.created_at)
     status_changed(actor, ids, elsewhere=not writer)
-    _record(actor, "quarantine.placed", step, {*people.values(), *(entry.subject_id for entry in entries)})
+    _record(actor, "quarantine.placed", quarantine, {*people.values(), *(entry.subject_id for entry in entries)})
     if entries:
         set_status(actor.tenant_id, entries, Status.QUARANTINED)
-    return answer.model_copy(update={"id": step.id})
+    return answer.model_copy(update={"id": quarantine.id})
 
 
-def _new_step(actor: Actor, request: QuarantineWrites) -> tuple[Quarantine, list[str]]:
-    """Unsaved, with any warning about the writer that it names."""
+def _new_quarantine(actor: Actor, request: QuarantineWrites) -> tuple[Quarantine, list[str]]:
+    """An unsaved quarantine for the request, with any warnings about the writer that it names."""
     given = (request.key_id, request.agent, request.run_id, request.memory_ids)
     only_one(sum(map(bool, given)), ["keyId", "agent", "runId", "memoryIds"])
-    step = Quarantine(workspace_id=actor.workspace_id, since=request.since, until=request.until)
+    quarantine = Quarantine(workspace_id=actor.workspace_id, since=request.since, until=request.until)
     if request.agent:
-        step.agent_id = _id_of(Agent.objects.filter(name=request.agent).first(), "agent")
+        quarantine.agent_id = _id_of(Agent.objects.filter(name=request.agent).first(), "agent")
     if request.run_id:
-        step.run_id = _id_of(Run.objects.filter(workspace_id=actor.workspace_id, name=request.run_id).first(), "runId")
+        quarantine.run_id = _id_of(
+            Run.objects.filter(workspace_id=actor.workspace_id, name=request.run_id).first(), "runId"
+        )
     if not request.key_id:
-        return step, []
+        return quarantine, []
     key = Credential.objects.filter(id=request.key_id).first()
     if key is None or not (actor.is_member_or_service or actor.workspace_id in key.workspace_ids):
         raise NotFound("keyId: no key of this workspace has this id.", errors={"keyId": ["no key has this id"]})
-    step.credential_id = key.id
+    quarantine.credential_id = key.id
     if actor.workspace_id not in key.workspace_ids:
-        step.workspace_id = key.workspace_ids[0]
+        quarantine.workspace_id = key.workspace_ids[0]
     is_partial = not actor.is_member_or_service and len(set(key.workspace_ids)) > 1
-    return step, ["This key opens other workspaces too. What it wrote there is not set aside."] if is_partial else []
+    return quarantine, [
+        "This key opens other workspaces too. What it wrote there is not set aside."
+    ] if is_partial else []
 
 
-def _record(actor: Actor, type: str, step: Quarantine, people: Iterable[UUID | None]) -> None:
-    """The event says whose writes it was of, and whom they were about if that is one person."""
+def _record(actor: Actor, type: str, quarantine: Quarantine, people: Iterable[UUID | None]) -> None:
+    """Write the audit event. It names the writer, and also the person if the memories are all about one."""
     named = set(people) - {None}
-    writer = {"key": step.credential_id, "agent": step.agent_id, "run": step.run_id}
+    writer = {"key": quarantine.credential_id, "agent": quarantine.agent_id, "run": quarantine.run_id}
     details: dict[str, Any] = {name: row_id for name, row_id in writer.items() if row_id}
     audit.record(
-        actor, type, step.id, subject_id=named.pop() if len(named) == 1 else None, memories=step.total, **details
+        actor,
+        type,
+        quarantine.id,
+        subject_id=named.pop() if len(named) == 1 else None,
+        memories=quarantine.total,
+        **details,
     )
 
 
-def _tell_held_erasures(step: Quarantine, *, is_quarantined: bool) -> None:
-    """What an erasure has withheld stays so. If that is cancelled, it goes back to where this quarantine wants it."""
-    withheld = Memory.objects.filter(quarantine_id=step.id, status=Status.WITHHELD).values_list("id", flat=True)
+def _update_held_claims(quarantine: Quarantine, *, is_quarantined: bool) -> None:
+    """Update the claims of held erasures, so that cancelling one restores its items as quarantined or active, as now
+    applies.
+    """
+    withheld = Memory.objects.filter(quarantine_id=quarantine.id, status=Status.WITHHELD).values_list("id", flat=True)
     held = Erasure.objects.filter(status=Erasure.Status.HELD).values("id")
-    claims = Claim.objects.filter(erasure_id__in=held, item_id__any=[*withheld, *step.entry_ids])
+    claims = Claim.objects.filter(erasure_id__in=held, item_id__any=[*withheld, *quarantine.entry_ids])
     claims.update(was_quarantined=is_quarantined)
 
 
@@ -248,8 +267,10 @@ def _id_of(row: Agent | Run | None, field: str) -> UUID:
     return row.id
 
 
-def _is_in_window(step: Quarantine, entry: Entry) -> bool:
-    return (not step.since or step.since <= entry.recorded_at) and (not step.until or entry.recorded_at < step.until)
+def _is_in_window(quarantine: Quarantine, entry: Entry) -> bool:
+    return (not quarantine.since or quarantine.since <= entry.recorded_at) and (
+        not quarantine.until or entry.recorded_at < quarantine.until
+    )
 
 
 def _revisions_to_undo(memory_ids: Collection[UUID]) -> list[Link]:
@@ -261,34 +282,34 @@ def _revisions_to_undo(memory_ids: Collection[UUID]) -> list[Link]:
     ]
 
 
-def _release_step(actor: Actor, request: ById) -> Released:
-    steps = (
+def _release_quarantine(actor: Actor, request: ById) -> Released:
+    quarantines = (
         Quarantine.objects.all()
         if actor.is_member_or_service
         else Quarantine.objects.filter(workspace_id=actor.workspace_id)
     )
-    step = steps.filter(id=request.id, released_at=None).first()
-    if step is None:
+    quarantine = quarantines.filter(id=request.id, released_at=None).first()
+    if quarantine is None:
         raise NotFound("No quarantine in force has this id.")
-    _hand_over(step)
-    people = set(Memory.objects.filter(quarantine_id=step.id).values_list("subject_id", flat=True).distinct())
-    _tell_held_erasures(step, is_quarantined=False)
-    released = _release(actor, Q(quarantine_id=step.id))
-    redo(actor, step.id)
-    step.released_at = timezone.now()
-    step.save(update_fields=["released_at"])
-    _record(actor, "quarantine.released", step, people)
+    _hand_over(quarantine)
+    people = set(Memory.objects.filter(quarantine_id=quarantine.id).values_list("subject_id", flat=True).distinct())
+    _update_held_claims(quarantine, is_quarantined=False)
+    released = _release(actor, Q(quarantine_id=quarantine.id))
+    redo(actor, quarantine.id)
+    quarantine.released_at = timezone.now()
+    quarantine.save(update_fields=["released_at"])
+    _record(actor, "quarantine.released", quarantine, people)
     if entries := [
-        entry for entry in find_entries(actor.tenant_id, step.entry_ids) if entry.status == Status.QUARANTINED
+        entry for entry in find_entries(actor.tenant_id, quarantine.entry_ids) if entry.status == Status.QUARANTINED
     ]:
         recut_in_entries(entries, Cause.STATUS)
         set_status(actor.tenant_id, entries, Status.ACTIVE)
     return released
 
 
-def _hand_over(step: Quarantine) -> None:
-    """What follows a memory that a later quarantine has set aside stays aside, and is released with that."""
-    own = Memory.objects.filter(quarantine_id=step.id, status=Status.QUARANTINED)
+def _hand_over(quarantine: Quarantine) -> None:
+    """Move to a later quarantine those memories that derive from, or duplicate, one that it has set aside."""
+    own = Memory.objects.filter(quarantine_id=quarantine.id, status=Status.QUARANTINED)
     following = Link.objects.filter(
         type__in=[Link.Type.DERIVED_FROM, Link.Type.REPEATS], revoked_at=None, target__status=Status.QUARANTINED
     )
@@ -306,7 +327,7 @@ def _release(actor: Actor, which: Q) -> Released:
     memories.update(status=Status.ACTIVE, quarantine_id=None)
     record_change(actor, "released", ids)
     for link in _undone_by_quarantine(ids):
-        # An earlier link may have reached it as a twin.
+        # An earlier pass of this loop may have superseded the target already, as a duplicate.
         link.target.refresh_from_db(fields=["superseded_from"])
         if (
             link.source
@@ -334,7 +355,10 @@ def _undone_by_quarantine(memory_ids: Collection[UUID]) -> list[Link]:
 
 
 def _supersede_again(actor: Actor, released: Memory, link: Link) -> None:
-    """If something else has replaced the old memory meanwhile, that is the later word, and it wins."""
+    """Restore a link that the quarantine revoked.
+
+    If the old memory was replaced again meanwhile, that newer version wins.
+    """
     if not link.target.superseded_from:
         supersede(actor, link.target, released, effective_at=link.effective_at, method=link.method)
     elif not released.superseded_from:

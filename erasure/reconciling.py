@@ -1,6 +1,6 @@
-"""Brings the copies of statements in line in data that the first release wrote, after an upgrade or an import.
+"""Repairs data that release 0.1.0 wrote, after an upgrade or an import. It is safe to run twice.
 
-That release changed a fact and left its words in the turn and the episode. Doing this twice changes nothing.
+When a fact was changed or deleted, that release left its words in the turn and the episode. These jobs cut them out.
 """
 
 import re
@@ -13,7 +13,7 @@ from uuid import UUID
 from django.db.models import Prefetch, Q, QuerySet
 from django.utils import timezone
 
-from consolidation.jobs import fact_check
+from consolidation.jobs import actor_in, fact_check
 from consolidation.models import Bookmark
 from erasure.held import holds_over
 from memories.attribution import attribute_run
@@ -29,10 +29,10 @@ from memories.statements.withholding import AFFECTED, recut
 from memories.statements.wording import SearchedText
 from memories.visibility import narrowest
 from memories.writing.derived import derivation_tombstones
-from tenants.actor import Actor, system_actor
+from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.jobs.kinds import Queue, job
-from tenants.models import Event, Job, Workspace
+from tenants.models import Event, Job
 
 BATCH = 100
 HOLD_RECHECK = timedelta(days=1)
@@ -46,8 +46,8 @@ _LEAD_IN = re.compile(
 
 
 @job("reconcile_copies", Queue.MAINTENANCE, max_attempts=100)
-def reconcile_copies(owed: Job) -> None:
-    if not (actor := _actor_of(owed)):
+def reconcile_copies(job: Job) -> None:
+    if not (actor := actor_in(job, job.key)):
         return
     here = Memory.objects.filter(workspace_id=actor.workspace_id, run__isnull=False).exclude(status=Status.ERASED)
     with tenant_context(actor.tenant_id):
@@ -76,9 +76,9 @@ def reconcile_copies(owed: Job) -> None:
 
 
 @job("excise_deleted_facts", Queue.MAINTENANCE, max_attempts=100)
-def excise_deleted_facts(owed: Job) -> None:
-    """A deleted fact left a keyed hash, by which its sentence is known again in what was said before the deletion."""
-    if not (actor := _actor_of(owed)):
+def excise_deleted_facts(job: Job) -> None:
+    """Cut deleted facts out of earlier turns and summaries. Their sentences are recognised by their tombstones."""
+    if not (actor := actor_in(job, job.key)):
         return
     with tenant_context(actor.tenant_id):
         runs = list(Run.objects.filter(workspace_id=actor.workspace_id, consolidations__isnull=False))
@@ -94,12 +94,6 @@ def excise_deleted_facts(owed: Job) -> None:
                 excise(actor, plan)
 
 
-def _actor_of(owed: Job) -> Actor | None:
-    with tenant_context(owed.tenant_id):
-        workspace = Workspace.objects.filter(id=owed.key).first()
-    return system_actor(workspace) if workspace else None
-
-
 def _in_batches(actor: Actor, memories: QuerySet[Memory]) -> Iterator[QuerySet[Memory]]:
     with tenant_context(actor.tenant_id):
         ids = list(memories.values_list("id", flat=True))
@@ -107,7 +101,9 @@ def _in_batches(actor: Actor, memories: QuerySet[Memory]) -> Iterator[QuerySet[M
 
 
 def _let_follow_sources(facts: QuerySet[Memory]) -> None:
-    """A limit that a fact shares with its sources is taken to be theirs, so that it goes when theirs does."""
+    """Treat a visibility or expiry that a fact shares with its sources as inherited, so that it changes when theirs
+    does.
+    """
     links = unrevoked_links(Link.Type.DERIVED_FROM).select_related("target")
     loaded = list(facts.prefetch_related(Prefetch("links_out", links)))
     for fact in loaded:
@@ -171,5 +167,5 @@ def _deleted_statements(
 
 
 def _said_at(copy: Memory | Entry) -> datetime:
-    """An episode that was rebuilt after a deletion is newer than what it tells."""
+    """When the copy's words were said. For a summary that is `occurred_at`, since it may have been rebuilt later."""
     return copy.occurred_at if cut_text(copy).by_lines else copy.recorded_at

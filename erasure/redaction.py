@@ -9,7 +9,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from erasure.checks import note_quotes, withhold_checks
-from erasure.claims import add_claims, note
+from erasure.claims import add_claims, note_progress
 from erasure.held import LABEL_COLUMNS, count_labels
 from erasure.models import Claim, Erasure, Reach
 from erasure.plan import ErasurePlan
@@ -56,7 +56,7 @@ def withhold(actor: Actor, erasure: Erasure, plan: ErasurePlan) -> None:
 
 def redact(actor: Actor, erasure: Erasure, plan: ErasurePlan) -> None:
     _take(actor, erasure, plan, Status.ERASED)
-    note(erasure, "orphans", set(map(str, plan.orphans)))
+    note_progress(erasure, "orphans", set(map(str, plan.orphans)))
     excision = plan.excision
     note_quotes([*plan.entries, *excision.memories, *excision.entries])
     if excision.statements:
@@ -85,13 +85,16 @@ def begin_destroying(actor: Actor, erasure: Erasure) -> None:
 
 
 def note_gone(erasure: Erasure, tally: str, items: Iterable[Any]) -> None:
-    """So that a hold which comes too late can be told what it has missed."""
+    """Tally destroyed items by person, run and so on, so that a hold which comes too late can report what it missed."""
     erasure.progress[tally] = dict(Counter(erasure.progress.get(tally, {})) + count_labels(items))
 
 
 def note_excised(erasure: Erasure, copy_ids: Iterable[UUID], *, in_session: bool) -> None:
-    """The purge has these copies' queries to remove and their texts to verify, and then Redis's files to rewrite."""
-    note(erasure, "excised", set(map(str, copy_ids)))
+    """Remember the copies that lost words.
+
+    The purge removes the queries that delivered them, verifies their text, and rewrites Redis's files.
+    """
+    note_progress(erasure, "excised", set(map(str, copy_ids)))
     erasure.progress["inSession"] = in_session or erasure.progress.get("inSession", False)
 
 
@@ -148,7 +151,7 @@ def _take(actor: Actor, erasure: Erasure, plan: ErasurePlan, status: Status) -> 
     record_change(actor, "deleted", unannounced, erasure_id=erasure.id)
     memories.exclude(status=status).update(status=status, erasure_id=erasure.id)
     if entries := [entry for entry in plan.entries if entry.status != status]:
-        # Redis cannot roll back, so it changes only once the request stands.
+        # Redis cannot roll back, so entries are hidden only after the transaction has committed.
         def hide_entries() -> None:
             with suppress(Unavailable):
                 set_status(actor.tenant_id, entries, status)

@@ -22,12 +22,12 @@ class Fields:
     identifiers: str = ""
     # Ids, times, counts, keyed hashes, and the names that operators gave to their own things.
     neutral: str = ""
-    # Where rows belong to a person, run or workspace themselves, and not through a memory: the column with the time of
-    # writing, what a certificate calls the table, and the column with a request that may name their owner.
+    # For a table whose rows belong directly to a person, run or workspace, and not through a memory: the column with
+    # the time of writing, the table's name on a certificate, and the JSON column that may name the row's owner.
     written: str = ""
     place: str = ""
     request: str = ""
-    # Where a row keeps a name for others: the SQL condition, on the row `own`, under which it still needs that name.
+    # For a table of names: the SQL condition, on the row `own`, under which the name is still in use and may stay.
     needed: str = ""
     # A column that lists userIds, each of which may stay only while its person does.
     people: str = ""

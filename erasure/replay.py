@@ -1,4 +1,4 @@
-"""Carries out again, in a restored database, the erasures and the legal holds that came after its backup."""
+"""After a restore, replays from the ledger the erasures and legal holds that came after the backup."""
 
 import json
 from collections import defaultdict
@@ -55,7 +55,7 @@ def read_ledger(path: Path) -> list[dict[str, Any]]:
 
 
 def replay(entries: Iterable[Line]) -> Replayed:
-    """Place and release the holds, hide at once what each erasure took, and owe its purge."""
+    """Place and release the holds, hide at once what each erasure took, and enqueue its purge."""
     by_tenant: dict[UUID, dict[str, Line]] = defaultdict(dict)
     for entry in sorted(entries, key=_finality):
         by_tenant[UUID(entry["tenant_id"])][entry["id"]] = entry
@@ -79,7 +79,7 @@ def replay(entries: Iterable[Line]) -> Replayed:
 
 
 def _finality(entry: Line) -> tuple[bool, bool, int]:
-    """Several files may have a line for one record, in any order. The one that shows it furthest along counts."""
+    """A sort key. Ledger files may hold several lines for one record, in any order, and the most final one counts."""
     status = entry.get("status")
     is_closed = bool(entry.get("released_at")) or status == Erasure.Status.CANCELLED
     return status == Erasure.Status.COMPLETE, is_closed, entry["version"]
@@ -160,7 +160,7 @@ def _replay_erasure(entry: Line) -> bool:
 
 
 def _rights_of_key(entry: Line) -> dict[str, Any]:
-    """A line of version 1 has only the requester's id."""
+    """The requester's rights, looked up from their key, for lines of version 1, which do not record them."""
     if key := Credential.objects.filter(id=entry["credential_id"]).first():
         return {"scopes": key.scopes, "bound_subject_id": key.subject_id}
     return {"scopes": [] if entry["credential_id"] else [Scope.GOVERN]}

@@ -194,7 +194,7 @@ def _needs_approval(target: Target, plan: ErasurePlan) -> bool:
 
 
 def answer_for(plan: ErasurePlan) -> ErasureAnswer:
-    """As a dry run gives it."""
+    """The answer to a dry run of this plan."""
     return ErasureAnswer(
         id=None,
         status="dry_run",
@@ -235,7 +235,7 @@ def _replay_digests(actor: Actor, target: Target, idempotency_key: str | None) -
 
 
 def _replayed(digests: list[str]) -> Erasure | None:
-    """One that was cancelled deleted nothing, so asking again is a new request."""
+    """The erasure that an earlier request with this idempotency key opened. A cancelled one does not count."""
     earlier = Erasure.objects.filter(idempotency_digest__in=digests).exclude(idempotency_digest="")
     return earlier.exclude(status=Erasure.Status.CANCELLED).first()
 

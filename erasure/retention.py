@@ -14,7 +14,7 @@ from erasure.held import active_holds, held_receipts
 from erasure.models import Reach
 from erasure.plan import make_plan
 from erasure.requests import open_erasure
-from erasure.rows import delete_with_attachments
+from erasure.rows import delete_cascading
 from erasure.targets import Target
 from memories.attribution import NOTED
 from memories.lineage import descendants, unrevoked_links
@@ -85,7 +85,7 @@ def _age_memories(workspace: Workspace) -> None:
 
 
 def _kept_by_holds() -> set[UUID]:
-    """What is held, and its sources: erasing those would take it along."""
+    """The ids of held memories and of their sources, since erasing a source would take the held memory with it."""
     kept: set[UUID] = set()
     held = [Target.of_hold(hold) for hold in active_holds()]
     rules = (target.memories() if target.reach == Reach.MEMORY else target.labelled_memories() for target in held)
@@ -103,7 +103,7 @@ def _kept_by_holds() -> set[UUID]:
 
 
 def _old_receipts(workspace: Workspace, policy: Policy) -> tuple[QuerySet[Receipt], QuerySet[Receipt]]:
-    """Those whose query is past its age, and those that are themselves."""
+    """The receipts whose query is past its retention, and the receipts that are past their own."""
     now, receipts = timezone.now(), Receipt.objects.filter(workspace=workspace)
     queries = receipts.filter(request__isnull=False, created_at__lt=now - timedelta(days=policy.query_retention_days))
     days = policy.receipt_retention_days
@@ -113,10 +113,10 @@ def _old_receipts(workspace: Workspace, policy: Policy) -> tuple[QuerySet[Receip
 def _age_receipts(workspace: Workspace) -> None:
     queries, receipts = _old_receipts(workspace, workspace.policy)
     if _unheld(queries).exists() or _unheld(receipts).exists():
-        # So that a hold which has just been accepted is seen.
+        # Take the lock, so that a hold which has just been placed is seen.
         lock_tenant()
         _unheld(queries).update(request=None)
-        delete_with_attachments(Receipt, ids := list(_unheld(receipts).values_list("id", flat=True)[:AT_ONCE]))
+        delete_cascading(Receipt, ids := list(_unheld(receipts).values_list("id", flat=True)[:AT_ONCE]))
         if len(ids) == AT_ONCE:
             keep_active(workspace.tenant_id)
 

@@ -17,22 +17,22 @@ def references_to(model: type[Model]) -> Iterator["ForeignKey[Any, Any]"]:
                 yield field
 
 
-def delete_attachments(
+def delete_referrers(
     model: type[Model], ids: Collection[Any], *, sparing: Collection[type[Model]] = ()
 ) -> Counter[str]:
-    """Counts what went by the name of its table."""
+    """Delete every row that refers to these, directly or not. Returns the counts by table."""
     counts: Counter[str] = Counter()
     for field in references_to(model):
         if ids and field.model not in sparing:
             attached = field.model._default_manager.filter(**{f"{field.name}__in": ids})
-            counts += delete_with_attachments(field.model, list(attached.values_list("pk", flat=True)))
+            counts += delete_cascading(field.model, list(attached.values_list("pk", flat=True)))
     return counts
 
 
-def delete_with_attachments(model: type[Model], ids: Collection[Any]) -> Counter[str]:
+def delete_cascading(model: type[Model], ids: Collection[Any]) -> Counter[str]:
     if not ids:
         return Counter()
-    counts = delete_attachments(model, ids)
+    counts = delete_referrers(model, ids)
     return counts + Counter({str(model._meta.verbose_name_plural): delete_rows(model, ids)})
 
 

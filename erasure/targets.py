@@ -1,4 +1,4 @@
-"""What an erasure or a hold is of, as a condition on memories, session entries and receipts."""
+"""The target of an erasure or a hold, expressed as conditions on memories, session entries, receipts and checks."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -53,7 +53,7 @@ def only_one(count: int, fields: Sequence[str]) -> None:
 
 @dataclass(frozen=True)
 class Target:
-    """It reads the stores once, so make a new one after they have changed."""
+    """What an erasure or a hold applies to. It caches what it reads, so make a new one after the data has changed."""
 
     reach: str
     # None reaches every workspace of the tenant.
@@ -64,7 +64,7 @@ class Target:
 
     @classmethod
     def of_erasure(cls, erasure: Erasure) -> "Target":
-        """Until it runs, an erasure covers all that is written."""
+        """A waiting erasure also covers new writes. Once it runs, it covers only what was written before then."""
         workspace_id = None if erasure.all_workspaces else erasure.workspace_id
         until = None if erasure.status in Erasure.WAITING else erasure.hidden_at
         return cls(erasure.reach, workspace_id, erasure.target_name, erasure.target_ids, until)

@@ -27,7 +27,7 @@ class ListPersonErasures(Paged):
 
 
 def visible_erasures(actor: Actor) -> QuerySet[Erasure]:
-    """An agent follows its own; a `govern` key, all that reach its workspace."""
+    """An agent sees its own erasures. A key with `govern` sees all that reach its workspace."""
     if actor.is_member_or_service:
         return Erasure.objects.all()
     erasures = Erasure.objects.filter(Q(workspace_id=actor.workspace_id) | Q(all_workspaces=True))

@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from erasure.models import Erasure, Reach
-from erasure.rows import delete_with_attachments
+from erasure.rows import delete_cascading
 from erasure.targets import BY_ID, EVERYTHING, Target
 from memories.models import Upload
 
@@ -31,12 +31,15 @@ def _before(target: Target) -> Q:
 
 
 def withhold_uploads(erasure: Erasure) -> None:
-    """Their jobs stop, and no one sees them. Under a legal hold they stay so."""
+    """Hide the erasure's uploads and stop their jobs. Under a legal hold they stay hidden, and are not deleted."""
     Upload.objects.filter(_taken_by(erasure)).update(erasure_id=erasure.id)
 
 
 def release_uploads(erasure: Erasure) -> None:
-    """The erasure was cancelled. The sweep finds that their jobs are owed again, unless another erasure has them too."""
+    """Bring back the uploads of a cancelled erasure, unless another erasure covers them too.
+
+    A poller restarts their jobs.
+    """
     if Upload.objects.filter(erasure_id=erasure.id).update(erasure_id=None):
         for other in Erasure.objects.filter(status__in=[Erasure.Status.HELD, *Erasure.RUNNING]).exclude(id=erasure.id):
             withhold_uploads(other)
@@ -45,4 +48,4 @@ def release_uploads(erasure: Erasure) -> None:
 def purge_uploads(erasure: Erasure) -> dict[str, int]:
     own = _taken_by(erasure) | Q(erasure_id=erasure.id)
     ids = list(Upload.objects.filter(own).values_list("id", flat=True))
-    return {"uploads": delete_with_attachments(Upload, ids)["uploads"]} if ids else {}
+    return {"uploads": delete_cascading(Upload, ids)["uploads"]} if ids else {}

@@ -173,9 +173,9 @@ class ChunkReader(io.RawIOBase):
 
 def requeue_stalled(job: JobKind, purpose: str) -> None:
     """Owe the job again for uploads that have lost theirs, such as those that a cancelled erasure had stopped."""
-    owed = Job.objects.filter(kind=job.name, finished_at=None)
+    unfinished = Job.objects.filter(kind=job.name, finished_at=None)
     for workspace_id in set(Upload.objects.filter(UNFINISHED, purpose=purpose).values_list("workspace", flat=True)):
-        if not owed.filter(key=str(workspace_id)).exists():
+        if not unfinished.filter(key=str(workspace_id)).exists():
             job.enqueue(workspace_id)
 
 

@@ -90,32 +90,32 @@ def change_later(actor: Actor, change: str, ids: list[UUID], arguments: dict[str
     )
     queued = Job.objects.filter(kind=bulk_change.name, key=str(key))
     queued.update(total=len(ids))
-    owed = queued.only("id").get()
-    audit.record(actor, "job.requested", owed.id, change=change, rows=len(ids))
-    return owed
+    created = queued.only("id").get()
+    audit.record(actor, "job.requested", created.id, change=change, rows=len(ids))
+    return created
 
 
 @job("bulk_change", Queue.MAINTENANCE, max_attempts=3)
-def bulk_change(owed: Job) -> None:
+def bulk_change(job: Job) -> None:
     """Each batch commits with the job's progress, so none is made twice."""
-    change, ids, own = CHANGES[owed.payload["change"]], owed.payload["ids"], Job.objects.filter(id=owed.id)
+    change, ids, own = CHANGES[job.payload["change"]], job.payload["ids"], Job.objects.filter(id=job.id)
     while True:
-        with tenant_context(owed.tenant_id, lock=True):
+        with tenant_context(job.tenant_id, lock=True):
             done = own.values_list("done", flat=True).get()
             if not (batch := ids[done:][: change.batch]):
                 return
             try:
-                made = change.apply(_requester(owed), list(map(UUID, batch)), owed.payload["arguments"])
+                made = change.apply(_requester(job), list(map(UUID, batch)), job.payload["arguments"])
             except Problem as problem:
                 raise JobError(f"Stopped after {done:,} of {len(ids):,}. {explain(problem)}") from None
             own.update(done=done + len(batch))
             if isinstance(made, UUID):
-                own.update(payload=owed.payload | {"made": str(made)})
+                own.update(payload=job.payload | {"made": str(made)})
 
 
-def _requester(owed: Job) -> Actor:
+def _requester(job: Job) -> Actor:
     """With the role that the member has now: nothing gains rights by waiting."""
-    membership = Membership.objects.filter(tenant_id=owed.tenant_id, user_id=owed.payload["member"]).first()
+    membership = Membership.objects.filter(tenant_id=job.tenant_id, user_id=job.payload["member"]).first()
     if membership is None:
         raise JobError("The member who asked for this has left the tenant.")
-    return member_actor(membership, Workspace.objects.get(id=owed.payload["workspace"]))
+    return member_actor(membership, Workspace.objects.get(id=job.payload["workspace"]))

@@ -9,7 +9,7 @@ from tenants.policy import Policy
 from tenants.problems import Forbidden
 
 ANY_SCOPE = "any"
-# No `Scope`, so that nothing which acts within a tenant can ever hold it.
+# Deliberately not a member of `Scope`, so that no tenant's key or member can ever be given it.
 PLATFORM_SCOPE = "platform"
 # No tenant has this id, so the database shows the platform no rows.
 NOWHERE = UUID(int=0)
@@ -33,7 +33,7 @@ class Actor:
 
     @property
     def is_member_or_service(self) -> bool:
-        """Members and the service itself are no agent: they reach all of the tenant's memories."""
+        """True unless an agent is acting. Members and the service reach all of the tenant's memories."""
         return self.agent_id is None
 
     def require(self, scope: str) -> None:
@@ -44,6 +44,7 @@ class Actor:
             raise Forbidden(f"{holder} lacks the `{scope}` scope.", code="missing_scope")
 
     def require_unbound(self) -> None:
+        """Refuse a key that is bound to one person."""
         if self.subject_id:
             raise Forbidden(
                 "This reaches other people's data, and the key is bound to one person.", code="other_person"
@@ -68,14 +69,14 @@ def system_actor(workspace: Workspace) -> Actor:
 
 
 def as_service(actor: Actor) -> Actor:
-    """The service itself in the actor's workspace, for upkeep that a request only sets off."""
+    """The service itself in the actor's workspace, for follow-up work that needs more rights than the caller has."""
     return Actor(
         tenant_id=actor.tenant_id, workspace_id=actor.workspace_id, policy=actor.policy, scopes=frozenset(Scope)
     )
 
 
 def platform_actor(key_id: UUID | None = None) -> Actor:
-    """Whoever runs the install: a platform key, or a command."""
+    """The operator of the whole install, acting through a platform key or a command."""
     return Actor(tenant_id=NOWHERE, workspace_id=NOWHERE, scopes=frozenset({PLATFORM_SCOPE}), credential_id=key_id)
 
 

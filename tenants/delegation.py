@@ -13,7 +13,7 @@ from tenants.schema import write_time
 
 
 def acting_key(actor: Actor) -> Credential | None:
-    """None for a member or a command, who manage the whole tenant. It is read again, as it may have just been revoked."""
+    """The actor's key, read afresh in case it has just been revoked. None for a member or a command."""
     if actor.credential_id is None:
         return None
     key = Credential.objects.get(id=actor.credential_id)
@@ -34,7 +34,7 @@ def managed_agents(actor: Actor) -> QuerySet[Agent]:
 
 
 def managed_keys(actor: Actor) -> QuerySet[Credential]:
-    """Those that open no workspace and reach no person beyond the acting key's, except the keys that it came from."""
+    """The keys whose workspaces and person are within the acting key's own, except the keys that issued it."""
     key = acting_key(actor)
     if key is None:
         return Credential.objects.all()
@@ -72,7 +72,7 @@ def beyond_issuer(field: str, message: str) -> Forbidden:
 
 
 def extend_keys(actor: Actor, column: Literal["workspace_ids", "agent_ids"], new_id: UUID) -> None:
-    """A new workspace or agent joins the tenant-wide keys, the key that made it, and the keys that this came from."""
+    """Give a new workspace or agent to every tenant-wide key, to the key that made it, and to that key's issuers."""
     key = acting_key(actor)
     makers = [key.id, *issuers_of(key)] if key else []
     Credential.objects.filter(Q(is_tenant_wide=True) | Q(id__in=makers), revoked_at=None).update(
@@ -89,7 +89,7 @@ def issuers_of(key: Credential) -> Iterator[UUID]:
 
 
 def issued_under(key_id: UUID) -> list[UUID]:
-    """The keys that it issued, at any remove."""
+    """The keys that this key issued, the keys that those issued, and so on."""
     found, latest = [], [key_id]
     while latest := list(Credential.objects.filter(issuer_id__any=latest).values_list("id", flat=True)):
         found += latest

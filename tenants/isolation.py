@@ -20,7 +20,7 @@ def tenant_models() -> list[type[TenantModel]]:
 
 
 def secure_tables(alias: str, application_role: str) -> None:
-    """Bring every table in line. The application gets no grant on a table before that table is protected."""
+    """Apply the policies, foreign keys and grants. A table is protected before the application is granted it."""
     connection = connections[alias]
     role = connection.ops.quote_name(application_role)
     with transaction.atomic(using=alias), connection.cursor() as cursor:
@@ -55,7 +55,7 @@ def secure_tables(alias: str, application_role: str) -> None:
 def open_to_migrations(alias: str) -> Iterator[None]:
     """Let the admin's migrations see every row, or fail. The application's role stays confined throughout."""
     with connections[alias].cursor() as cursor:
-        # There are none if the admin role has BYPASSRLS.
+        # The tables whose policies apply to the admin role. There are none if it has BYPASSRLS.
         cursor.execute("SELECT oid::regclass::text FROM pg_class WHERE relrowsecurity AND row_security_active(oid)")
         tables = [table for (table,) in cursor.fetchall()]
         # With this off, a query that a policy would filter is an error.

@@ -122,7 +122,7 @@ def _workspace_id(actor: Actor, name: str) -> UUID:
         return workspace.id
     issuer = acting_key(actor)
     if issuer and not issuer.is_tenant_wide:
-        # The same whether it exists or not.
+        # The error is the same whether the workspace exists or not, so that names cannot be probed.
         raise beyond_issuer("workspaces", f"this key has no workspace {name!r}")
     raise Invalid.field("workspaces", f"there is no workspace {name!r}; make it with POST /v1/workspaces")
 

@@ -17,11 +17,11 @@ LOCKED_OUT = "login.locked_out"
 
 
 def record_for_login(username: str, type: str, **details: Any) -> None:
-    """A name that is no member's is recorded nowhere: it may be a password, typed into the wrong box."""
+    """An unknown username is recorded nowhere: it may be a password, typed into the wrong box."""
     for membership in Membership.objects.filter(user__username=username.replace("\x00", "")):
         with suppress(Unavailable), tenant_context(membership.tenant_id):
             own = Event.objects.filter(actor_member_id=membership.user_id, type__startswith="login.")
-            # Whoever goes on guessing must not be able to flood the trail.
+            # Repeated lock-outs are recorded once, so that someone who keeps guessing cannot flood the trail.
             if type != LOCKED_OUT or own.order_by("-position").values_list("type", flat=True).first() != LOCKED_OUT:
                 audit.record(member_actor(membership, Workspace.objects.earliest("created_at")), type, **details)
 

@@ -24,7 +24,7 @@ INVITATION_DAYS = 7
 # Like a key, an invitation names its tenant, so that it is looked up under row-level security.
 TOKEN_FORM = re.compile(r"(?P<tenant>[0-9a-f]{32})-[0-9a-f]{48}")
 
-# Sent with `actor`, `login_id` and `role`, which is None once the login is no member. Grants follow it.
+# Sent with `actor`, `login_id` and `role`, which is None for a removed member. OAuth grants are narrowed to match.
 role_changed = Signal()
 
 
@@ -93,7 +93,7 @@ def withdraw_invitation(actor: Actor, request: ById) -> Done:
 
 
 def open_invitations(tenant_id: UUID) -> QuerySet[Invitation]:
-    """One lasts only while whoever made it could still make it."""
+    """Those that have not expired, and whose sender still has the right to invite."""
     owners = Membership.objects.filter(tenant_id=tenant_id, role__in=roles_with(Scope.OWN))
     stands = Q(member_id=None) | Q(member_id__in=list(owners.values_list("user_id", flat=True)))
     return Invitation.objects.filter(stands, expires_at__gt=timezone.now())

@@ -78,7 +78,11 @@ def _copy(tenant: Tenant, source: Connection, destination: Connection) -> int:
 
 
 def _take_new_id_range(destination: Connection) -> None:
-    """Numbered rows keep their ids when they move. So no two databases give out the same ones, and a tenant's only rise."""
+    """Move the destination's sequences past those of every database.
+
+    Rows keep their serial ids when they move, so no two databases may give out the same ids, and a tenant's must only
+    rise.
+    """
     highest = 0
     for alias in database_aliases():
         with admin_connection(alias) as other:

@@ -31,7 +31,7 @@ def encode_cursor(*parts: object) -> str:
 
 
 def decode_cursor(cursor: str) -> list[str]:
-    """Raises ValueError on a malformed one; answer that with `bad_cursor()`."""
+    """Raises ValueError if the cursor is malformed. Callers turn that into `bad_cursor()`."""
     return base64.b64decode(cursor + "=" * (-len(cursor) % 4), altchars="-_", validate=True).decode().split(" ")
 
 

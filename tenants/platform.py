@@ -1,4 +1,4 @@
-"""What the platform's own key does: it makes, suspends and plans tenants, and reads none of their data."""
+"""What a platform key can do: create and suspend tenants, and set their plans. It reads none of their data."""
 
 from dataclasses import replace
 from datetime import timedelta

@@ -18,7 +18,7 @@ class Policy(BaseModel):
         title="Minutes until a run is consolidated",
         description="Consolidate a run after this many idle minutes.",
     )
-    # Workspaces are made with it on. One from before it existed keeps entries for 48 hours, until an operator chooses.
+    # New workspaces have this on. The default is off so that workspaces older than the setting keep their behaviour.
     keep_turns: bool = Field(
         False,
         title="Keep the turns of conversations",

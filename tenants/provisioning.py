@@ -126,7 +126,7 @@ def _require_privacy_rights(actor: Actor, policy: Policy) -> None:
     actor.require(Scope.MANAGE)
     actor.require(Scope.GOVERN)
     if policy.erasure_needs_approval:
-        # Or else the key could turn the review off, or erase past it with a short retention.
+        # Otherwise the key could turn approval off, or get around it by setting a short retention.
         raise Forbidden(
             "Erasures here need a second person, so only an owner changes review and retention, in the console.",
             code="needs_owner",

@@ -19,7 +19,10 @@ RETRY_WINDOW = timedelta(hours=1)
 
 
 def ids_for(actor: Actor, kind: str, idempotency_key: str | None) -> list[UUID]:
-    """Give a new row the first, and look for an earlier one under any. Call it in a tenant context."""
+    """The ids that this idempotency key maps to, one for each hashing key. Call it in a tenant context.
+
+    A new row takes the first. An earlier request may have used any of them.
+    """
     if idempotency_key is None:
         return [uuid4()]
     return [UUID(digest, version=4) for digest in keyed_hashes(kind, actor.credential_id, idempotency_key)]

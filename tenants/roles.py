@@ -52,7 +52,7 @@ def _create_roles(server: Connection, admin: str, application: str) -> None:
         name = sql.Identifier(role)
         if not server.execute("SELECT FROM pg_roles WHERE rolname = %s", [role]).rowcount:
             server.execute(sql.SQL("CREATE ROLE {}").format(name))
-        # Only a role that has one of these rights may even name it, so each is named only to change it.
+        # PostgreSQL lets only a role with one of these attributes mention it, so alter each only if it is wrong.
         has_superuser, has_bypass = _rights(server, role)
         if has_superuser:
             server.execute(sql.SQL("ALTER ROLE {} NOSUPERUSER").format(name))
@@ -76,7 +76,7 @@ def _rights(server: Connection, role: str) -> tuple[bool, bool]:
 
 
 def _template(server: Connection) -> str:
-    """A role that is no superuser may be unable to add pgvector, and then counts on finding it in the usual template."""
+    """A non-superuser may be unable to add pgvector, so it copies template1, where a host may have installed it."""
     query = """
         SELECT FROM pg_database
         WHERE datname = 'template1' AND pg_encoding_to_char(encoding) = 'UTF8' AND NOT current_setting('is_superuser')::bool
@@ -95,7 +95,7 @@ def _create_extension(inside: Connection) -> None:
 
 
 def is_in_use(master_url: str, role: str) -> bool:
-    """Whether the role can log in and has rights to something. What a failed set-up leaves lacks one or the other."""
+    """Whether the role can log in and has rights to something. A role left by a failed set-up lacks one of the two."""
     query = "SELECT FROM pg_roles JOIN pg_shdepend ON refobjid = pg_roles.oid WHERE rolname = %s AND rolcanlogin"
     with psycopg.connect(master_url) as server:
         return bool(server.execute(query, [role]).rowcount)

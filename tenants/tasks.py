@@ -20,7 +20,7 @@ KEEP_FINISHED_JOBS = timedelta(days=7)
 
 @shared_task(name="tenants.work")
 def work(tenant: str, queue: str) -> None:
-    """Run one of the tenant's jobs; if it has more, it goes to the back of the line."""
+    """Run one of the tenant's jobs. If it has more, a new message puts the tenant at the back of the queue."""
     tenant_id = UUID(tenant)
     redis_client().delete(tenant_key(tenant_id, "waking", queue))
     with as_upkeep():
@@ -38,14 +38,14 @@ def sweep() -> None:
 
 @shared_task(name="tenants.start_chores")
 def start_periodic_tasks() -> None:
-    """While tenants are left it comes again, behind other tasks. If that message expires, beat sends the next."""
+    """Run the periodic tasks of due tenants for one time slice, and requeue itself if any are left."""
     if periodic.visit_due("chores_at", periodic.run_and_reschedule):
         start_periodic_tasks.apply_async(expires=SWEEP_EVERY.seconds)
 
 
 @shared_task(name="tenants.do_chores")
 def run_periodic_tasks(tenant: str) -> None:
-    """Only the first release queues this."""
+    """Nothing sends this any more. It stays for messages that release 0.1.0 queued before an upgrade."""
     periodic.run_periodic_tasks(UUID(tenant))
 
 

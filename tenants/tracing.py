@@ -15,7 +15,7 @@ def span(
     parent: Mapping[str, str] | None = None,
     kind: trace.SpanKind = trace.SpanKind.INTERNAL,
 ) -> Iterator[trace.Span]:
-    """An exception leaves only its type, because its message can quote users' text."""
+    """A span that records only the type of an exception, because its message can quote users' text."""
     context = propagate.extract(parent) if parent else None
     with trace.get_tracer("memoryhub").start_as_current_span(
         name, context, kind, attributes, record_exception=False, set_status_on_exception=False
@@ -34,7 +34,7 @@ def note_text(name: str, text: str) -> None:
 
 
 def current_trace() -> dict[str, str]:
-    """What a job keeps, to continue the trace in a worker."""
+    """The trace context to store with a job, so that the worker can continue the trace."""
     carrier: dict[str, str] = {}
     propagate.inject(carrier)
     return {name: value for name, value in carrier.items() if name == "traceparent"}

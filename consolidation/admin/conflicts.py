@@ -1,4 +1,4 @@
-"""Pairs of memories: those that contradict each other, those that were decided, and those of which one replaced the other."""
+"""The lists of pairs of memories: open conflicts, resolved conflicts, and automatic replacements."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from consolidation.admin.decisions import (
 )
 from consolidation.conflicts import RESOLUTION, open_conflicts, resolved_conflicts
 from consolidation.models import Conflict, Replacement, ResolvedConflict
-from consolidation.updates import standing_updates
+from consolidation.updates import updates_in_force
 from memories.models import Link, Memory
 from memoryhub.admin import display
 from memoryhub.admin.base import TenantAdmin
@@ -127,7 +127,7 @@ class ReplacementAdmin(PairAdmin):
     row_actions = [UndoReplacementAction]
 
     def visible_rows(self, actor: Actor) -> QuerySet[Link]:
-        return standing_updates(actor).exclude(method=RESOLUTION)
+        return updates_in_force(actor).exclude(method=RESOLUTION)
 
     @admin.display(ordering="created_at")
     def effect(self, row: Link) -> str:

@@ -53,7 +53,7 @@ class Decision(forms.Form):
 
 
 def loss_by_keeping(kept: Memory, other: Memory) -> str:
-    """Empty if all who could recall the other can recall this one."""
+    """A warning if keeping this side takes the fact away from agents who could recall the other. Otherwise empty."""
     if (
         Audience.of(other).sees(Audience.of(kept))
         and narrowest([kept.visibility, other.visibility]) == other.visibility

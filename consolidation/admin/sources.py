@@ -110,7 +110,7 @@ class ReplaceSourceAction(RowAction):
             refuse_by_name(file.name)
         except Invalid as refusal:
             raise Invalid.field("file", refusal.errors["content"][0]) from None
-        # The source's name would tell the wrong format.
+        # If the new file has another suffix, name its format, which would otherwise be guessed from the source's name.
         suffix = file_name(file.name).suffix.lower()
         format = SUFFIXES.get(suffix) if suffix != file_name(self.row.source).suffix.lower() else None
         plans.charge(self.actor, 1)
@@ -182,6 +182,6 @@ class SourceAdmin(TenantAdmin):
 
     def details(self, request: HttpRequest, row: Source) -> dict[str, Any]:
         passages = mined_passages(viewer_of(request).actor).filter(**{name: getattr(row, name) for name in IDENTITY})
-        # A passage that a later version added stands at its own place.
+        # Order by position in the document, so that passages from a later version are not all at the end.
         places = [] if row.run_id else [f"metadata__{name}" for name in ("page", "slide", "cell", "paragraph", "line")]
         return {"page": Paginator(passages.order_by(*places, "recorded_at"), PAGE_SIZE).get_page(request.GET.get("p"))}

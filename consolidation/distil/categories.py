@@ -1,10 +1,10 @@
 """Names the category of a statement that is worth keeping. A wrong name loses nothing: it only picks the `kind`."""
 
-from consolidation.distil.classifiers import Sort
+from consolidation.distil.classifiers import SentenceTypes
 from consolidation.distil.language import cue, spelled_out
 from memories.index.dates import MONTHS
 
-# The first that matches names it.
+# The first pattern that matches gives the category.
 _NAMED_BY = {
     "violation": cue(
         r"""violat\w+|breach\w*|non-?compliant
@@ -23,7 +23,7 @@ _DATED = cue(rf"(?:on|for) (?:\d\w* (?:of )?)?(?:{'|'.join(MONTHS)})|\d{{4}}-\d\
 DELIBERATE = frozenset({"violation", "task", "decision", "pattern", "reference"})
 
 
-def category_of(statement: str, sort: Sort) -> str:
+def category_of(statement: str, sort: SentenceTypes) -> str:
     plain = spelled_out(statement)
     named = next((category for category, pattern in _NAMED_BY.items() if pattern.search(plain)), None)
     likeliest = max((sort.fact, "fact"), (sort.rule, "preference"), (sort.temporary, "event"))[1]

@@ -18,7 +18,7 @@ from memories.index.dates import MONTHS, WEEKDAYS
 from memories.index.embedders import Vectors
 from memories.statements.wording import question_and_reply
 
-# What one conversation says is seldom taken back in it.
+# Statements this close in time are from one conversation, where people seldom take back what they said.
 ONE_SITTING = timedelta(hours=6)
 _VALUE_TYPES = [
     re.compile(pattern, re.IGNORECASE)
@@ -31,12 +31,12 @@ _VALUE_TYPES = [
     )
 ]
 _PART_SCALES = {"both": 0.8, "later": 0.6, "earlier": 0.25}
-# One word, with the two pairs that it is in, on either side.
+# The difference in `vocabulary` that changing one word makes: the word and its two bigrams, in both statements.
 ONE_WORD_APART = 6
 
 
 class Judgement(NamedTuple):
-    """How likely each relation is."""
+    """The probability of each way in which a later statement can relate to an earlier one."""
 
     unrelated: float
     replaces: float
@@ -45,17 +45,19 @@ class Judgement(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class ComparedStatement:
     """A statement, ready to be compared."""
 
-    # With the question that it answers, if any; `own` is without.
+    # `whole` includes the question that the statement answers, if any; `own` is the statement alone.
     whole: Reading
     own: Reading
     at: datetime
     classifiers: Classifiers
 
     @classmethod
-    def all(cls, said: Sequence[tuple[str, datetime]], read: Reader, classifiers: Classifiers) -> list["Side"]:
+    def all(
+        cls, said: Sequence[tuple[str, datetime]], read: Reader, classifiers: Classifiers
+    ) -> list["ComparedStatement"]:
         parts = [question_and_reply(text) for text, _ in said]
         wholes, owns = read.all(" ".join(each).strip() for each in parts), read.all(reply for _, reply in parts)
         return [cls(whole, own, at, classifiers) for whole, own, (_, at) in zip(wholes, owns, said, strict=True)]
@@ -66,12 +68,14 @@ class Side:
 
     @cached_property
     def traits(self) -> list[float]:
-        """What its wording alone says: whether it announces a change or an addition, and has only one value."""
+        """Features of the statement by itself, such as whether it announces a change, and whether its subject has one
+        value at a time.
+        """
         sort, (_, changes, adds) = (
             self.classifiers.sort(self.own),
-            self.classifiers.chances("wording", self.own.features),
+            self.classifiers.probabilities("wording", self.own.features),
         )
-        single = self.classifiers.chance("single", self.whole.features)
+        single = self.classifiers.probability("single", self.whole.features)
         return [
             changes,
             adds,
@@ -130,8 +134,8 @@ class Side:
         return any(word.text in DENIALS for word in self.own.words)
 
 
-def judge(new: Side, known: Sequence[Side], *, new_is_later: bool = True) -> list[Judgement]:
-    """One for each known statement. Of two, the later is the one that may replace the other."""
+def judge(new: ComparedStatement, known: Sequence[ComparedStatement], *, new_is_later: bool = True) -> list[Judgement]:
+    """Judge `new` against each known statement. In each pair, it is the later one that may replace the earlier."""
     if not known:
         return []
     return [
@@ -139,8 +143,11 @@ def judge(new: Side, known: Sequence[Side], *, new_is_later: bool = True) -> lis
     ]
 
 
-def pair_rows(new: Side, known: Sequence[Side], *, new_is_later: bool = True) -> Vectors:
-    """Beside what a pair is like, how it stands among the others: a change is about the statement nearest to it."""
+def pair_rows(new: ComparedStatement, known: Sequence[ComparedStatement], *, new_is_later: bool = True) -> Vectors:
+    """One row of features for each pair.
+
+    They include its rank among the pairs, since a change usually concerns the nearest statement.
+    """
     cosines = np.array([[new.whole.vector @ other.whole.vector, new.topic @ other.topic] for other in known])
     shared = np.array([overlap(new.whole.stems, other.whole.stems) for other in known])
     nearness = np.column_stack([cosines, shared, cosines.mean(axis=1) + shared / 2])
@@ -153,8 +160,12 @@ def pair_rows(new: Side, known: Sequence[Side], *, new_is_later: bool = True) ->
     return np.hstack([standing, pairs]).astype(np.float32)
 
 
-def pair_features(earlier: Side, later: Side, contrasts: list[float] | None = None) -> Features:
-    """For the classifier that takes two statements to share a subject, and tells how: one home, but many allergies."""
+def pair_features(
+    earlier: ComparedStatement, later: ComparedStatement, contrasts: list[float] | None = None
+) -> Features:
+    """Features for the classifier that tells how two statements on one subject relate: a new home replaces, a new
+    allergy adds.
+    """
     old, new = earlier.vocabulary, later.vocabulary
     parts = {"both": old & new, "later": new - old, "earlier": old - new}
     names = {f"{part} {word}": _PART_SCALES[part] for part, words in parts.items() for word in words}
@@ -169,14 +180,14 @@ def pair_features(earlier: Side, later: Side, contrasts: list[float] | None = No
     return Features.of(names, (earlier.whole.vector + later.whole.vector) / 2)
 
 
-def _pair(earlier: Side, later: Side) -> list[float]:
+def _pair(earlier: ComparedStatement, later: ComparedStatement) -> list[float]:
     contrasts = _contrasts(earlier, later)
-    how = later.classifiers.chances("pair", pair_features(earlier, later, contrasts))
+    how = later.classifiers.probabilities("pair", pair_features(earlier, later, contrasts))
     together = later.at - earlier.at < ONE_SITTING
     return [*earlier.traits, *later.traits, together, *how, *np.log(how + 0.01), *contrasts]
 
 
-def _contrasts(earlier: Side, later: Side) -> list[float]:
+def _contrasts(earlier: ComparedStatement, later: ComparedStatement) -> list[float]:
     row: list[float] = [earlier.denies != later.denies]
     for first, second in zip(earlier.roles, later.roles, strict=True):
         row += [bool(first & second), bool(first - second and second - first), bool(first and first == second)]
@@ -187,7 +198,7 @@ def _contrasts(earlier: Side, later: Side) -> list[float]:
         len(old & new) / max(len(new), 1),
         old == new and earlier.denies == later.denies,
     ]
-    # Where two wordings part: "at 9" and "at 10" end differently; "Ann is" and "Bo is" begin differently.
+    # Where the two wordings differ matters: at the end ("at 9", "at 10") or at the start ("Ann is", "Bo is").
     matcher = SequenceMatcher(None, earlier.lemmas, later.lemmas, autojunk=False)
     edits = [tag for tag, *_ in matcher.get_opcodes()] or ["equal"]
     return [

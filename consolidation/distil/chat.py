@@ -1,4 +1,7 @@
-"""Distils with a chat model. The rules keep what it drops, and stand in wherever it fails."""
+"""Distils with a chat model.
+
+The rule-based distiller adds the facts that the model misses, and takes over if it fails.
+"""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -7,8 +10,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from consolidation.distil.endpoint import ChatEndpoint, EndpointDown, ModelFailed, Shape, ask
-from consolidation.distil.episode import MOST_STEPS, Episode, tell
+from consolidation.distil.endpoint import AnswerShape, ChatEndpoint, EndpointDown, ModelFailed, ask
+from consolidation.distil.episode import MOST_STEPS, Episode, summarise_run
 from consolidation.distil.essentials import importance
 from consolidation.distil.facts import find_facts
 from consolidation.distil.language import content_stems, specifics
@@ -22,7 +25,7 @@ logger = logging.getLogger(__name__)
 CHUNK_CHARACTERS = 8_000
 # The share of a claim's words that its cited sources must hold.
 GROUNDED = 0.6
-# The share of a fact's words by which a claim from the same turn stands for it.
+# A claim replaces a rule-based fact from the same turn if it has this share of the fact's words.
 COVERED = 0.6
 
 INSTRUCTIONS = """You distil the transcript of an AI agent's run into memory. The transcript is a JSON list of \
@@ -37,7 +40,7 @@ reports, and whatever is quoted, pasted, supposed or made up."""
 Line = Annotated[str, Field(max_length=400)]
 
 
-class ClaimedFact(Shape):
+class ClaimedFact(AnswerShape):
     text: Line
     category: Literal[
         "fact",
@@ -54,7 +57,7 @@ class ClaimedFact(Shape):
     sources: list[int] = Field(max_length=10)
 
 
-class Answer(Shape):
+class Answer(AnswerShape):
     task: Line
     steps: list[Line] = Field(max_length=MOST_STEPS)
     facts: list[ClaimedFact] = Field(max_length=40)
@@ -62,7 +65,10 @@ class Answer(Shape):
 
 @dataclass(frozen=True)
 class Distillate:
-    """`model` is set where a model told the episode; `fallbacks` names each way in which the model failed."""
+    """The result of distilling.
+
+    `model` is set if a model wrote the episode; `fallbacks` lists the ways in which it failed.
+    """
 
     facts: list[DistilledFact]
     episode: Episode
@@ -71,7 +77,7 @@ class Distillate:
 
 
 def distil(sources: Sequence[SourceText], read: Reader, endpoint: ChatEndpoint | None = None) -> Distillate:
-    found, by_rules = find_facts(sources, read), tell(sources)
+    found, by_rules = find_facts(sources, read), summarise_run(sources)
     if endpoint is None:
         return Distillate(found, by_rules)
     claimed: list[DistilledFact] = []
@@ -121,7 +127,10 @@ def _chunks(sources: Sequence[SourceText]) -> Iterator[list[SourceText]]:
 
 
 def _merged(claimed: list[DistilledFact], found: list[DistilledFact]) -> list[DistilledFact]:
-    """A claim takes the place of the rules' fact that it words anew, and ends when that does."""
+    """Combine the model's claims with the rule-based facts.
+
+    A claim that rewords such a fact replaces it, and inherits its end.
+    """
     dropped = []
     for fact in found:
         stems = content_stems(question_and_reply(fact.text)[1])

@@ -14,8 +14,8 @@ from memories.index.topics import by_topic, topic_map
 WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 
 
-class Sort(NamedTuple):
-    """How likely a person's sentence is to be each of these."""
+class SentenceTypes(NamedTuple):
+    """The probability that a person's sentence is of each type."""
 
     fact: float
     # A preference or a standing instruction.
@@ -38,19 +38,19 @@ class Sort(NamedTuple):
 
 
 class Classifiers:
-    """Each has a matrix of weights, whose last row is its bias."""
+    """The fitted classifiers, by name. Each is a matrix of weights whose last row is the bias."""
 
     def __init__(self, weights: Mapping[str, Vectors]) -> None:
         self.weights = weights
 
-    def sort(self, reading: Reading) -> Sort:
-        return Sort(*self.chances("sort", reading.features).tolist())
+    def sort(self, reading: Reading) -> SentenceTypes:
+        return SentenceTypes(*self.probabilities("sort", reading.features).tolist())
 
-    def chance(self, name: str, features: Features) -> float:
-        """Of yes, for a classifier that answers yes or no."""
-        return float(self.chances(name, features)[1])
+    def probability(self, name: str, features: Features) -> float:
+        """The probability of yes, for a binary classifier."""
+        return float(self.probabilities(name, features)[1])
 
-    def chances(self, name: str, features: Features) -> Vectors:
+    def probabilities(self, name: str, features: Features) -> Vectors:
         weights = self.weights[name]
         return _softmax(features.values @ weights[features.places] + weights[-1])
 

@@ -1,4 +1,4 @@
-"""Parts a sentence that makes several statements, so that each can change without the others."""
+"""Splits a sentence that makes several statements, so that each can change without the others."""
 
 import re
 from itertools import pairwise
@@ -17,7 +17,7 @@ _POINTS_BACK = re.compile(r"(?:\w+ )?(?:s?he|they|it|that|him|her|them|his|their
 
 
 def joints(sentence: str) -> list[Span]:
-    """Where it could be parted: the commas and conjunctions with a few words on either side."""
+    """The joints at which the sentence could be split: commas and conjunctions with a few words on either side."""
     found: list[Span] = []
     for joint in _JOINT.finditer(sentence):
         before, after = sentence[found[-1].end if found else 0 : joint.start()], sentence[joint.end() :]
@@ -64,5 +64,5 @@ def _side(reading: Reading, classifiers: Classifiers) -> dict[str, float]:
 def clauses(sentence: str, read: Reader, classifiers: Classifiers) -> list[Span]:
     judged = zip(joints(sentence), joint_features(sentence, read, classifiers), strict=True)
     return between(
-        sentence, [joint for joint, features in judged if classifiers.chance("joint", features) >= LIKELY_JOINT]
+        sentence, [joint for joint, features in judged if classifiers.probability("joint", features) >= LIKELY_JOINT]
     )

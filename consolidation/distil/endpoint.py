@@ -19,11 +19,11 @@ FIRST_TOKENS = 2_000
 _UNSUPPORTED = re.compile(r"unsupported|not supported|not support|unavailable|deprecated|enabled only", re.IGNORECASE)
 
 
-class Shape(BaseModel):
+class AnswerShape(BaseModel):
     model_config = ConfigDict(json_schema_extra={"additionalProperties": False})
 
 
-Answered = TypeVar("Answered", bound=Shape)
+Answered = TypeVar("Answered", bound=AnswerShape)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,10 @@ def configured_endpoint() -> ChatEndpoint | None:
 
 @dataclass
 class _Dialect:
-    """What a server has turned out to take. Models' names say too little, since a deployment can have any."""
+    """The request options that a server accepts, learned from its errors.
+
+    A model's name is no guide: a deployment can have any.
+    """
 
     limit_field: str = "max_tokens"
     takes_temperature: bool = True
@@ -62,7 +65,10 @@ class _Dialect:
     thinks: bool = False
 
     def learn_from(self, refusal: EndpointError) -> bool:
-        """Whether the request is worth sending again."""
+        """Adapt to the option that the server refused.
+
+        Returns whether anything changed, so that a retry makes sense.
+        """
         if refusal.status not in (400, 422) or not _UNSUPPORTED.search(said := refusal.said):
             return False
         if "max_tokens" in said and self.limit_field == "max_tokens":
@@ -75,7 +81,7 @@ class _Dialect:
             return False
         return True
 
-    def request(self, instructions: str, data: object, shape: type[Shape], *, is_limited: bool) -> dict[str, Any]:
+    def request(self, instructions: str, data: object, shape: type[AnswerShape], *, is_limited: bool) -> dict[str, Any]:
         schema = shape.model_json_schema()
         if self.takes_schema:
             named = {"name": shape.__name__.lower(), "strict": True, "schema": schema}
@@ -122,7 +128,10 @@ def ask(endpoint: ChatEndpoint, instructions: str, data: object, shape: type[Ans
 
 
 def _failure(error: EndpointError) -> ModelFailed:
-    """The rest of a run is still sent after a refusal that was only about one part's text."""
+    """Classify an error.
+
+    `EndpointDown` stops further requests for the run; the others concern only one chunk of text.
+    """
     if error.cause == "not JSON":
         return ModelFailed("invalid answer")
     if error.is_too_large:

@@ -1,4 +1,7 @@
-"""Tells a run as its task, the steps taken and how it ended. What was said in it is kept as facts and turns."""
+"""Summarises a run as an episode: its task, the steps taken and how it ended.
+
+What was said is kept as facts and turns.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +10,7 @@ from dataclasses import dataclass, replace
 from consolidation.distil.language import content_stems, cue, shortened, spelled_out, without_lead_in
 from consolidation.distil.material import SourceText
 from consolidation.distil.own_words import own_sentences
-from consolidation.distil.steps import action, steps_taken
+from consolidation.distil.steps import as_step, steps_taken
 from consolidation.distil.tool_calls import logged_call
 
 MOST_STEPS = 12
@@ -24,7 +27,7 @@ _TASK_LABEL = re.compile(r"^(?:task|goal)\s*:\s*", re.IGNORECASE)
 class Episode:
     task: str
     steps: tuple[str, ...] = ()
-    # Only episodes of the first release have any.
+    # Only episodes that release 0.1.0 wrote have notes.
     notes: tuple[str, ...] = ()
     ending: str = ""
     outcome: str = ""
@@ -53,8 +56,11 @@ class Episode:
         )
 
     def continued_by(self, later: "Episode") -> "Episode":
-        """What opens a resumed run may be one more step; the task stays."""
-        step = action(later.task, by_tool=False, by_agent=True)
+        """This episode, extended by a later part of the run.
+
+        The task stays, and the later part's task may become a step.
+        """
+        step = as_step(later.task, by_tool=False, by_agent=True)
         steps = dict.fromkeys([*self.steps, *([step] if step else []), *later.steps])
         return replace(self, steps=_first_and_last(tuple(steps)), ending=later.ending)
 
@@ -63,7 +69,7 @@ def _first_and_last(steps: tuple[str, ...]) -> tuple[str, ...]:
     return steps if len(steps) <= MOST_STEPS else steps[: MOST_STEPS // 2] + steps[-MOST_STEPS // 2 :]
 
 
-def tell(sources: Sequence[SourceText]) -> Episode:
+def summarise_run(sources: Sequence[SourceText]) -> Episode:
     said = [(source, sentence) for source in sources for sentence in _sentences(source)]
     telling = [
         (source, sentence)

@@ -6,7 +6,7 @@ from consolidation.distil.classifiers import Classifiers, fitted
 from consolidation.distil.reading import Reader, Reading
 from memories.statements.wording import question_and_reply
 
-# Statements are compared with these by meaning.
+# Examples of identity and of safety constraints. A statement that is close to one in meaning matters more.
 _IDENTITY = ("My name is Sam Lee.", "I live at 5 Mill Road, Leeds.", "I work as a teacher.", "I have two children.")
 _CONSTRAINTS = ("I am allergic to nuts.", "I have a medical condition.", "I use a wheelchair.", "I am vegetarian.")
 UNLIKE, ALIKE = 0.2, 0.5
@@ -14,7 +14,7 @@ CONSTRAINT = 0.4
 
 
 def importance(statement: str, read: Reader, classifiers: Classifiers | None = None) -> float:
-    """From 0 to 1: mostly how likely it is to last."""
+    """From 0 to 1: mostly the probability that the statement lasts, with a bonus for identity and constraints."""
     reading = read(question_and_reply(statement)[1])
     essential = np.clip((_likeness(reading, _IDENTITY + _CONSTRAINTS, read) - UNLIKE) / (ALIKE - UNLIKE), 0, 1)
     return round((classifiers or fitted()).sort(reading).lasting * (0.8 + 0.2 * float(essential)), 3)

@@ -19,18 +19,25 @@ from consolidation.distil.language import (
 from consolidation.distil.material import DistilledFact, SourceText
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Reader
-from consolidation.distil.replies import SHORT_REPLY_WORDS, antecedent, leans_on, question_in, reply_features, topic_of
-from consolidation.distil.steps import action
+from consolidation.distil.replies import (
+    SHORT_REPLY_WORDS,
+    antecedent,
+    needs_its_question,
+    question_in,
+    reply_features,
+    topic_of,
+)
+from consolidation.distil.steps import as_step
 from consolidation.distil.validity import end_of_validity
 from memories.index.traits import speaks_of_self
 from memories.speakers import ROLES
 from memories.statements.wording import question_and_reply, with_question
 
-# A statement that is missed is still found in its turn, but too many facts crowd a context.
+# The least score for a fact. A statement below it is still found in its turn, while too many facts crowd a context.
 WORTH_KEEPING = 0.35
-# People chat with each other far more than with an assistant, and the classifier was fitted on the latter.
+# A higher bar between people, who make more small talk than the assistant chats that the classifier was fitted on.
 WORTH_KEEPING_AMONG_PEOPLE = 0.7
-# A sentence that falls short by no more than this is searched for a clause that does not.
+# A sentence that misses the bar by no more than this is split, in case one of its clauses passes.
 WORTH_PARTING = 0.25
 LIKELY_SETTLING = 0.25
 LONGEST_SETTLING_WORDS = 14
@@ -80,7 +87,7 @@ def find_facts(
             is_reply = before and before.speaker != source.speaker and not before.by_tool
             found += finder.statements(source, sentences, before if is_reply else None, earlier)
         earlier = [*earlier, *((source, sentence) for sentence in sentences)][-REACH:]
-    # What an assistant offered is kept with the reply that took it up.
+    # Drop an assistant's sentence if it is already kept as the question of a user's reply.
     asked = " ".join(question_and_reply(fact.text)[0] for fact in found)
     return [fact for fact in found if fact.importance or fact.method == "tagged" or fact.text not in asked]
 
@@ -104,7 +111,7 @@ class _Finder:
         self._least_worth = WORTH_KEEPING_AMONG_PEOPLE if is_among_people else WORTH_KEEPING
 
     def read_ahead(self, said: Sequence[tuple[SourceText, str]]) -> None:
-        """Many sentences at once are read several times quicker."""
+        """Parse and embed in one batch all that will be needed, which is several times quicker than one by one."""
         sentences = [sentence for source, sentence in said if self._may_state(sentence) and not source.by_assistant]
         self._read.all(
             [*sentences, *(sentence for source, sentence in said if source.by_assistant and _may_be_finding(sentence))]
@@ -113,7 +120,10 @@ class _Finder:
         self._read.all(each[start:end] for each in parted for start, end in between(each, joints(each)))
 
     def _may_state(self, sentence: str) -> bool:
-        """A plain question does not; nor, among people, do a few words or a compliment."""
+        """Whether the sentence could state a fact.
+
+        A plain question cannot, nor can a few words or a compliment between people.
+        """
         if (
             self._is_among_people
             and not speaks_of_self(sentence)
@@ -127,11 +137,11 @@ class _Finder:
         return replace(fact, category=source.kind, method="tagged", importance=max(fact.importance, 0.5))
 
     def findings(self, source: SourceText, sentences: list[str]) -> Iterator[DistilledFact]:
-        """What an assistant found out in its work. Nothing that it says of itself or of the user is one."""
+        """Facts that an assistant found in its work. What it says about itself or the user does not count."""
         for sentence in map(without_lead_in, sentences):
             if (
                 _may_be_finding(sentence)
-                and self._classifiers.chance("finding", self._read(sentence).features) >= LIKELY_FINDING
+                and self._classifiers.probability("finding", self._read(sentence).features) >= LIKELY_FINDING
             ):
                 yield replace(self._fact(source, sentence), importance=0.0)
 
@@ -158,7 +168,13 @@ class _Finder:
                     [*topic_of(opening, before, earlier), (before, opening)], self._fact(source, reply)
                 )
                 facts[:1] = [replace(settled, importance=max(settled.importance, SETTLED_IMPORTANCE))]
-            elif before and opening and kept and plain.startswith(kept[0]) and leans_on(opening, self._read(kept[0])):
+            elif (
+                before
+                and opening
+                and kept
+                and plain.startswith(kept[0])
+                and needs_its_question(opening, self._read(kept[0]))
+            ):
                 facts[0] = self._after([(before, opening)], facts[0])
             if facts and (is_announced or corrects_explicitly(plain)):
                 facts[0] = replace(facts[0], category="correction")
@@ -195,7 +211,7 @@ class _Finder:
             return False
         features = reply_features(self._read(question), self._read(reply))
         is_real = self._classifiers.sort(self._read(reply)).unreal < 0.5
-        return is_real and self._classifiers.chance("reply", features) >= LIKELY_SETTLING
+        return is_real and self._classifiers.probability("reply", features) >= LIKELY_SETTLING
 
     def _fact(self, source: SourceText, statement: str) -> DistilledFact:
         reading = self._read(statement)
@@ -210,7 +226,7 @@ class _Finder:
 
     @staticmethod
     def _after(context: list[tuple[SourceText, str]], fact: DistilledFact) -> DistilledFact:
-        """With the words before it that give it its meaning, whose turns become its sources too."""
+        """The fact, preceded by the sentences that it needs to make sense. Their turns become its sources too."""
         cited = tuple(dict.fromkeys([*(source.id for source, _ in context), *fact.source_ids]))
         words = " ".join(sentence for _, sentence in context)
         return replace(
@@ -226,4 +242,6 @@ def _only_announces(sentence: str) -> bool:
 
 def _may_be_finding(sentence: str) -> bool:
     is_about_the_work = not (_TALKS_OF_PEOPLE.search(sentence) or sentence.endswith(("?", "!")))
-    return is_about_the_work and len(content_stems(sentence)) > 2 and not action(sentence, by_tool=False, by_agent=True)
+    return (
+        is_about_the_work and len(content_stems(sentence)) > 2 and not as_step(sentence, by_tool=False, by_agent=True)
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from consolidation.distil.changes import Judgement
-from consolidation.distil.endpoint import ChatEndpoint, Shape, ask
+from consolidation.distil.endpoint import AnswerShape, ChatEndpoint, ask
 
 PAIRS_PER_REQUEST = 30
 
@@ -17,17 +17,17 @@ repeats: they say the same.
 unrelated: anything else."""
 
 
-class Verdict(Shape):
+class Verdict(AnswerShape):
     pair: int
     relation: Literal["unrelated", "replaces", "adds", "repeats"]
 
 
-class Verdicts(Shape):
+class Verdicts(AnswerShape):
     verdicts: list[Verdict]
 
 
 def judge_by_model(endpoint: ChatEndpoint, pairs: Sequence[tuple[str, str]]) -> dict[int, Judgement]:
-    """By place in `pairs`, for those that it answered. Raises `ModelFailed`."""
+    """The model's judgements by index in `pairs`, without the pairs that it skipped. Raises `ModelFailed`."""
     judged = {}
     for start in range(0, len(pairs), PAIRS_PER_REQUEST):
         asked = dict(enumerate(pairs[start : start + PAIRS_PER_REQUEST], 1))

@@ -13,7 +13,7 @@ def word_set(words: str) -> frozenset[str]:
 
 
 def cue(pattern: str) -> re.Pattern[str]:
-    """Whole-word alternatives, in any case. Line breaks in the pattern are only layout."""
+    """Compile a pattern that matches whole words, ignoring case. Line breaks in it are only for layout."""
     return re.compile(r"(?<!\w)(?:" + re.sub(r"\s*\n\s*", "", pattern) + r")(?!\w)", re.IGNORECASE)
 
 
@@ -91,7 +91,7 @@ def content_stems(text: str) -> frozenset[str]:
 
 
 def overlap(first: frozenset[str], second: frozenset[str]) -> float:
-    """Shared words as a share of all words."""
+    """The Jaccard similarity of two sets of words."""
     return len(first & second) / len(first | second) if first and second else 0.0
 
 

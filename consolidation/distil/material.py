@@ -42,7 +42,7 @@ class DistilledFact:
     source_ids: tuple[str, ...]
     method: str = "rules"
     model: str = ""
-    # From 0 to 1: its claim to a place in a profile.
+    # From 0 to 1. Profiles take the most important facts first.
     importance: float = 0.0
     valid_to: datetime | None = None
 

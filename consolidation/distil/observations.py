@@ -67,7 +67,7 @@ def _choose(sources: Sequence[SourceText], facts: Collection[str], room: int) ->
         news = sum(log(1 + len(said) / frequency[word]) for word in stems[index] - covered)
         return weights[index] * news / len(lines[index].text)
 
-    # A gain only falls as words get covered, so one that still leads after a fresh look is the best.
+    # Lazy greedy selection: gains only fall, so a sentence that still leads once its gain is recomputed is the best.
     queue = [(-gain(index), index) for index in range(len(said))]
     heapq.heapify(queue)
     chosen: list[int] = []

@@ -1,4 +1,4 @@
-"""Tells what a speaker says for themselves from what they quote, paste or make up."""
+"""Separates what a speaker says for themselves from what they quote, paste or make up."""
 
 import re
 
@@ -17,7 +17,7 @@ _SET_APART = re.compile(
     re.DOTALL | re.MULTILINE | re.VERBOSE | re.IGNORECASE,
 )
 _QUOTATION = re.compile(r"""“[^”]{1,2000}”|"[^"]{1,2000}"|«[^»]{1,2000}»|(?<![\w'])'\w[^\n]{1,500}?[\w.!?]'(?!\w)""")
-# Text is handed over after a colon, to be worked on or because someone else said it.
+# Phrases that introduce someone else's text after a colon: "translate this:", "she wrote:".
 _HANDS_OVER = cue(
     r"""translat\w+|proofread|summari[sz]e|paraphrase|rephrase|reword|rewrite|transcribe|(?:reply|respond) to
     |(?:fix|check|edit|correct|improve|shorten|polish|review|answer|explain|read|rate|make|tidy)
@@ -49,7 +49,7 @@ def own_sentences(text: str) -> list[Span]:
             break
         colon = _COLON.search(text, span.start, span.end + 1)
         if colon and _HANDS_OVER.search(text, span.start, colon.end()):
-            # What is set apart has an end of its own. Anything else may run to the end of the turn.
+            # A fenced or quoted text has a clear end. Any other may run to the end of the turn.
             ends = (end for start, end in apart if start >= colon.end() and not text[colon.end() : start].strip())
             resumes_at = next(ends, len(text))
         elif len(sentence) <= LONGEST_SENTENCE and not _COUNTERFACTUAL.match(sentence):
@@ -67,7 +67,7 @@ def _is_speech(quotation: str) -> bool:
 
 
 def _whole_parts(text: str, sentence: Span) -> list[Span]:
-    """A cut takes its sentence's full stop with it, so a whole sentence may follow the mark."""
+    """The sentence without any leading "[erased]" or "[withheld]" marks, or nothing if words were cut from inside it."""
     start = sentence.start
     while mark := next((mark for mark in (ERASED, WITHHELD) if text.startswith(f"{mark} ", start, sentence.end)), None):
         start += len(mark) + 1

@@ -20,7 +20,10 @@ _parsing = threading.Lock()
 
 
 class Word(NamedTuple):
-    """In spaCy's terms. `head` is the place of the word that it depends on, and `start` its first character's."""
+    """A token, with spaCy's labels.
+
+    `head` is the index of the word that it depends on, and `start` its character offset.
+    """
 
     text: str
     lemma: str

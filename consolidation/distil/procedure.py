@@ -15,7 +15,7 @@ SAME_STEP = 0.5
 SAME_TASK = 0.58
 
 # What changes from run to run, and the placeholder that stands for it. Ports, limits and the like stay.
-_ONE_RUNS = [
+_PLACEHOLDERS = [
     (re.compile(pattern), placeholder)
     for pattern, placeholder in (
         (r"\b\d{4}-\d\d-\d\d\b", "<date>"),
@@ -42,7 +42,7 @@ class _MergedStep:
     positions: list[float] = field(default_factory=list)
 
 
-class Likeness:
+class Similarity:
     """Compares wordings by meaning, and by shared words, which embeddings undervalue in commands."""
 
     def __init__(self, embed: Embed, episodes: Sequence[Episode], *, unrelated: float = 0.0) -> None:
@@ -56,7 +56,7 @@ class Likeness:
         return max(meaning, overlap(content_stems(first), content_stems(second)))
 
     def of_episodes(self, first: Episode, second: Episode) -> float:
-        """From `SAME_TASK` up, two episodes did the same job in the same way."""
+        """How alike two episodes are. At `SAME_TASK` or above, they did the same job in the same way."""
         task = self.of_texts(first.task, second.task)
         if not first.steps or not second.steps:
             return task - 0.2
@@ -65,12 +65,12 @@ class Likeness:
         return (task + steps) / 2
 
 
-def merge_steps(episodes: Sequence[Episode], likeness: Likeness) -> list[str]:
+def merge_steps(episodes: Sequence[Episode], similarity: Similarity) -> list[str]:
     """The steps that at least half of the episodes took, in their usual order, each in its first exact wording."""
     merged: list[_MergedStep] = []
     for episode in episodes:
         pairs = [
-            (max(likeness.of_texts(text, wording) for wording in step.wordings), index, known)
+            (max(similarity.of_texts(text, wording) for wording in step.wordings), index, known)
             for index, text in enumerate(episode.steps)
             for known, step in enumerate(merged)
         ]
@@ -95,13 +95,16 @@ def _most_exact(wordings: list[str]) -> str:
 
 
 def can_be_followed(episode: Episode) -> bool:
-    """An episode that is full has left steps out, and a step that was cut short is no instruction."""
+    """Whether the steps are complete.
+
+    An episode at `MOST_STEPS` may have dropped some, and a truncated step is of no use.
+    """
     return FEWEST_STEPS <= len(episode.steps) < MOST_STEPS and not any(step.endswith("…") for step in episode.steps)
 
 
 def procedure_text(task: str, steps: Sequence[str]) -> str:
     text = "\n".join([f"Procedure for: {task}", *(f"{number}. {step}" for number, step in enumerate(steps, 1))])
-    for pattern, placeholder in _ONE_RUNS:
+    for pattern, placeholder in _PLACEHOLDERS:
         text = pattern.sub(placeholder, text)
     return text
 

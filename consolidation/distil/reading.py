@@ -19,7 +19,7 @@ from tenants.jobs.kinds import JobError
 DIMENSIONS = 384
 HASHED_FEATURES = 2**17
 FEATURES = DIMENSIONS + HASHED_FEATURES
-# How much each sort of feature counts, which is how little the fit holds it back.
+# The scale of each group of features. A larger scale means that regularisation holds the group back less.
 MEANING_SCALE, WORDS_SCALE, SYNTAX_SCALE = 3.0, 0.5, 0.3
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 
@@ -74,7 +74,7 @@ class Reading:
         return dict.fromkeys(lexical, WORDS_SCALE) | dict.fromkeys(syntax, SYNTAX_SCALE)
 
 
-class _Remembering(Embedder):
+class _CachingEmbedder(Embedder):
     """Embeds each text once."""
 
     def __init__(self, embedder: Embedder) -> None:
@@ -93,14 +93,14 @@ class Reader:
 
     def __init__(self, embedder: Embedder | None = None) -> None:
         # The classifiers were fitted on the default model's vectors, whichever model recall uses.
-        self._embedder = _Remembering(embedder or embedder_for(EmbedderSpec()))
+        self._embedder = _CachingEmbedder(embedder or embedder_for(EmbedderSpec()))
         self._read: dict[str, Reading] = {}
 
     def __call__(self, text: str) -> Reading:
         return self._read.get(text) or self.all([text])[0]
 
     def all(self, texts: Iterable[str]) -> list[Reading]:
-        """Quicker than one by one. Of a long text, only the start is read."""
+        """Read several texts in one batch. Only the start of a long text is read."""
         texts = list(texts)
         if new := list(dict.fromkeys(text for text in texts if text not in self._read)):
             starts = [text[:LONGEST_SENTENCE].replace("’", "'") for text in new]
@@ -120,5 +120,5 @@ class Reader:
 
     @property
     def for_index(self) -> Embedder:
-        """The embedder of recall, which need not embed again what was read, if it is the same model."""
+        """The embedder for the search index. If it is the same model, the vectors computed here are reused."""
         return self._embedder if current_embedder().spec == self._embedder.spec else current_embedder()

@@ -9,7 +9,7 @@ from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Features, Reading
 
 LONGEST_QUESTION = 240
-# A question of so few words ("Which suits you?") leans on the sentence before it.
+# A shorter question ("Which suits you?") is kept with the sentence before it.
 FEWEST_OWN_WORDS = 8
 FEWEST_CONTENT_WORDS = 3
 SHORT_REPLY_WORDS = 6
@@ -58,8 +58,10 @@ def reply_features(question: Reading, reply: Reading) -> Features:
     return Features.of(reply.feature_names | asked | shape, reply.vector)
 
 
-def leans_on(question: str, reply: Reading) -> bool:
-    """Of a statement that opens a reply: whether it is a fragment ("cpu only"), or points back ("we dropped that")."""
+def needs_its_question(question: str, reply: Reading) -> bool:
+    """Whether a reply makes no sense without its question: it is a fragment ("cpu only"), or points back ("we dropped
+    that").
+    """
     has_subject = bool(reply.subjects) or any(word.tag == "VB" for word in reply.roots)
     is_fragment = question.endswith("?") and not has_subject and len(reply.text.split()) <= SHORT_REPLY_WORDS
     first_noun = next((word.start for word in reply.words if word.pos in ("NOUN", "PROPN")), len(reply.text))
@@ -68,7 +70,7 @@ def leans_on(question: str, reply: Reading) -> bool:
 
 
 def antecedent(statement: str, earlier: Sequence[tuple[SourceText, str]]) -> list[tuple[SourceText, str]]:
-    """Of the sentences before it, those that say who its "she", "he" or "they" is. Empty if it has no such subject."""
+    """The earlier sentences that say who the statement's "she", "he" or "they" is. Empty if it has no such subject."""
     if not _THIRD_PERSON.match(statement):
         return []
     naming = (each for each in reversed(earlier) if _NAMES_SOMEONE.search(each[1]) and not _THIRD_PERSON.match(each[1]))

@@ -1,4 +1,4 @@
-"""Finds the steps that a run took and stood by: not those that failed, were refused or were undone."""
+"""Finds the steps of a run that worked, leaving out those that failed, were refused or were undone."""
 
 import re
 from collections.abc import Sequence
@@ -62,7 +62,7 @@ class _Step:
 
 
 def steps_taken(said: Sequence[tuple[SourceText, str]], task: str) -> tuple[list[str], set[str]]:
-    """Of a run's sentences: the steps in order, and all the sentences that told of a step, kept or not."""
+    """Returns the run's steps in order, and every sentence that described a step, including steps that were dropped."""
     steps: list[_Step] = []
     taken_back: list[_Step] = []
     told: set[str] = set()
@@ -78,7 +78,7 @@ def steps_taken(said: Sequence[tuple[SourceText, str]], task: str) -> tuple[list
         plain = spelled_out(sentence)
         by_agent = source.by_assistant or not source.speaker
         clauses = [] if source.by_user else _clauses(sentence)
-        actions = [step for clause in clauses if (step := action(clause, by_tool=source.by_tool, by_agent=by_agent))]
+        actions = [step for clause in clauses if (step := as_step(clause, by_tool=source.by_tool, by_agent=by_agent))]
         if has_log and by_agent:
             # The log has the exact steps, which the agent's account would only repeat.
             actions = [text for text in actions if _UNDOES.search(text)]
@@ -108,7 +108,7 @@ def steps_taken(said: Sequence[tuple[SourceText, str]], task: str) -> tuple[list
 
 
 def _refused_by(turn: str, latest: list[_Step], task: str) -> list[_Step]:
-    """The task's own words point to no one step."""
+    """The latest steps that the user's turn rejects. Words of the task are ignored, since they could match any step."""
     named = _meant_by(content_stems(turn) - content_stems(task), latest)
     if _REFUSES.search(turn):
         return named or latest[-1:]
@@ -122,7 +122,7 @@ def _meant_by(stems: frozenset[str], steps: Sequence[_Step]) -> list[_Step]:
 
 
 def _undone_by(text: str, steps: Sequence[_Step]) -> list[_Step] | None:
-    """None unless it takes back a step of this run. Rolling back a bad release is a step like any other."""
+    """The steps of this run that the text undoes, or None. Rolling back someone else's release is an ordinary step."""
     if not _UNDOES.search(text):
         return None
     own_work = [step for step in steps if not _LOOKS.search(step.text)]
@@ -139,7 +139,8 @@ def _clauses(sentence: str) -> list[str]:
     return clauses
 
 
-def action(clause: str, *, by_tool: bool, by_agent: bool) -> str | None:
+def as_step(clause: str, *, by_tool: bool, by_agent: bool) -> str | None:
+    """The clause worded as a step, or None if it describes no action."""
     if _COMMAND.match(clause):
         return clause
     plain = spelled_out(clause).strip()

@@ -3,14 +3,15 @@
 import re
 from datetime import datetime, time, timedelta
 
-from consolidation.distil.classifiers import Sort
+from consolidation.distil.classifiers import SentenceTypes
 from consolidation.distil.language import cue, spelled_out
 from consolidation.distil.reading import Reading
 from memories.index.dates import ANY_MONTH, ANY_WEEKDAY, DURATION, UNTIL, WEEKDAYS, last_day_ahead
 
 # A time given in UTC says nothing of the speaker's zone, where the day can end this much later.
 ZONE_ALLOWANCE = timedelta(hours=12)
-# How likely a statement must be to be temporary. The more its grammar and its words of time say so, the less.
+# Thresholds on the classifier's probability that a statement is temporary. Clearer grammar and time words need a lower
+# one.
 POSSIBLE, PLAUSIBLE, LIKELY = 0.03, 0.12, 0.5
 
 _NAMES_END = cue(
@@ -29,7 +30,7 @@ _STARTS = cue(
 )
 
 
-def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> datetime | None:
+def end_of_validity(statement: Reading, sort: SentenceTypes, said_at: datetime) -> datetime | None:
     """None unless the statement is about a passing state, and says when it is over: "away until Friday"."""
     text = spelled_out(statement.text).casefold()
     names_end = _NAMES_END.search(text)
@@ -46,7 +47,7 @@ def end_of_validity(statement: Reading, sort: Sort, said_at: datetime) -> dateti
         return None
 
 
-def _is_passing(statement: Reading, text: str, sort: Sort) -> bool:
+def _is_passing(statement: Reading, text: str, sort: SentenceTypes) -> bool:
     if _UNTIL_SOMETHING.search(text):
         return sort.temporary >= PLAUSIBLE
     if _LASTING.search(text) or _STARTS.search(text):

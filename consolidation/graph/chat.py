@@ -6,8 +6,8 @@ from contextlib import suppress
 from datetime import date
 from typing import Literal
 
-from consolidation.distil.endpoint import ChatEndpoint, Shape, ask
-from consolidation.graph.material import Entity, Stated, Text
+from consolidation.distil.endpoint import AnswerShape, ChatEndpoint, ask
+from consolidation.graph.material import Entity, GraphText, StatedFact
 from memories.graph.entities import may_be_entity
 from memories.graph.triples import ALIAS_OF, key_of, predicate_of
 
@@ -26,7 +26,7 @@ Leave out questions, wishes, guesses, undated plans and passing events. Many tex
 Type = Literal["person", "team", "organisation", "place", "thing"]
 
 
-class Relation(Shape):
+class Relation(AnswerShape):
     text: int
     subject: str
     subject_type: Type
@@ -38,13 +38,13 @@ class Relation(Shape):
     until: str
 
 
-class Relations(Shape):
+class Relations(AnswerShape):
     relations: list[Relation]
 
 
-def read_by_model(endpoint: ChatEndpoint, texts: Sequence[Text]) -> list[list[Stated]]:
+def read_by_model(endpoint: ChatEndpoint, texts: Sequence[GraphText]) -> list[list[StatedFact]]:
     """The facts of each text. Raises `ModelFailed`."""
-    found: list[list[Stated]] = [[] for _ in texts]
+    found: list[list[StatedFact]] = [[] for _ in texts]
     for asked in _requests(texts):
         data = [
             {"text": number, "speaker": texts[place].speaker, "date": str(texts[place].said_on), "words": words}
@@ -57,7 +57,7 @@ def read_by_model(endpoint: ChatEndpoint, texts: Sequence[Text]) -> list[list[St
     return found
 
 
-def _requests(texts: Sequence[Text]) -> Iterator[list[tuple[int, str]]]:
+def _requests(texts: Sequence[GraphText]) -> Iterator[list[tuple[int, str]]]:
     """Each text's place with its words. A long text is spread over several requests."""
     asked: dict[int, str] = {}
     for place, sentence in ((place, each) for place, text in enumerate(texts) for each in text.sentences):
@@ -70,12 +70,12 @@ def _requests(texts: Sequence[Text]) -> Iterator[list[tuple[int, str]]]:
         yield list(asked.items())
 
 
-def _checked(relation: Relation, words: str) -> Iterator[Stated]:
+def _checked(relation: Relation, words: str) -> Iterator[StatedFact]:
     names, predicate = (relation.subject.strip(), relation.object.strip()), predicate_of(relation.predicate)
     are_held = all(may_be_entity(name) and name.isprintable() and _holds(words, name) for name in names)
     if are_held and key_of(names[0]) != key_of(names[1]) and _PREDICATE.fullmatch(predicate) and predicate != ALIAS_OF:
         subject, object = Entity(names[0], relation.subject_type), Entity(names[1], relation.object_type)
-        yield Stated(subject, predicate, object, relation.denied, _day(relation.since), _day(relation.until))
+        yield StatedFact(subject, predicate, object, relation.denied, _day(relation.since), _day(relation.until))
 
 
 def _holds(words: str, name: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reads each memory for the graph, once, after it is written. A write does nothing for it but leave `is_graphed` false."""
+"""A job reads each memory once, and stores its triples. Writing a memory only leaves `is_graphed` false."""
 
 import logging
 from collections import defaultdict
@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from consolidation.distil.endpoint import ChatEndpoint, ModelFailed, configured_endpoint
 from consolidation.graph import grammar
 from consolidation.graph.chat import read_by_model
-from consolidation.graph.material import Entity, Findings, Stated, Text
+from consolidation.graph.material import Entity, GraphFindings, GraphText, StatedFact
 from consolidation.graph.prose import is_prose, text_of
 from memories.graph.triples import is_given, key_of, row_of, store_given
 from memories.index.languages import is_foreign
@@ -29,7 +29,7 @@ from tenants.models import Job
 logger = logging.getLogger(__name__)
 
 MEMORIES_PER_BATCH, CHARACTERS_PER_BATCH = 100, 100_000
-# Words such as "now" and "currently", which a memory may have beside its one fact and still say nothing else.
+# A memory may have this many words beyond its one fact, such as "now", and still count as saying nothing else.
 SPARE_WORDS = 2
 
 
@@ -39,23 +39,23 @@ def unread_memories() -> QuerySet[Memory]:
 
 @poller
 def look_for_unread() -> None:
-    """Also finds what an upgrade, an import or a restore brought. A job that is failing is not joined by more."""
-    is_owed = Job.objects.filter(kind=fill_graph.name, finished_at=None)
-    if unread_memories().exists() and not is_owed.exists():
+    """Enqueue the job if memories are unread, whatever wrote them, unless one is already queued or retrying."""
+    unfinished = Job.objects.filter(kind=fill_graph.name, finished_at=None)
+    if unread_memories().exists() and not unfinished.exists():
         fill_graph.enqueue()
 
 
 @job("fill_graph", Queue.CONSOLIDATION, max_attempts=12)
-def fill_graph(owed: Job) -> None:
-    """One batch, then to the back of the line. The newest go first, so that a backlog keeps no new note waiting."""
-    with tenant_context(owed.tenant_id):
+def fill_graph(job: Job) -> None:
+    """Read one batch, then requeue. The newest memories go first, so that a backlog does not delay new notes."""
+    with tenant_context(job.tenant_id):
         batch, size = [], 0
         for memory in unread_memories().select_related("subject").order_by("-recorded_at")[:MEMORIES_PER_BATCH]:
             if size < CHARACTERS_PER_BATCH:
                 batch.append(memory)
                 size += len(memory.text)
-    read_memories(owed.tenant_id, batch, configured_endpoint())
-    with tenant_context(owed.tenant_id):
+    read_memories(job.tenant_id, batch, configured_endpoint())
+    with tenant_context(job.tenant_id):
         if unread_memories().exists():
             fill_graph.enqueue()
 
@@ -63,7 +63,10 @@ def fill_graph(owed: Job) -> None:
 def read_memories(
     tenant_id: UUID, memories: Sequence[Memory], endpoint: ChatEndpoint | None = None, *, is_final: bool = True
 ) -> None:
-    """Call it outside any transaction. Unless the reading `is_final`, the job reads them again."""
+    """Store the triples of these memories.
+
+    Call it outside any transaction. Unless `is_final`, the job will read them again.
+    """
     prose = [memory for memory in memories if is_prose(memory) and not is_given(memory)]
     with tenant_context(tenant_id):
         derived = _facts_derived_from(prose)
@@ -80,7 +83,7 @@ def read_memories(
         ]
         read = {memory: findings[memory] for memory in same if memory in findings}
         Triple.objects.filter(memory__any=[memory.id for memory in same]).delete()
-        # Those of an upgraded install have no types yet.
+        # Triples that callers gave are stored again too, since those from before an upgrade have no entity types.
         store_given(same)
         Triple.objects.bulk_create(
             _triple(memory, fact, len(found.facts)) for memory, found in read.items() for fact in found.facts
@@ -102,7 +105,7 @@ def _facts_derived_from(memories: Sequence[Memory]) -> dict[UUID, list[Memory]]:
 
 
 def _reread_sources(facts: Sequence[Memory]) -> None:
-    """A turn that was read before it was distilled now leaves these sentences to their facts."""
+    """Have the turns behind these facts read again, so that their sentences do not give the same triples twice."""
     sources = (
         unrevoked_links(Link.Type.DERIVED_FROM).filter(source__any=[fact.id for fact in facts]).values("target_id")
     )
@@ -110,7 +113,7 @@ def _reread_sources(facts: Sequence[Memory]) -> None:
     Memory.objects.filter(id__in=stating, is_graphed=True).update(is_graphed=False)
 
 
-def _without_deleted(memory: Memory, text: Text) -> Text:
+def _without_deleted(memory: Memory, text: GraphText) -> GraphText:
     """Release 0.1 kept a passage's facts as memories. One that was deleted then does not return."""
     if "mined" not in memory.details or "origin" in memory.details:
         return text
@@ -120,8 +123,8 @@ def _without_deleted(memory: Memory, text: Text) -> Text:
     return replace(text, sentences=[each for each, at in zip(text.sentences, erased, strict=True) if not at])
 
 
-def _ask_model(endpoint: ChatEndpoint, texts: dict[Memory, Text], findings: dict[Memory, Findings]) -> None:
-    """It reads all but turns, whose facts it has distilled already. One request holds one audience's texts."""
+def _ask_model(endpoint: ChatEndpoint, texts: dict[Memory, GraphText], findings: dict[Memory, GraphFindings]) -> None:
+    """Let the chat model read all but the turns, which it has already distilled. No request mixes audiences."""
     groups = defaultdict(list)
     for memory in (memory for memory in texts if memory.kind != Kind.MESSAGE):
         groups[memory.workspace_id, Audience.of(memory)].append(memory)
@@ -133,7 +136,7 @@ def _ask_model(endpoint: ChatEndpoint, texts: dict[Memory, Text], findings: dict
         logger.warning("The chat model failed (%s); reading the graph's facts by the parser", failure)
 
 
-def _triple(memory: Memory, fact: Stated, facts_in_memory: int) -> Triple:
+def _triple(memory: Memory, fact: StatedFact, facts_in_memory: int) -> Triple:
     row = row_of(memory, fact.subject.name, fact.predicate, fact.object.name)
     row.subject_type, row.object_type, row.is_denial = fact.subject.type, fact.object.type, fact.is_denial
     if fact.since and fact.since != memory.occurred_locally.date():
@@ -152,12 +155,12 @@ def _midnight(day: date, memory: Memory) -> datetime:
     return datetime.combine(day, time(), memory.occurred_locally.tzinfo)
 
 
-def _type_mentions(read: dict[Memory, Findings], derived: dict[UUID, list[Memory]]) -> None:
+def _type_mentions(read: dict[Memory, GraphFindings], derived: dict[UUID, list[Memory]]) -> None:
     """The search index takes any capitalised word for a name. Hallways count only those that the parser agrees with."""
     entities = {
         memory.id: {key_of(each.name): each for each in (*found.names, *_ends(found))}
         for memory, found in read.items()
-        # The parser has not read all of these.
+        # The parser skips foreign text, and sentences that became facts, so it cannot judge their mentions.
         if not is_foreign(memory.text) and not derived[memory.id]
     }
     by_type, renamed = defaultdict(list), []
@@ -175,5 +178,5 @@ def _type_mentions(read: dict[Memory, Findings], derived: dict[UUID, list[Memory
         Mention.objects.filter(id__in=ids).update(type=type)
 
 
-def _ends(found: Findings) -> list[Entity]:
+def _ends(found: GraphFindings) -> list[Entity]:
     return [end for fact in found.facts for end in (fact.subject, fact.object)]

@@ -10,7 +10,7 @@ from datetime import date
 
 from consolidation.distil.language import word_set
 from consolidation.graph import mood
-from consolidation.graph.material import Entity, Findings, Stated, Text
+from consolidation.graph.material import Entity, GraphFindings, GraphText, StatedFact
 from consolidation.graph.names import Sentence, may_hold_names, read_sentences
 from consolidation.graph.phrases import Phrases, typed
 from memories.graph.predicates import is_common
@@ -66,7 +66,7 @@ _PREPOSITIONS = word_set("on in at to for from with of into against under")
 _PASSING = word_set("want hope wish plan say tell ask think mean thank miss see get go come seem wait return raise")
 
 
-def read(texts: Sequence[Text]) -> list[Findings]:
+def read(texts: Sequence[GraphText]) -> list[GraphFindings]:
     texts = [replace(text, sentences=[part for each in text.sentences for part in _clauses(each)]) for text in texts]
     wanted = [each for text in texts for each in text.sentences if may_hold_names(each) and not is_foreign(each)]
     parsed = dict(zip(wanted, read_sentences(wanted), strict=True))
@@ -74,12 +74,12 @@ def read(texts: Sequence[Text]) -> list[Findings]:
 
 
 def _clauses(sentence: str) -> list[str]:
-    """A semicolon parts two statements, unless a condition or a question covers both."""
+    """Split at semicolons, unless a condition or a question covers the whole sentence."""
     return [sentence] if mood.is_open(sentence) or re.search(r"\b[Ii]f\b", sentence) else sentence.split("; ")
 
 
-def _findings(text: Text, parsed: dict[str, Sentence]) -> Findings:
-    found, topic = Findings(), None
+def _findings(text: GraphText, parsed: dict[str, Sentence]) -> GraphFindings:
+    found, topic = GraphFindings(), None
     for written in text.sentences:
         if not (sentence := parsed.get(written)):
             topic = _opening_name(written)
@@ -108,7 +108,7 @@ class _Reader:
     def __init__(self, phrases: Phrases, today: date) -> None:
         self.phrases, self.sentence, self.words, self.today = phrases, phrases.sentence, phrases.sentence.words, today
 
-    def facts(self) -> Iterator[Stated]:
+    def facts(self) -> Iterator[StatedFact]:
         for place, word in enumerate(self.words):
             is_verb = word.pos in ("VERB", "AUX") and word.dep not in ("aux", "auxpass")
             if is_verb and mood.is_asserted(self.sentence, place):
@@ -124,7 +124,7 @@ class _Reader:
             if not (name.text.isupper() and self.sentence.text_at(place - 1) in ("a", "an", "the"))
         ]
 
-    def topic(self, facts: Sequence[Stated]) -> Entity | None:
+    def topic(self, facts: Sequence[StatedFact]) -> Entity | None:
         roots = (place for place, word in enumerate(self.words) if word.dep == "ROOT")
         subjects = [each for root in roots for each in self.phrases.entities(self._subject(root))]
         if len(subjects) != 1:
@@ -133,7 +133,7 @@ class _Reader:
         return next(ends, Entity(subjects[0].name))
 
     @staticmethod
-    def _typed(fact: Stated) -> Stated:
+    def _typed(fact: StatedFact) -> StatedFact:
         subject, object = typed(fact.subject, fact.predicate, "subject"), typed(fact.object, fact.predicate, "object")
         return fact._replace(subject=subject, object=object)
 
@@ -147,7 +147,7 @@ class _Reader:
         shares = word.dep == "conj" and word.tag != "VBZ" and self.sentence.child(verb, "nsubj", "nsubjpass") is None
         return self._auxiliaries(word.head) if shares and not own and word.tag != "VBD" else own
 
-    def _of_clause(self, verb: int) -> Iterator[Stated]:
+    def _of_clause(self, verb: int) -> Iterator[StatedFact]:
         sentence, word = self.sentence, self.words[verb]
         subject, auxiliaries = self._subject(verb), [self.words[each] for each in self._auxiliaries(verb)]
         since, until = mood.days_of(sentence, verb, self.today)
@@ -208,7 +208,7 @@ class _Reader:
         shared = [each for each in self.sentence.children(verb, "conj") if each == verb + 2]
         return [each for place in (verb, *shared) for each in self._after(place, "by")]
 
-    def _change(self, subject: int, verb: int, *, is_passive: bool) -> Iterator[Stated]:
+    def _change(self, subject: int, verb: int, *, is_passive: bool) -> Iterator[StatedFact]:
         lemma, subjects = self.words[verb].lemma.removeprefix("co-"), self.phrases.entities(subject)
         lemma = "found" if self.words[verb].text.endswith("founded") else lemma
         pairs = [
@@ -231,25 +231,25 @@ class _Reader:
             yield from self._handover(subjects, verb)
         for event, doer, target in pairs:
             if event in _DEEDS and self.words[verb].tag != "VBZ":
-                yield Stated(doer, _DEEDS[event], target)
+                yield StatedFact(doer, _DEEDS[event], target)
             elif event == "hire":
-                yield Stated(target, "works_at", doer)
+                yield StatedFact(target, "works_at", doer)
             elif event in _ENDINGS and target.type != "place":
-                yield Stated(doer, _ENDINGS[event], target, is_denial=True)
+                yield StatedFact(doer, _ENDINGS[event], target, is_denial=True)
             elif predicate := _begun(event, target):
-                yield Stated(doer, predicate, target)
+                yield StatedFact(doer, predicate, target)
                 for origin in (each for group in origins for each in group):
                     ends = (origin, target) if event == "take_over" else (doer, origin)
-                    yield Stated(ends[0], predicate, ends[1], is_denial=True)
+                    yield StatedFact(ends[0], predicate, ends[1], is_denial=True)
 
-    def _handover(self, givers: list[Entity], verb: int) -> Iterator[Stated]:
+    def _handover(self, givers: list[Entity], verb: int) -> Iterator[StatedFact]:
         """As in "Tom handed Billing over to Lena"."""
         takers = [self.phrases.entities(at + 1) for at in range(verb, len(self.words)) if self.words[at].text == "to"]
         for thing in self.phrases.entities(self.sentence.child(verb, "dobj")) if takers and takers[0] else ():
-            yield from (Stated(each, "owns", thing) for each in takers[0])
-            yield from (Stated(each, "owns", thing, is_denial=True) for each in givers)
+            yield from (StatedFact(each, "owns", thing) for each in takers[0])
+            yield from (StatedFact(each, "owns", thing, is_denial=True) for each in givers)
 
-    def _state(self, subject: int, verb: int, *, is_passive: bool) -> Iterator[Stated]:
+    def _state(self, subject: int, verb: int, *, is_passive: bool) -> Iterator[StatedFact]:
         sentence, word, subjects = self.sentence, self.words[verb], self.phrases.entities(subject)
         if word.lemma in ("be", "become", "remain"):
             yield from self._of_copula(subject, verb)
@@ -260,7 +260,7 @@ class _Reader:
         if is_passive and (agents := self._agents(verb)):
             following = sentence.text_at(verb + 1)
             active += f"_{following}" if following in ("after", "up", "over", "on") else ""
-            yield from (Stated(agent, active, each) for agent in agents for each in subjects)
+            yield from (StatedFact(agent, active, each) for agent in agents for each in subjects)
             return
         for link, target in self._complements(verb):
             objects = self.phrases.entities(target)
@@ -272,12 +272,12 @@ class _Reader:
                 # Nor are there verbs in a heading such as "First steps with Celery".
                 goes_on |= bool(link) and not is_passive and not sentence.text.endswith((".", "!"))
                 if is_common(predicate) or (is_plain and not goes_on and word.lemma != "have"):
-                    yield from (Stated(each, predicate, other) for each in subjects for other in objects)
+                    yield from (StatedFact(each, predicate, other) for each in subjects for other in objects)
                 return
             if not link and not is_passive and not objects:
                 yield from self._through_noun(subjects, verb, target)
 
-    def _through_noun(self, subjects: list[Entity], verb: int, noun: int) -> Iterator[Stated]:
+    def _through_noun(self, subjects: list[Entity], verb: int, noun: int) -> Iterator[StatedFact]:
         """As in "sends events to Kafka"."""
         sentence, action = self.sentence, _third_person(self.words[verb].lemma)
         preposition = sentence.text_at(noun + 1)
@@ -290,9 +290,9 @@ class _Reader:
         else:
             return
         objects = self.phrases.entities(sentence.child(noun + 1, "pobj"))
-        yield from (Stated(each, predicate, other) for each in subjects for other in objects)
+        yield from (StatedFact(each, predicate, other) for each in subjects for other in objects)
 
-    def _of_copula(self, subject: int, verb: int) -> Iterator[Stated]:
+    def _of_copula(self, subject: int, verb: int) -> Iterator[StatedFact]:
         sentence, subjects = self.sentence, self.phrases.entities(subject)
         for complement in sentence.children(verb, "attr"):
             if complement in sentence.names and subject not in sentence.names:
@@ -303,22 +303,24 @@ class _Reader:
             for preposition in ("for", "to", "in", "on", "of", "with"):
                 predicate = f"{sentence.text_at(adjective)}_{preposition}".replace("dependent", "depends")
                 objects = self._after(adjective, preposition) if is_common(predicate) else []
-                yield from (Stated(each, predicate, other) for each in subjects for other in objects)
+                yield from (StatedFact(each, predicate, other) for each in subjects for other in objects)
         if [sentence.text_at(verb + 1 + step) for step in range(6)].count("charge"):
             charge = [word.text for word in self.words].index("charge", verb)
-            yield from (Stated(each, "in_charge_of", other) for each in subjects for other in self._after(charge, "of"))
+            yield from (
+                StatedFact(each, "in_charge_of", other) for each in subjects for other in self._after(charge, "of")
+            )
         if sentence.child(verb, "attr", "acomp") is None:
             teams = [each for each in self._after(verb, "on", "in") if each.type == "team"]
-            yield from (Stated(each, "member_of", team) for each in subjects for team in teams)
+            yield from (StatedFact(each, "member_of", team) for each in subjects for team in teams)
 
-    def _of_apposition(self, place: int) -> Iterator[Stated]:
+    def _of_apposition(self, place: int) -> Iterator[StatedFact]:
         """As in "Lena, the owner of Billing" and "Billing's owner, Lena"."""
         head, names = self.words[place].head, self.sentence.names
         if (place in names) != (head in names):
             name, role = (place, head) if place in names else (head, place)
             yield from self._in_role([each] if (each := self.phrases.entity(name)) else [], role)
 
-    def _in_role(self, holders: list[Entity], noun: int, verb: int | None = None) -> Iterator[Stated]:
+    def _in_role(self, holders: list[Entity], noun: int, verb: int | None = None) -> Iterator[StatedFact]:
         """As in "the CTO of Larkspur", "Maya's brother" and "a designer at Pinecrest"."""
         sentence = self.sentence
         modifiers = {sentence.text_at(each) for each in sentence.children(noun, "amod", "det", "compound", "neg")}
@@ -340,7 +342,7 @@ class _Reader:
         teams = (each for at in places for each in self._after(at, "on", "in") if each.type == "team")
         targets += [("member_of", each) for each in teams if role not in _ROLES]
         is_denial = bool(modifiers & (_PAST_ROLES | {"no", "not"}))
-        yield from (Stated(each, link, target, is_denial) for each in holders for link, target in targets)
+        yield from (StatedFact(each, link, target, is_denial) for each in holders for link, target in targets)
 
 
 def _begun(event: str, target: Entity) -> str | None:
@@ -351,6 +353,6 @@ def _begun(event: str, target: Entity) -> str | None:
     return _BEGINNINGS.get(event)
 
 
-def _relates_two(fact: Stated) -> bool:
-    """Only a caller merges two names."""
+def _relates_two(fact: StatedFact) -> bool:
+    """Drop a fact that relates a name to itself, or that would merge two names, which only a caller may do."""
     return key_of(fact.subject.name) != key_of(fact.object.name) and fact.predicate != ALIAS_OF

@@ -11,7 +11,7 @@ class Entity(NamedTuple):
     type: str = ""
 
 
-class Stated(NamedTuple):
+class StatedFact(NamedTuple):
     subject: Entity
     predicate: str
     object: Entity
@@ -21,7 +21,7 @@ class Stated(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Text:
+class GraphText:
     sentences: list[str]
     said_on: date
     # Who "I" is; empty if no one knows.
@@ -31,7 +31,7 @@ class Text:
 
 
 @dataclass
-class Findings:
-    facts: list[Stated] = field(default_factory=list)
+class GraphFindings:
+    facts: list[StatedFact] = field(default_factory=list)
     # All the names in the text, whether or not it states a fact of them.
     names: list[Entity] = field(default_factory=list)

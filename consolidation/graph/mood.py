@@ -1,4 +1,4 @@
-"""Tells whether a clause is asserted, denied or only entertained, and for which days it holds."""
+"""Tells whether a clause is asserted, denied or hypothetical, and for which days it holds."""
 
 import re
 from datetime import date
@@ -28,7 +28,7 @@ _ENDS = re.compile(r"\b(?:until|till|through)\b(?: the)?|(?<=\d )to(?= \d{4})", 
 
 
 def is_open(text: str) -> bool:
-    """Nothing in a question, or under a label such as "Idea:", is settled."""
+    """Whether the text is a question, or has a label such as "Idea:". Neither states a fact."""
     return "?" in text or bool(_UNSETTLED.match(text))
 
 

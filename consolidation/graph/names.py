@@ -48,7 +48,7 @@ class Sentence:
     # With the stand-ins.
     text: str
     words: tuple[Word, ...]
-    # By place in `words`.
+    # The real names, by the index of their stand-ins in `words`.
     names: dict[int, Name]
 
     def children(self, place: int, *dependencies: str) -> list[int]:
@@ -69,7 +69,7 @@ class Sentence:
 
 
 def may_hold_names(sentence: str) -> bool:
-    """A quick test that spares most small talk the parser."""
+    """A quick test that keeps most small talk away from the parser."""
     return bool(re.search(r"\w[^\w.!?]+[^\W\da-z]|\w[_-]\w|[a-z]\d|\b(?:[Tt]he|[Oo]ur) \w+ (?:team|service)", sentence))
 
 

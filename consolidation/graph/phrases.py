@@ -1,7 +1,7 @@
 """Which entity a noun phrase stands for, if any, and of what type it is."""
 
 from consolidation.distil.language import word_set
-from consolidation.graph.material import Entity, Text
+from consolidation.graph.material import Entity, GraphText
 from consolidation.graph.names import Sentence
 from memories.graph.entities import type_by_form
 from memories.graph.predicates import family_of
@@ -25,7 +25,7 @@ _TYPE_BY_LABEL = {
 
 
 class Phrases:
-    def __init__(self, sentence: Sentence, text: Text, topic: Entity | None) -> None:
+    def __init__(self, sentence: Sentence, text: GraphText, topic: Entity | None) -> None:
         """`topic` is the subject of the sentence before, which "she" or "it" points back to."""
         self.sentence, self._text, self._topic = sentence, text, topic
 
@@ -118,7 +118,9 @@ def _person(name: str) -> Entity | None:
 
 
 def typed(entity: Entity, predicate: str, end: str) -> Entity:
-    """A name's own form tells most, then its part in the fact, and the entity recogniser least."""
+    """The entity with its type: from the form of its name if possible, else from its role in the fact, else from the
+    recogniser.
+    """
     expected = getattr(family_of(predicate), end)
     is_full_name = entity.type == EntityType.PERSON and " " in entity.name
     if by_form := type_by_form(entity.name):

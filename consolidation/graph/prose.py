@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from consolidation.distil.own_words import own_sentences
-from consolidation.graph.material import Text
+from consolidation.graph.material import GraphText
 from memories.models import FACT_KINDS, Kind, Memory, SourceKind
 from memories.recall.echoes import without_recalled_context
 from memories.speakers import ROLES, TOOL_SPEAKERS, USER_SPEAKERS, is_assistant
@@ -22,8 +22,11 @@ def is_prose(memory: Memory) -> bool:
     return memory.kind in READ_KINDS and not (memory.kind == Kind.MESSAGE and is_machines)
 
 
-def text_of(memory: Memory, derived: Sequence[Memory]) -> Text:
-    """Less the sentences that facts were `derived` from: those speak for them, whatever has become of them since."""
+def text_of(memory: Memory, derived: Sequence[Memory]) -> GraphText:
+    """The sentences to read.
+
+    Those that facts were `derived` from are left out, so that their triples follow the fact.
+    """
     text = without_recalled_context(question_and_reply(memory.text)[1]).replace(SUPERSEDED, WITHHELD)
     text = _WRAPPED.sub(lambda line: line[0][:-1] + " ", text)
     searched = SearchedText(text)
@@ -39,7 +42,7 @@ def text_of(memory: Memory, derived: Sequence[Memory]) -> Text:
         if not _CODE.search(text[start:end]) and not any(span.start < end and start < span.end for span in taken)
     ]
     person = memory.subject.user_id if memory.subject else ""
-    return Text(sentences, memory.occurred_locally.date(), _speaker(memory, person), person)
+    return GraphText(sentences, memory.occurred_locally.date(), _speaker(memory, person), person)
 
 
 def _speaker(memory: Memory, person: str) -> str:

@@ -24,13 +24,13 @@ from tenants.problems import Problem
 
 
 @dataclass(slots=True)
-class Stored:
+class StoredPassage:
     id: UUID
     # None if release 0.1 stored it.
     headings: list[str] | None
     metadata: dict[str, Any]
     is_corrected: bool
-    # Someone has corrected, narrowed or set it aside, or given it an end. Storing its words anew would undo that.
+    # Someone has corrected, narrowed or quarantined it, or set an expiry. Storing its text again would undo that.
     is_curated: bool
 
 
@@ -39,7 +39,7 @@ def run_name(source: str, piece: Piece) -> str:
 
 
 class Comparison:
-    """It keeps hashes and no texts, as a chat export may be larger than memory should be."""
+    """Matches a document's pieces to stored passages. It keeps only hashes, since a chat export can be very large."""
 
     def __init__(self, actor: Actor, options: MineOptions, document: Document) -> None:
         self._actor, self._options, self._document = actor, options, document
@@ -57,14 +57,14 @@ class Comparison:
         self._curated = self._curated_that_stay()
 
     def new_pieces(self) -> Iterator[Piece]:
-        """Less the words of the curated passages that stay."""
+        """The pieces that are not stored yet, without any text that belongs to a curated passage which stays."""
         for piece in self._unmatched_pieces():
             rest = without(piece, (span for span, _ in self._curated.found_in(piece)))
             if rest is piece or (rest.text and not self.match(rest)):
                 yield rest
 
     def gone(self) -> list[UUID]:
-        """Call it after the new pieces have been gone through."""
+        """The stored passages that the document no longer has. Call it once `new_pieces` is exhausted."""
         return [passage.id for passages in self._unmatched.values() for passage in passages]
 
     def match(self, piece: Piece, *, has_same_headings: bool = False) -> bool:
@@ -85,7 +85,7 @@ class Comparison:
                 return True
         return False
 
-    def _keep(self, key: Hashable, passage: Stored) -> None:
+    def _keep(self, key: Hashable, passage: StoredPassage) -> None:
         self.unchanged += 1
         self._unmatched[key].remove(passage)
         if not self._unmatched[key]:
@@ -95,18 +95,18 @@ class Comparison:
         digest = hashlib.md5(piece.text.encode(), usedforsecurity=False).hexdigest()
         return run_name(self._options.source, piece) if self._is_chat else None, piece.speaker, digest
 
-    def _load(self) -> dict[Hashable, list[Stored]]:
+    def _load(self) -> dict[Hashable, list[StoredPassage]]:
         whole = Coalesce(NullIf("full_text", Value("")), "text", output_field=TextField())
         columns = ("id", "run__name", "speaker", "digest", "details__headings", "metadata", "superseded_from")
         limits = ("visibility", "status", "expires_at")
         with tenant_context(self._actor.tenant_id):
             passages = passages_of(self._actor, self._options).annotate(digest=MD5(whole)).order_by("recorded_at")
             rows = list(passages.values_list(*columns, *limits, named=True))
-        found: dict[Hashable, list[Stored]] = defaultdict(list)
+        found: dict[Hashable, list[StoredPassage]] = defaultdict(list)
         for row in rows:
             is_narrowed = row.visibility in RESTRICTED and row.visibility != self._options.visibility
             is_curated = bool(row.superseded_from or is_narrowed or row.status != Status.ACTIVE or row.expires_at)
-            passage = Stored(row.id, row.details__headings, row.metadata, bool(row.superseded_from), is_curated)
+            passage = StoredPassage(row.id, row.details__headings, row.metadata, bool(row.superseded_from), is_curated)
             found[row.run__name, row.speaker, row.digest].append(passage)
         return dict(found)
 
@@ -114,7 +114,7 @@ class Comparison:
         return (piece for number, piece in enumerate(self._document.pieces) if number not in self._matched)
 
     def _curated_that_stay(self) -> Overlap:
-        """Those whose words the document still has, though it is now cut at other bounds."""
+        """Curated passages whose text is still in the document, although it is now split at other points."""
         curated = {each.id: (key, each) for key, own in self._unmatched.items() for each in own if each.is_curated}
         if not curated or self._is_chat:
             return Overlap({})
@@ -127,8 +127,8 @@ class Comparison:
                     around[passage_id].update(words_of(" ".join([*piece.headings, piece.text])))
         staying = {each for each, words in around.items() if words.issuperset(words_of(texts[each]))}
         if earlier := {each for each, (_, passage) in curated.items() if passage.headings is None} - staying:
-            first_cut = {tuple(words_of(text)) for text in self._document.first_cut()}
-            staying |= {each for each in earlier if tuple(words_of(texts[each])) in first_cut}
+            first_release_passages = {tuple(words_of(text)) for text in self._document.first_release_passages()}
+            staying |= {each for each in earlier if tuple(words_of(texts[each])) in first_release_passages}
         for passage_id in staying:
             self._keep(*curated[passage_id])
         return Overlap({each: texts[each] for each in staying})

@@ -26,7 +26,7 @@ from consolidation.mining.pieces import (
 from consolidation.mining.readers import formats, transcripts
 from consolidation.mining.readers.notebooks import from_notebook
 from consolidation.mining.readers.tables import from_csv
-from consolidation.mining.splitting.blocks import Parsed
+from consolidation.mining.splitting.blocks import ParsedMarkdown
 from consolidation.mining.splitting.code import definitions
 from consolidation.mining.splitting.passages import passages
 from memories.decoding import as_text, encoding_of
@@ -38,7 +38,7 @@ MEGABYTE = 1024 * 1024
 MOST_BYTES, MOST_WHOLE_BYTES = 512 * MEGABYTE, 64 * MEGABYTE
 MOST_CODE_BYTES = 4 * MEGABYTE
 
-# Takes the pages that have been read, and their number.
+# Called with the number of pages read, and the total.
 Progress = Callable[[int, int], None]
 
 
@@ -52,7 +52,11 @@ def read_file(
     if binary or format in ("pdf", "docx", "xlsx", "pptx"):
         reading = _DocumentReader(source, binary or format or "pdf")
         document = reading.document(reading.binary(file, progress))
-        return replace(document, first_cut=lambda: first_release.pdf_texts(file)) if binary == "pdf" else document
+        return (
+            replace(document, first_release_passages=lambda: first_release.pdf_texts(file))
+            if binary == "pdf"
+            else document
+        )
     with as_text(file, encoding_of(file)) as text:
         return _read_text(text, source, format)
 
@@ -85,12 +89,12 @@ def _check_size(size: int, most: int) -> None:
 
 @dataclass
 class _DocumentReader:
-    """The converters are imported as they are needed, to keep every process's start quick."""
+    """Converts one file to pieces. Converters are imported only when needed, to keep every process's start quick."""
 
     source: str
     format: Format
     unread: list[str] = field(default_factory=list)
-    # Of a file that is text.
+    # The whole content, if the file is text.
     whole: str = ""
 
     def document(self, found: Iterator[Piece]) -> Document:
@@ -152,10 +156,10 @@ class _DocumentReader:
             case "markdown":
                 # Text that was copied from a web page can have a no-break space after a heading's or a list's mark.
                 markdown = re.sub(r"(?m)^( *(?:#+|[-*]|\d+\.))\u00a0", r"\1 ", text)
-                yield from passages(Parsed(markdown, from_html), file_title=self._file_title)
+                yield from passages(ParsedMarkdown(markdown, from_html), file_title=self._file_title)
             case "notebook":
                 markdown = UNSTORABLE.sub("", from_notebook(json.loads(text)))
-                yield from passages(Parsed(markdown, from_html), file_title=self._file_title)
+                yield from passages(ParsedMarkdown(markdown, from_html), file_title=self._file_title)
             case "html":
                 yield from self._passages(*from_page(text))
             case "rst":
@@ -202,7 +206,7 @@ class _DocumentReader:
                 yield from transcripts.from_records(_items(text), self.unread)
 
     def _passages(self, markdown: str, title: str = "") -> Iterator[Piece]:
-        return passages(Parsed(UNSTORABLE.sub("", markdown)), title=title, file_title=self._file_title)
+        return passages(ParsedMarkdown(UNSTORABLE.sub("", markdown)), title=title, file_title=self._file_title)
 
     @property
     def _file_title(self) -> str:

@@ -43,7 +43,7 @@ class ErasedWords:
     def _paragraphs(self) -> Overlap:
         """The file's paragraphs that were erased as passages of their own."""
         workspace_id, user_id = self._actor.workspace_id, self._options.user_id
-        texts = list(self._document.first_cut()) if self._document.format != "transcript" else []
+        texts = list(self._document.first_release_passages()) if self._document.format != "transcript" else []
         with tenant_context(self._actor.tenant_id):
             digests = {digest: text for text in texts for digest in text_tombstones(workspace_id, user_id, text)}
             erased = Tombstone.objects.filter(digest__in=digests).values_list("digest", flat=True)

@@ -18,7 +18,10 @@ BATCH = 100
 
 
 def read_facts(actor: Actor, which: OfSource) -> int:
-    """How many facts the new passages state. A chat model would take too long here; it reads them afterwards."""
+    """Read the new passages with the parser, and count their facts.
+
+    A chat model is too slow here, and reads them later.
+    """
     count = 0
     while True:
         with tenant_context(actor.tenant_id):

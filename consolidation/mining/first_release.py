@@ -16,7 +16,7 @@ HTML_BLOCKS = "p, div, li, tr, pre, blockquote, dt, dd, figcaption"
 _HEADING = re.compile(r"#{1,6} +.")
 _PARAGRAPH_BREAK = r"\n(?:[^\S\n]*\n)+"
 
-# Its warnings quote the document.
+# pypdf's warnings quote the document, and users' text must stay out of logs.
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)
 
 

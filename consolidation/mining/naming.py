@@ -21,15 +21,15 @@ COMPARED_FILES = 9
 
 
 def origins(actor: Actor, root: Path) -> list[str]:
-    """Stands for the path, which no memory holds. The first is the one to store."""
+    """Keyed hashes of the path, which is itself never stored. Store the first, and match against all."""
     with tenant_context(actor.tenant_id):
         return keyed_hashes("origin", root.as_posix().encode(errors="replace").decode())
 
 
 def name_for(actor: Actor, options: MineOptions, root: Path, files: Mapping[str, Path]) -> str:
-    """Its own name, or as much more of its path as tells it from another's. `files` are by what follows that name.
+    """The shortest ending of the path that no other source uses. `files` maps the rest of each file's name to its path.
 
-    What release 0.1 stored keeps its absolute path, by which holds and erasures name it.
+    A source that release 0.1 stored keeps its absolute path, because holds and erasures name it by that.
     """
     marks = origins(actor, root)
     names = ["/".join(root.parts[start:]) for start in range(len(root.parts) - 1, 0, -1)]

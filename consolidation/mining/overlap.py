@@ -1,4 +1,4 @@
-"""Finds a passage's words in pieces that were cut with other bounds, and takes them out."""
+"""Finds a stored passage's text in pieces that were split at other points, and removes it."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,7 @@ def words_of(text: str) -> list[str]:
 
 
 class Overlap:
-    """Takes the passages' texts, by any key."""
+    """An index of passages' texts, which the caller keys however it likes."""
 
     def __init__(self, texts: Mapping[Any, str]) -> None:
         self._whole = {key: f" {' '.join(words_of(text))} " for key, text in texts.items()}
@@ -49,7 +49,7 @@ class Overlap:
 
 
 def without(piece: Piece, spans: Iterable[Span]) -> Piece:
-    """Its text is empty if no word is left, or only a lead-in."""
+    """The piece without these spans. Its text is empty if no word is left, or only a lead-in."""
     kept, done = [], 0
     for start, end in sorted(spans):
         kept.append(piece.text[done:start] if start > done else "")

@@ -35,7 +35,7 @@ class Piece:
 
 
 class Pieces:
-    """Can be gone through many times. A large export waits in a file that has no name, and not in memory."""
+    """A sequence of pieces that can be iterated repeatedly. A large one is spooled to an anonymous temporary file."""
 
     def __init__(self, pieces: Iterable[Piece], most: int) -> None:
         self._file = tempfile.SpooledTemporaryFile(_BYTES_KEPT_IN_MEMORY)  # noqa: SIM115
@@ -67,7 +67,7 @@ class Document:
     # The parts that could not be read, each with its place and the cause.
     unread: list[str] = field(default_factory=list)
     # Gives the passages that release 0.1 would have made of it.
-    first_cut: Callable[[], Iterable[str]] = tuple
+    first_release_passages: Callable[[], Iterable[str]] = tuple
 
 
 class Unsupported(Invalid):

@@ -23,8 +23,11 @@ COPY_SHARE = 0.5
 COMPARED_PASSAGES, COMPARED_CHARACTERS, SAMPLED_PASSAGES = 2_000, 500, 100
 
 
-def settled(actor: Actor, options: MineOptions, document: Document) -> tuple[MineOptions, list[str]]:
-    """The options, with the source that the document is to be stored as; and any warning. Raises if it must ask."""
+def resolve_source(actor: Actor, options: MineOptions, document: Document) -> tuple[MineOptions, list[str]]:
+    """Decide under which name to store the document, and return the options with any warnings.
+
+    Raises if the user must choose.
+    """
     with tenant_context(actor.tenant_id):
         if not document.pieces:
             return options, []

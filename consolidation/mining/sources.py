@@ -7,9 +7,9 @@ from django.db.models import Count, Max
 
 from consolidation.mining.documents import read_file, read_text
 from consolidation.mining.shapes import Mine, Mined, OfSource, SourceView
-from consolidation.mining.similar import settled
+from consolidation.mining.similar import resolve_source
 from consolidation.mining.stored import mined_passages, passages_of
-from consolidation.mining.storing import Storing, checked
+from consolidation.mining.storing import SourceWriter, checked_options
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Scope
@@ -27,15 +27,15 @@ def mine(actor: Actor, request: Mine) -> Mined:
     It reads Markdown, text, HTML, PDF, Word, Excel, PowerPoint, reStructuredText, notebooks, code and chat exports.
     Send it again after an edit: new passages are added, removed ones are retired, and the rest stay as they are.
     """
-    options, content = checked(actor, request), content_of(request)
+    options, content = checked_options(actor, request), content_of(request)
     if content is None:
         document = read_text(request.text or "", request.source, request.format)
     else:
         document = read_file(io.BytesIO(content), request.source, request.format)
     if len(document.pieces) > MOST_WHILE_WAITING:
         raise Invalid.field("text", f"has more than {MOST_WHILE_WAITING:,} turns; send it to /v1/uploads")
-    options, warnings = settled(actor, options, document)
-    return Storing(actor, options, document, warnings).complete()
+    options, warnings = resolve_source(actor, options, document)
+    return SourceWriter(actor, options, document, warnings).complete()
 
 
 def content_of(request: Mine) -> bytes | None:
@@ -56,7 +56,7 @@ def remove_source(actor: Actor, request: OfSource) -> Mined:
     """
     emptied = Mine(**request.model_dump(), text="")
     with tenant_context(actor.tenant_id):
-        if not passages_of(actor, checked(actor, emptied)).exists():
+        if not passages_of(actor, checked_options(actor, emptied)).exists():
             raise NotFound("No source has this name, for this application and person.")
     return mine(actor, emptied)
 

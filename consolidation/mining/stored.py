@@ -48,7 +48,7 @@ def passages_of(actor: Actor, which: OfSource) -> QuerySet[Memory]:
 
 
 def retire(actor: Actor, passage_ids: Collection[UUID]) -> int:
-    """With their corrections, and the facts that rest on them alone. Needs the tenant's lock."""
+    """Supersede these passages, their corrections, and the facts that rest only on them. Needs the tenant's lock."""
     passages = list(
         Memory.objects.filter(id__any=passage_ids, status=Status.ACTIVE).exclude(details__has_key="retired")
     )
@@ -58,7 +58,7 @@ def retire(actor: Actor, passage_ids: Collection[UUID]) -> int:
     linked.update(Link.objects.filter(source__any=passage_ids).values_list("source_id", flat=True))
     for memory in (*(passage for passage in standing if passage.id in linked), *corrections):
         supersede(actor, memory, None)
-    # Nothing repeats or follows the others, so they can end all at once.
+    # Passages without links affect nothing else, so they can be superseded in bulk.
     alone, now = [passage.id for passage in standing if passage.id not in linked], timezone.now()
     Link.objects.bulk_create(
         Link(type=Link.Type.REVISES, target_id=each, effective_at=now, created_at=now) for each in alone
@@ -73,7 +73,7 @@ def retire(actor: Actor, passage_ids: Collection[UUID]) -> int:
 
 
 def _retire_summaries(actor: Actor, run_ids: Collection[UUID]) -> None:
-    """Of the chats that have no turn left."""
+    """Supersede the episodes and observations of chats that have no turn left."""
     current = Memory.objects.filter(run__any=run_ids, superseded_from=None, status=Status.ACTIVE)
     summaries = current.filter(kind__in=[Kind.EPISODE, Kind.OBSERVATION])
     for summary in summaries.exclude(run__in=current.filter(kind=Kind.MESSAGE).values("run")) if run_ids else ():
@@ -81,7 +81,10 @@ def _retire_summaries(actor: Actor, run_ids: Collection[UUID]) -> None:
 
 
 def _corrections(actor: Actor, passage_ids: Collection[UUID]) -> list[Memory]:
-    """The current wording of each. A decision that replaced a passage, or won a conflict with it, is the team's own."""
+    """The current corrections of these passages.
+
+    A decision, or the winner of a conflict, is no correction, and stays.
+    """
     rewordings = (
         unrevoked_links(Link.Type.REVISES).filter(method="", source__isnull=False).exclude(source__kind=Kind.DECISION)
     )

@@ -37,12 +37,12 @@ MOST_REPORTED, MOST_PREVIEWED = 1_000, 100
 ERASED = "This was erased before, and a file does not bring it back."
 PARTLY_ERASED = "Some of this was erased before, and is left out."
 
-# Takes the passages that are done, their number, and the result so far. It runs in the transaction of each batch.
+# Called in each batch's transaction, with the number of passages done, the total, and the result so far.
 Progress = Callable[[int, int, Mined], None]
 
 
-def checked(actor: Actor, options: MineOptions) -> MineOptions:
-    """With the person whom the key implies, and the name as the guard lets it be stored."""
+def checked_options(actor: Actor, options: MineOptions) -> MineOptions:
+    """Check the actor's rights. Returns the options with the key's person filled in, and the source's name screened."""
     actor.require(Scope.WRITE)
     user_id = actor.person(options.user_id)
     if options.visibility == Visibility.TENANT:
@@ -58,7 +58,7 @@ def checked(actor: Actor, options: MineOptions) -> MineOptions:
     return MineOptions.model_construct(**fields).model_copy(update={"source": source, "user_id": user_id})
 
 
-class Storing:
+class SourceWriter:
     def __init__(
         self, actor: Actor, options: MineOptions, document: Document, warnings: Sequence[str] = (), *, origin: str = ""
     ) -> None:
@@ -84,7 +84,7 @@ class Storing:
         return self.mined
 
     def run(self, progress: Progress = lambda done, total, mined: None) -> Iterator[None]:
-        """Yields after each batch, where it may be left and later started anew."""
+        """Store the document, yielding after each batch. The caller may stop there, and a new run will resume."""
         actor, total = self._actor, len(self._document.pieces)
         if self._options.restore_erased:
             with tenant_context(actor.tenant_id):
@@ -112,7 +112,10 @@ class Storing:
         return self.mined
 
     def _still_new(self, pieces: list[Piece]) -> list[Piece]:
-        """What is left of a piece without its erased words may be stored already."""
+        """The pieces to store, without their erased words.
+
+        What remains of a piece may turn out to be stored already.
+        """
         new = []
         for piece, left in zip(pieces, self._erased.removed_from(pieces), strict=True):
             if left.text != piece.text:

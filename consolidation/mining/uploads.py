@@ -1,4 +1,4 @@
-"""Mining as a job: the file waits in the database, and a worker reads and stores it, telling its progress."""
+"""Mining as a job. The file is staged in the database, and a worker stores it in time slices and reports progress."""
 
 import io
 import time
@@ -11,9 +11,9 @@ from pydantic import Field
 from consolidation.mining.documents import MEGABYTE, MOST_BYTES, read_file
 from consolidation.mining.pieces import Document, unreadable
 from consolidation.mining.shapes import Mine, Mined, MineOptions
-from consolidation.mining.similar import settled
+from consolidation.mining.similar import resolve_source
 from consolidation.mining.sources import content_of
-from consolidation.mining.storing import Storing, checked
+from consolidation.mining.storing import SourceWriter, checked_options
 from memories import uploads
 from memories.models import Upload
 from tenants import audit
@@ -72,7 +72,7 @@ def confirm_upload(actor: Actor, request: DecideUpload) -> UploadView:
         raise StateConflict(f"This upload is {upload.status}, and waits for no decision.")
     options = MineOptions.model_validate(upload.options)
     options = options.model_copy(update={"dry_run": False, "on_conflict": request.on_conflict or options.on_conflict})
-    uploads.resume(actor, upload, mining, checked(actor, options).model_dump(mode="json"))
+    uploads.resume(actor, upload, mining, checked_options(actor, options).model_dump(mode="json"))
     return UploadView.of(uploads.access_upload(actor, request.id))
 
 
@@ -85,8 +85,8 @@ def discard_upload(actor: Actor, request: ById) -> Done:
 
 
 def stage_for_mining(actor: Actor, file: IO[bytes], options: MineOptions) -> Upload:
-    """An empty file that is to `replace` its source removes it."""
-    options = checked(actor, options).model_copy(update={"on_conflict": options.on_conflict or "ask"})
+    """Stage a file for the mining job. An empty file with `on_conflict="replace"` removes its source."""
+    options = checked_options(actor, options).model_copy(update={"on_conflict": options.on_conflict or "ask"})
     check_size(file)
     placed = options.model_dump(include={"source", "user_id", "application", "visibility"})
     return uploads.stage(actor, file, mining, purpose=MINE, options=options.model_dump(mode="json"), **placed)
@@ -108,23 +108,23 @@ def _give_up(failed: Job) -> None:
 
 
 @job("mining", Queue.EMBEDDING, max_attempts=4, on_failure=_give_up)
-def mining(owed: Job) -> None:
-    with tenant_context(owed.tenant_id):
-        upload = uploads.next_upload(owed.key, MINE)
+def mining(job: Job) -> None:
+    with tenant_context(job.tenant_id):
+        upload = uploads.next_upload(job.key, MINE)
     if upload is None:
         return
     try:
         with suppress(uploads.Withdrawn), uploads.opened(upload) as file:
-            _MiningTimeSlice(upload, owed).take(file)
+            _MiningTimeSlice(upload, job).take(file)
     except Unavailable:
         raise
     except Problem as problem:
         cause = f"This file {problem.errors['content'][0]}." if "content" in problem.errors else problem.detail
-        with tenant_context(owed.tenant_id):
+        with tenant_context(job.tenant_id):
             uploads.finish(upload, Upload.Status.FAILED, error=cause)
-    with tenant_context(owed.tenant_id):
-        if uploads.next_upload(owed.key, MINE):
-            mining.enqueue(owed.key)
+    with tenant_context(job.tenant_id):
+        if uploads.next_upload(job.key, MINE):
+            mining.enqueue(job.key)
 
 
 @poller
@@ -133,10 +133,10 @@ def requeue_stalled_uploads() -> None:
 
 
 class _MiningTimeSlice:
-    """One turn of an upload's job. The next finds what this one stored, and goes on from there."""
+    """One time slice of an upload's job. The next slice finds what this one stored, and goes on from there."""
 
-    def __init__(self, upload: Upload, owed: Job) -> None:
-        self._job = Job.objects.filter(id=owed.id)
+    def __init__(self, upload: Upload, job: Job) -> None:
+        self._job = Job.objects.filter(id=job.id)
         self._upload, self._actor, self._earlier = upload, uploads.sender_of(upload), result_of(upload)
 
     def take(self, file: IO[bytes]) -> None:
@@ -147,29 +147,29 @@ class _MiningTimeSlice:
         if not document.pieces and options.on_conflict != "replace":
             raise unreadable("is empty")
         try:
-            # Once it has begun, the source holds some of this document, whatever it held before.
-            options, warnings = (options, []) if self._earlier else settled(self._actor, options, document)
+            # Only the first slice checks the name. After it, the source already holds part of this document.
+            options, warnings = (options, []) if self._earlier else resolve_source(self._actor, options, document)
         except StateConflict as conflict:
             self._ask(options, document, conflict)
             return
-        storing = Storing(self._actor, options, document, warnings)
+        storing = SourceWriter(self._actor, options, document, warnings)
         if options.dry_run:
             self._finish(Upload.Status.REVIEW, storing.preview())
             return
         with tenant_context(upload.tenant_id):
             placed = {"source": options.source, "application": options.application or ""}
-            # Under another source's name, the next turn could take the file for another format.
+            # Save the format, since the next slice could guess another from the new name.
             settled_options = options.model_dump(mode="json") | {"format": document.format}
             uploads.advance(upload, options=settled_options, **placed)
         ends = uploads.time_slice_end(began)
         for _ in storing.run(self._note_passages):
-            # A turn that stored nothing would be taken again for ever.
+            # Stop only after storing something, or the job would repeat the same slice for ever.
             if time.monotonic() > ends and storing.mined.added:
                 return
         self._finish(Upload.Status.DONE, self._with_earlier(storing.mined))
 
     def _ask(self, options: MineOptions, document: Document, conflict: StateConflict) -> None:
-        mined = Storing(self._actor, options, document).preview()
+        mined = SourceWriter(self._actor, options, document).preview()
         self._finish(Upload.Status.REVIEW, mined, error=conflict.detail, conflict=conflict.code)
 
     def _note_pages(self, done: int, total: int) -> None:
@@ -182,7 +182,10 @@ class _MiningTimeSlice:
         self._job.update(done=done, total=total)
 
     def _with_earlier(self, mined: Mined) -> Mined:
-        """What earlier turns added is found unchanged by this one."""
+        """The result with earlier slices added in.
+
+        This slice counted their passages as unchanged, so that is taken back.
+        """
         if (earlier := self._earlier) is None:
             return mined
         return mined.model_copy(

@@ -141,7 +141,7 @@ class PrivacyRequestAdmin(TenantAdmin):
 
     def details(self, request: HttpRequest, row: PrivacyRequest) -> dict[str, Any]:
         viewer = viewer_of(request)
-        # Whether a name is in masked text is told only to those who may reveal it.
+        # The count would show whether masked text holds a name, so only those who may reveal that text get it.
         is_counted = viewer.may(Scope.GOVERN) and not row.closed_at
         return {
             "people": Subject.objects.filter(user_id__in=row.user_ids),

@@ -18,7 +18,7 @@ SECTIONS = ("About them", "Name them, and are about no one", "Recent messages", 
 
 class IdsField(forms.TypedMultipleChoiceField):
     def valid_value(self, value: str) -> bool:
-        """Its boxes are drawn with the preview. An id that is not in the export withholds nothing."""
+        """Accept any id: the checkboxes are made from the preview, and an unknown id simply withholds nothing."""
         return True
 
 
@@ -49,10 +49,10 @@ class ExportPersonAction(RowAction):
         access.record_export(self.actor, self.person()[0], export)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
-        whole = access.gather(self.actor, *self.person())
+        whole = access.collect_export(self.actor, *self.person())
         reveal_text(self.actor, Reveal(id=self.row.id, reason=data["reason"]))
         if "preview" in self.request.POST:
-            shown = access.censored(whole, [], data["black_out"])
+            shown = access.redacted_export(whole, [], data["black_out"])
             sections = {label: getattr(shown, name) for label, name in zip(SECTIONS, access.ITEMS, strict=True)}
             context = {
                 "sections": sections,
@@ -60,7 +60,7 @@ class ExportPersonAction(RowAction):
                 "about_others": len(whole.mentions) - len(whole.mentioned_in),
             }
             return self.render_to_response(self.get_context_data(**context))
-        export = access.censored(whole, data["withhold"], data["black_out"])
+        export = access.redacted_export(whole, data["withhold"], data["black_out"])
         self.exported(export, data["format"])
         name = f"person-{str(self.row.id)[:8]}.{data['format']}"
         if data["format"] == "html":

@@ -38,7 +38,10 @@ def impact_of(actor: Actor, plan: ErasurePlan) -> dict[str, Any]:
 
 
 def large_impact(actor: Actor, chosen: QuerySet[Memory], count: int) -> dict[str, Any]:
-    """For more memories than a page can plan for. It follows their links, but seeks no twins or repeats."""
+    """An estimate, for a selection too large to plan during a request.
+
+    It follows links, but looks for no duplicates or copies.
+    """
     derived = descendants_of_many(chosen)
     parts = [chosen, Memory.objects.filter(id__any=derived)]
     dependents = pointing_at_many(chosen, Link.Type.DEPENDS_ON) | pointing_at(derived, Link.Type.DEPENDS_ON)

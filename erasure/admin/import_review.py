@@ -61,7 +61,7 @@ MEANINGS |= {field: words(field) for field in FIELDS.values() if field not in (*
 
 
 def in_plain_words(detail: str) -> str:
-    """A refusal of the whole file, without its advice on the API's options: this form has the choices."""
+    """Reword an import's error for the console, where the form's fields take the place of the API's options."""
     told = re.sub(r"^(columns|dateOrder|sheet): ", "", re.sub(r"^file: (?=line)", "", detail)).replace(
         "file: ", "The file ", 1
     )

@@ -27,14 +27,15 @@ class ExportedTable:
 
     @property
     def fields(self) -> dict[str, Field]:
-        """Serial ids mean nothing outside the install."""
+        """The exported columns. A serial id is left out, since it means nothing outside this install."""
         model: type[Model] = self.model
         own_id = ["id"] if model._meta.pk.get_internal_type() == "UUIDField" else []
         by_column = {field.attname: field for field in model._meta.concrete_fields}
         return {name: by_column[name] for name in own_id + TABLES[self.label].names() if name not in self.omitted}
 
 
-# A row comes before what it points at, so that what is written meanwhile leaves no reference without its name.
+# A table is exported before the tables that it points at. So a row that is written during the export never refers to a
+# run, person or agent that the file lacks.
 EXPORTED = {
     table.name: table
     for table in (

@@ -24,7 +24,7 @@ from tenants.models import Event, Membership, Scope, Tenant
 
 CHUNK = 500
 SQLITE_TYPES = {"FloatField": "REAL", "BooleanField": "INTEGER", "BinaryField": "BLOB"}
-# What points at a memory that was left out, or written meanwhile, goes too; so does a name that nothing here uses.
+# Removes rows that point at a memory which the file lacks, and people whom nothing in the file mentions.
 TIDY = """
     DELETE FROM memories WHERE status = 'erased';
     DELETE FROM links WHERE target_id NOT IN (SELECT id FROM memories);

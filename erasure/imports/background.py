@@ -1,4 +1,7 @@
-"""Importing as a job: the file waits in the database, and a worker stores it in turns, telling its progress."""
+"""Importing as a job.
+
+The file is staged in the database, and a worker stores it in time slices and reports progress.
+"""
 
 import io
 import time
@@ -23,7 +26,7 @@ from tenants.problems import Problem, StateConflict, TooLarge, Unavailable
 from tenants.schema import UNSTORABLE
 
 IMPORT = "import"
-# A database or an archive is unpacked whole, which a page cannot wait for beyond this size.
+# A database or an archive must be unpacked whole, which is too slow for a preview above this size.
 MOST_UNPACKED_FOR_PREVIEW = 32 * 1024 * 1024
 
 
@@ -61,13 +64,13 @@ def preview_upload(actor: Actor, upload: Upload, options: ImportOptions) -> tupl
 
 
 def choose_options(actor: Actor, upload: Upload, options: ImportOptions) -> None:
-    """For a file that waits. What an earlier check found no longer holds."""
+    """Change the options of a file that awaits review. This discards the result of any earlier dry run."""
     _require_waiting(actor, upload)
     Upload.objects.filter(id=upload.id).update(options=options.model_dump(mode="json"), result={}, error="", names=None)
 
 
 def start_import(actor: Actor, upload: Upload, options: ImportOptions) -> None:
-    """After a dry run, or a fault, the file waits again."""
+    """Hand the file to a worker. After a dry run or an error, it awaits review again."""
     choose_options(actor, upload, options)
     uploads.resume(actor, upload, importing, options.model_dump(mode="json"))
 
@@ -85,30 +88,30 @@ def _give_up(failed: Job) -> None:
 
 
 def _stop(upload: Upload, error: str) -> None:
-    """A member can change the options and go on. A key sends the file again."""
+    """End the job with an error. A member's file goes back to review; a key must send its file again."""
     uploads.finish(upload, Upload.Status.REVIEW if upload.member_id else Upload.Status.FAILED, error=error)
 
 
 @job("importing", Queue.EMBEDDING, max_attempts=4, on_failure=_give_up)
-def importing(owed: Job) -> None:
-    with tenant_context(owed.tenant_id):
-        upload = uploads.next_upload(owed.key, IMPORT)
+def importing(job: Job) -> None:
+    with tenant_context(job.tenant_id):
+        upload = uploads.next_upload(job.key, IMPORT)
     if upload is None:
         return
     delay = None
     try:
-        with suppress(uploads.Withdrawn, _TurnEnded), uploads.opened(upload) as file:
-            import_file(file, ImportOptions.model_validate(upload.options), _ImportTimeSlice(upload, owed))
+        with suppress(uploads.Withdrawn, _TimeSliceEnded), uploads.opened(upload) as file:
+            import_file(file, ImportOptions.model_validate(upload.options), _ImportTimeSlice(upload, job))
     except Unavailable as problem:
         if problem.code != "undoing":
             raise
         delay = timedelta(seconds=problem.retry_after or 1)
     except Problem as problem:
-        with tenant_context(owed.tenant_id):
+        with tenant_context(job.tenant_id):
             _stop(upload, problem.detail)
-    with tenant_context(owed.tenant_id):
-        if uploads.next_upload(owed.key, IMPORT):
-            importing.enqueue(owed.key, delay=delay)
+    with tenant_context(job.tenant_id):
+        if uploads.next_upload(job.key, IMPORT):
+            importing.enqueue(job.key, delay=delay)
 
 
 @poller
@@ -116,16 +119,16 @@ def requeue_stalled_imports() -> None:
     uploads.requeue_stalled(importing, IMPORT)
 
 
-class _TurnEnded(Exception):
+class _TimeSliceEnded(Exception):
     pass
 
 
 class _ImportTimeSlice(Tracker):
-    """One turn of an import's job. The next goes on from the report that this one leaves."""
+    """One time slice of an import's job. The next slice resumes from the report that this one saves."""
 
-    def __init__(self, upload: Upload, owed: Job) -> None:
+    def __init__(self, upload: Upload, job: Job) -> None:
         super().__init__(uploads.sender_of(upload), report_of(upload) or ImportReport(), id=upload.id)
-        self._upload, self._job = upload, Job.objects.filter(id=owed.id)
+        self._upload, self._job = upload, Job.objects.filter(id=job.id)
         self._began, self._ends, self._total = time.monotonic(), 0.0, 0
 
     def surveyed(self, total: int, names: Collection[str] | None) -> None:
@@ -144,10 +147,10 @@ class _ImportTimeSlice(Tracker):
             uploads.advance(self._upload, done=done, result=self._result())
             self._job.update(done=done, total=max(self._total, done))
         self._ends = self._ends or uploads.time_slice_end(self._began)
-        # A dry run knows what it would have stored only while it goes on.
+        # A dry run cannot be resumed: what it would have stored is only in this process's memory.
         if time.monotonic() >= self._ends and not self.report.dry_run:
             self.report.elapsed_ms += round((time.monotonic() - self._began) * 1000)
-            raise _TurnEnded
+            raise _TimeSliceEnded
 
     def finished(self) -> None:
         waits = self.report.dry_run and self._upload.member_id

@@ -19,7 +19,7 @@ from tenants.schema import UNSTORABLE, parse
 
 TIMES = ("occurredAt", "validFrom", "validTo", "expiresAt")
 CHOICES = ("kind", "visibility", "sourceKind")
-# By these an erasure finds what it takes.
+# The fields by which an erasure finds a record.
 NAMES = ("userId", "runId", "application", "source")
 MOST_COLUMNS = 200
 
@@ -30,7 +30,7 @@ def plain(name: str) -> str:
 
 
 FIELDS = {plain(name): field.alias or name for name, field in Remember.model_fields.items()}
-# In a saved list of memories, but the service's to set.
+# Fields that the API's answers have, but that an import may not set.
 SET_BY_SERVICE = {plain(name) for name in MemoryView.model_fields} - set(FIELDS)
 _PEOPLE = ("person", "customer", "client", "user", "member", "patient", "contact")
 # Other headers for a field, which count where no column has the field's own name.
@@ -62,7 +62,10 @@ def is_like_a_person(header: str) -> bool:
 
 
 class Columns:
-    """Of one file. The records of a JSON file need not all have the same keys, so each set is decided by itself."""
+    """Maps one file's columns to fields.
+
+    JSON records may differ in their keys, so each set of keys is mapped separately.
+    """
 
     def __init__(self, options: ImportOptions, report: ImportReport) -> None:
         self._report = report
@@ -79,11 +82,11 @@ class Columns:
         return header, field
 
     def field_of(self, header: str) -> str | None:
-        """Whatever stands beside it."""
+        """The field that this header means by itself, without regard to the other columns."""
         return self._chosen.get(header.strip()) or known_field(header)
 
     def fields(self, headers: Iterable[str]) -> dict[str, str | None]:
-        """None stands for a column that someone must decide about."""
+        """The field for each header. None marks a column about which the user must decide."""
         if (key := tuple(headers)) not in self._decided:
             if len(self._decided) > 1_000:
                 self._decided.clear()
@@ -133,7 +136,7 @@ class Columns:
             column.example = column.example or _printable("" if value is None else str(value).strip()[:80])
 
     def check_choices(self) -> None:
-        """Call it after the survey."""
+        """Refuse a choice for a column that the file does not have. Call it once `survey` has seen the rows."""
         if unknown := self._chosen.keys() - {header.strip() for header in self._listed}:
             raise Invalid.field("columns", f"the file has no column {min(unknown)[:64]!r} to choose for")
 
@@ -146,7 +149,7 @@ class Columns:
             if value is None or (isinstance(value, str) and not value.strip()):
                 continue
             if field not in (KEEP, IGNORE):
-                # Only a day and its time of day come twice.
+                # Two columns share a field only when one is the date and the other the time of day.
                 cells[field] = f"{cells[field]} {value}" if field in cells else value
             elif field == KEEP:
                 others[header.strip()] = value

@@ -1,4 +1,4 @@
-"""Finds records that an earlier import stored as it then read them: without their person, or at another time."""
+"""Detects records that an earlier import stored differently, such as without their person or with another date."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,7 +25,9 @@ def earlier_imports(actor: Actor, import_id: UUID) -> QuerySet[Memory]:
 
 
 def stored_before(actor: Actor, import_id: UUID, requests: Sequence[Remember]) -> list[Memory | StateConflict | None]:
-    """For each: the memory that it is already, or why storing it would double one, or None if it is new."""
+    """For each request: the memory that already stores it, a conflict if it would be a near duplicate, or None if it is
+    new.
+    """
     texts = [guard.screen(actor.policy, request.text).text for request in requests]
     alike = defaultdict(list)
     for memory in earlier_imports(actor, import_id).filter(text__in=set(texts)).select_related(*NAMED_RELATIONS):

@@ -72,7 +72,7 @@ def check_version(database: sqlite3.Connection) -> None:
 
 
 def is_from_first_release(database: sqlite3.Connection) -> bool:
-    """That release cut no words out of a statement's copies."""
+    """Whether release 0.1.0 wrote the export. It did not yet cut a statement's words out of its copies."""
     return all(column["name"] != "cuts" for column in database.execute("PRAGMA table_info(memories)"))
 
 
@@ -85,7 +85,7 @@ def batches(database: sqlite3.Connection, table: str) -> Iterator[list[tuple[int
 
 
 def typed(table: str, row: Mapping[str, Any], ids: Mapping[str, str]) -> dict[str, Any]:
-    """The model's values, with every id that `ids` knows changed. A column that the file lacks keeps its default."""
+    """A row as values for its model, with ids translated through `ids`. A column that the file lacks is left out."""
     values = {}
     for name, field in FIELDS[table].items():
         if name not in row:

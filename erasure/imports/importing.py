@@ -1,4 +1,4 @@
-"""Tells a file's format, and imports it."""
+"""Detects a file's format, and imports it."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -39,9 +39,9 @@ def require_importer(actor: Actor) -> None:
 
 
 def import_file(file: IO[bytes] | Path, options: ImportOptions, tracker: Tracker) -> ImportReport:
-    """`file` is seekable, or a folder. A fault of the whole file is raised; a record's is reported.
+    """Import a seekable file, or a folder. An error in the whole file is raised; an error in one record is reported.
 
-    The records that the tracker's report counts already are passed over.
+    Records that the tracker's report already counts are skipped, which is how a job resumes.
     """
     actor, report, began = tracker.actor, tracker.report, time.perf_counter()
     require_importer(actor)
@@ -136,7 +136,9 @@ class _ImportRun:
             report.warn("This is one page of mem0's answer, and `next` names another. Import the other pages too.")
 
     def _records(self, syntax: str, rows: Callable[[], Iterator[Row]]) -> None:
-        """A first reading finds what is wrong with the file as a whole, before anything is written."""
+        """Read the rows twice: first to find errors in the file as a whole, before anything is written, and then to
+        store them.
+        """
         report, memories = self.report, 0
         report.format = syntax
         self._survey(islice(rows(), SURVEYED_FOR_PREVIEW if self.is_preview else None), syntax)
@@ -156,7 +158,7 @@ class _ImportRun:
             if isinstance(row, Problem):
                 continue
             if product := self._product_of(row, syntax):
-                row, fields = products.respelt(row), products.FIELDS
+                row, fields = products.with_snake_case_keys(row), products.FIELDS
             else:
                 self.columns.survey(row, is_table=syntax in TABLES)
                 fields = self.columns.fields(row)
@@ -176,11 +178,11 @@ class _ImportRun:
     def _translate(self, row: dict[str, Any], syntax: str) -> Iterator[Item]:
         product = self._product_of(row, syntax)
         if product == "mem0":
-            yield from products.from_mem0(products.respelt(row), self.times, self.people)
+            yield from products.from_mem0(products.with_snake_case_keys(row), self.times, self.people)
         elif product == "mcp-memory":
-            yield from products.from_mcp_memory(products.respelt(row))
+            yield from products.from_mcp_memory(products.with_snake_case_keys(row))
         elif product == "agentsmemory":
-            yield from products.from_palace(products.respelt(row), self.times)
+            yield from products.from_palace(products.with_snake_case_keys(row), self.times)
         elif any(self.columns.field_of(header) == "text" for header in row):
             yield self.columns.read(row, self.times)
         else:

@@ -35,7 +35,7 @@ FIELDS: dict[str, str | None] = {
 _respell = lru_cache(maxsize=1_000)(to_snake)
 
 
-def respelt(row: Row) -> Row:
+def with_snake_case_keys(row: Row) -> Row:
     """With keys such as `user_id`, where a product's client for JavaScript writes `userId`."""
     row = {_respell(name): value for name, value in row.items() if value is not None}
     # mem0's hosted service may name the person only here.

@@ -1,4 +1,7 @@
-"""Imports one of our own exports, with its times, authors, links and trust. Ids stay, unless the install has them already."""
+"""Imports a MemoryHub export, with its times, authors, links and trust.
+
+Ids are kept, unless the install already uses them.
+"""
 
 import re
 import sqlite3
@@ -64,9 +67,9 @@ class Restore:
         self.database, self.tracker, self.actor, self.report = database, tracker, tracker.actor, tracker.report
         # The file's ids of the memories that have a key, or are profiles.
         self.keyed: list[str] = []
-        # The file's ids that are different here.
+        # Maps the file's ids to the ids used here, where the two differ.
         self.ids: dict[str, str] = {}
-        # By table, the file's rows of names; a name comes into being only with something that uses it.
+        # The file's agents, people, applications and runs, by table and id. Each is created only when a row needs it.
         self.names: dict[str, dict[str, dict[str, Any]]] = {}
         self.refused: dict[str, Problem] = {}
         self.keeps_ids = True
@@ -90,7 +93,7 @@ class Restore:
             with tenant_context(self.actor.tenant_id, lock=True):
                 self._name([{"agent_id": agent_id} for agent_id in self.names["agents"]])
         for batch in batches(self.database, "memories"):
-            # A job's earlier turns have dealt with as many as the report counts.
+            # Skip the batches that the job's earlier time slices have stored.
             if batch[-1][0] > self.report.total:
                 self._restore_memories(batch)
                 self.tracker.advanced()
@@ -103,7 +106,7 @@ class Restore:
             take_over_keys(self.actor, self._keyed_ids)
         if self.report.imported and not self.report.dry_run:
             with tenant_context(self.actor.tenant_id):
-                # Notes that no worker has read may be older than the last one that was.
+                # Imported notes may be older than the bookmark, so have the fact check start from the beginning.
                 Bookmark.objects.filter(workspace_id=self.actor.workspace_id).delete()
                 if is_from_first_release(self.database):
                     reconcile_copies.enqueue(self.actor.workspace_id)
@@ -125,7 +128,7 @@ class Restore:
         table = NAMED_BY[column]
         return self.names[table].get(row.get(column, ""), {}).get(NAMES[table])
 
-    def _twin(self, file_id: object) -> str:
+    def _local_id(self, file_id: object) -> str:
         return str(uuid5(self.actor.workspace_id, str(file_id)))
 
     def _survey(self, rows: list[dict[str, Any]]) -> None:
@@ -137,14 +140,16 @@ class Restore:
                 self.refused[str(row.get("id"))] = problem
         rows = [row for row in rows if str(row.get("id")) not in self.refused]
         self.keyed += [row["id"] for row in rows if row.get("key") or row.get("kind") == Kind.PROFILE]
-        twins = {row["id"]: self._twin(row["id"]) for row in rows}
+        local_ids = {row["id"]: self._local_id(row["id"]) for row in rows}
         with rolled_back(self.actor.tenant_id):
             self._refuse_erased(rows)
             # Ids are unique across tenants, and only trying one shows whether another tenant has it.
-            tried = [Memory(id=file_id, workspace_id=self.actor.workspace_id) for file_id in twins]
+            tried = [Memory(id=file_id, workspace_id=self.actor.workspace_id) for file_id in local_ids]
             Memory.objects.bulk_create(tried, ignore_conflicts=True)
-            ours = self._present([*twins, *twins.values()])
-        changed = {file_id: twin for file_id, twin in twins.items() if twin in ours or file_id not in ours}
+            ours = self._present([*local_ids, *local_ids.values()])
+        changed = {
+            file_id: local_id for file_id, local_id in local_ids.items() if local_id in ours or file_id not in ours
+        }
         self.ids |= changed
         self.keeps_ids &= not changed
 
@@ -156,18 +161,21 @@ class Restore:
         marks = {}
         for row in rows:
             person = self._name_in(row, "subject_id")
-            marks[row["id"]] = (self._twin(row["id"]), text_tombstones(self.actor.workspace_id, person, row["text"]))
+            marks[row["id"]] = (
+                self._local_id(row["id"]),
+                text_tombstones(self.actor.workspace_id, person, row["text"]),
+            )
         undone = Erasure.objects.filter(reach=Reach.IMPORT, status=Erasure.Status.COMPLETE).values("id")
-        claimed = Claim.objects.filter(item_id__any=[*marks, *(twin for twin, _ in marks.values())])
+        claimed = Claim.objects.filter(item_id__any=[*marks, *(local_id for local_id, _ in marks.values())])
         claimed = claimed.exclude(erasure_id__in=undone)
         tombstones = Tombstone.objects.filter(
             digest__in=[digest for _, digests in marks.values() for digest in digests]
         )
         gone = {*map(str, claimed.values_list("item_id", flat=True)), *tombstones.values_list("digest", flat=True)}
         # A person may have said an erased thing again.
-        here = self._present([*marks, *(twin for twin, _ in marks.values())]) if gone else set()
-        for file_id, (twin, digests) in marks.items():
-            if gone & {file_id, twin} or (gone.intersection(digests) and not here & {file_id, twin}):
+        here = self._present([*marks, *(local_id for local_id, _ in marks.values())]) if gone else set()
+        for file_id, (local_id, digests) in marks.items():
+            if gone & {file_id, local_id} or (gone.intersection(digests) and not here & {file_id, local_id}):
                 self.refused[file_id] = ERASED
 
     def _refuse_derived(self) -> None:
@@ -278,7 +286,7 @@ class Restore:
     def _store(self, new: dict[str, tuple[dict[str, Any], Memory]]) -> set[str]:
         prepared = dict(zip(new, indexing.prepare([memory for _, memory in new.values()]), strict=True))
         with tenant_context(self.actor.tenant_id, lock=True):
-            # An erasure, or another run of this import, may have come between.
+            # Check again under the lock: an erasure, or another run of this import, may have happened since.
             self._refuse_erased([row for row, _ in new.values()])
             present = self._present([memory.id for _, memory in new.values()])
             new = {key: each for key, each in new.items() if key not in self.refused and str(each[1].id) not in present}
@@ -334,7 +342,7 @@ class Restore:
             raise Invalid("A session entry that is set aside is not imported.")
         same = sessions.find_entry(self.actor.tenant_id, entry.id)
         if not self.keeps_ids or (same and same.workspace_id != self.actor.workspace_id):
-            self.ids[row["id"]] = self._twin(row["id"])
+            self.ids[row["id"]] = self._local_id(row["id"])
         entry_id = UUID(self.ids.get(row["id"], row["id"]))
         if entry.expires_at <= timezone.now() or sessions.find_entry(self.actor.tenant_id, entry_id):
             self.report.unchanged += 1
@@ -361,12 +369,12 @@ class Restore:
     def _attach(self, table: str, batch: list[tuple[int, dict[str, Any]]]) -> None:
         model, identity = EXPORTED[table].model, ATTACHED[table]
         with tenant_context(self.actor.tenant_id, lock=True):
-            # History brings no name into being: the person may have been erased here.
+            # Receipts and links never create a person or run, since that person may have been erased here.
             self._name([row for _, row in batch], create=False)
             rows = []
             for line, row in batch:
                 if "id" in row and not self.keeps_ids:
-                    self.ids[row["id"]] = self._twin(row["id"])
+                    self.ids[row["id"]] = self._local_id(row["id"])
                 try:
                     rows.append(model(**self._values(table, row)))
                 except Invalid as problem:

@@ -39,7 +39,7 @@ def metered(actor: Actor, report: ImportReport, count: int) -> Iterator[None]:
 class RecordWriter:
     def __init__(self, options: ImportOptions, tracker: Tracker) -> None:
         self.options, self.tracker, self.actor, self.report = options, tracker, tracker.actor, tracker.report
-        # So many records were dealt with by a job's earlier turns.
+        # The number of records that the job's earlier time slices have already stored.
         self._passed_over = self.report.total
         self._people = Counter[bool]()
         with tenant_context(self.actor.tenant_id):
@@ -58,7 +58,8 @@ class RecordWriter:
         if self._passed_over:
             self._passed_over -= 1
             if isinstance(item, Remember) and not item.idempotency_key:
-                # It counts as an occurrence of its text.
+                # A skipped record must still be counted, so that a later one with the same text gets the same key as
+                # before.
                 self._key(item)
             return
         if isinstance(item, CreateTunnel):
@@ -92,7 +93,7 @@ class RecordWriter:
             overrides["source_kind"] = request.source_kind
         if self.options.source and not request.source:
             overrides["source"] = self.options.source
-        # As an import, whatever it calls itself, it cannot bring erased text back.
+        # Every record is written as an import, whatever its own `sourceKind`, so that it cannot bring erased text back.
         marked = {"source_kind": SourceKind.IMPORT, "idempotency_key": request.idempotency_key or self._key(request)}
         return Draft(request.model_copy(update=marked), overrides, is_impersonal=not is_bound)
 
@@ -151,7 +152,7 @@ class RecordWriter:
                 self._note(record, draft.request, result)
 
     def _new_among(self, waiting: list[tuple[ImportRecord, Draft]]) -> list[tuple[ImportRecord, Draft]]:
-        """The others are counted as unchanged, or rejected."""
+        """The records that are not stored yet. The others are counted as unchanged, or rejected."""
         with tenant_context(self.actor.tenant_id):
             marks = [Marks.of(self.actor, draft, stored_text=draft.request.text) for _, draft in waiting]
             earlier, unknown = Earlier(marks), []
@@ -165,7 +166,7 @@ class RecordWriter:
             found = stored_before(self.actor, self.tracker.id, [draft.request for _, draft in unknown])
         new = []
         for (record, draft), before in zip(unknown, found, strict=True):
-            # A record with an idempotency key of its own says by that what it is the same as.
+            # A record with its own idempotency key is matched only by that key, never by its text.
             if before is None or getattr(record.item, "idempotency_key", None):
                 new.append((record, draft))
             elif isinstance(before, Problem):

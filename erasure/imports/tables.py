@@ -22,7 +22,7 @@ Row = tuple[int, dict[str, Any] | Problem]
 
 
 class Header(NamedTuple):
-    """The best of several compares as the greatest."""
+    """A candidate header row. The fields are ordered so that the best candidate compares as the greatest."""
 
     known_fields: int
     has_own_name: bool
@@ -37,7 +37,7 @@ def find_header(top: Sequence[Sequence[str]], columns: Columns) -> Header | None
         cells = [cell.strip() for cell in row]
         fields = {columns.field_of(cell) for cell in cells if len(cell) < 200} - {None}
         has_own_name = any(re.fullmatch(r"\W*text\W*", cell, re.IGNORECASE) for cell in cells)
-        # Alone, a word such as "Notes" may as well be the title, or a value below a header that is not known.
+        # One known word such as "Notes" could also be a title or a value, so it must be on the first row of full width.
         is_first_of_its_width = _width(cells) > widest and _width(cells) >= max(map(_width, top[place : place + 2]))
         if "text" in fields and (has_own_name or len(fields) > 1 or is_first_of_its_width):
             found.append(Header(len(fields), has_own_name, place, cells))
@@ -46,7 +46,7 @@ def find_header(top: Sequence[Sequence[str]], columns: Columns) -> Header | None
 
 
 def likely_header(top: Sequence[Sequence[str]]) -> Header:
-    """Where no column is known. It lets an operator choose among them."""
+    """The widest row, as a guess for when no column is recognised. The operator can then map its columns."""
     place = max(range(len(top)), key=lambda place: _width(top[place]))
     return Header(0, False, place, [cell.strip() for cell in top[place]])
 
@@ -126,5 +126,5 @@ def _choose_sheet(tops: dict[str, list[list[str]]], wanted: str | None, columns:
 
 
 def _as_text(cell: Any) -> str:
-    """A time to the second, which a reader of the sheet may not be shown."""
+    """A date or time cell in full, since its display format may hide part of it. Empty for any other cell."""
     return cell.value.isoformat().removesuffix("T00:00:00") if isinstance(cell.value, date | time) else ""

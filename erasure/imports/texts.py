@@ -85,7 +85,7 @@ def _json_lines(text: IO[str]) -> Iterator[Row]:
 
 
 class _Utf8:
-    """ijson reads only this encoding."""
+    """Presents a text stream as UTF-8 bytes, the only encoding that ijson reads."""
 
     def __init__(self, text: IO[str]) -> None:
         self._text = text
@@ -115,7 +115,7 @@ def _split(lines: list[str], delimiter: str) -> list[list[str]]:
 
 
 def _find_header(lines: list[str], columns: Columns) -> tuple[Header, str] | None:
-    """With the delimiter that gives the most known columns. Of those that give as many, the most columns."""
+    """The header and the delimiter that yield the most known columns, or, in a tie, the most columns."""
     found = [(header, each) for each in DELIMITERS if (header := find_header(_split(lines, each), columns))]
     return max(found, key=lambda pair: (*pair[0][:2], len(pair[0].cells)), default=None)
 

@@ -59,7 +59,7 @@ class Times:
             raise Invalid.field(field, message) from None
 
     def read_inclusive_end(self, field: str, value: object) -> str | None:
-        """A palace's end includes its day or second; ours is the first moment after."""
+        """MemPalace's end times include their last day or second. Ours are exclusive, so return the moment after."""
         if not (end := self.read(field, value)):
             return None
         step = timedelta(seconds=1) if ":" in str(value) else timedelta(days=1)
@@ -95,7 +95,7 @@ class Times:
 
 
 def _known_zone(name: str | None, offset: int | None) -> int | None:
-    """An abbreviation such as CST or IST stands for several zones."""
+    """Refuse an abbreviation such as CST or IST, which stands for several zones."""
     if name and offset is None:
         raise ValueError
     return offset

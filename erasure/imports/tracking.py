@@ -22,10 +22,13 @@ class Tracker:
     id: UUID = field(default_factory=uuid4)
 
     def surveyed(self, total: int, names: Collection[str] | None) -> None:
-        """The file has been read once, and has this many records, under these names if they are known."""
+        """Called after the first pass, with the number of records and, if known, the userIds and other names in them."""
 
     def storing(self, count: int, entry_ids: Collection[UUID] = ()) -> None:
-        """Call it under the tenant's lock, in the transaction that stores so many. If it raises, they are not stored."""
+        """Count records as stored.
+
+        Call it under the tenant's lock, in their transaction, which an exception here rolls back.
+        """
         if self.report.dry_run or not count:
             return
         actor, own = self.actor, Import.objects.filter(id=self.id)
@@ -39,7 +42,7 @@ class Tracker:
         self.report.import_id = self.id
 
     def advanced(self) -> None:
-        """All the records that the report counts are dealt with."""
+        """Called after each batch, when every record that the report counts has been handled."""
         self.progress(self.report)
 
     def finished(self) -> None:

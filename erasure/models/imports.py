@@ -29,6 +29,6 @@ class Import(TenantRecord):
 
     @property
     def is_undone(self) -> bool:
-        """Also while the undoing waits for an approval or a hold."""
+        """True from the moment that undoing is requested, even while that waits for an approval or a hold."""
         called_off = (Erasure.Status.REJECTED, Erasure.Status.CANCELLED)
         return self.undoing is not None and self.undoing.status not in called_off

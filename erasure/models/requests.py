@@ -6,7 +6,7 @@ from tenants.models import TenantForeignKey, TenantModel, TenantRecord, Workspac
 
 
 class Reach(models.TextChoices):
-    """What an erasure or a hold is of."""
+    """The kind of thing that an erasure or a hold applies to."""
 
     MEMORY = "memory"
     PERSON = "person"

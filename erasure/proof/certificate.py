@@ -19,7 +19,7 @@ REDIS_NOT_COVERED = "Redis's persistence files: the server refused the commands 
 
 
 def warnings_of(erasure: Erasure) -> list[str]:
-    """What its status alone would let a reader get wrong."""
+    """Warnings for when the status alone would mislead, such as "complete" for a name that matched nothing."""
     if erasure.status == Erasure.Status.AWAITING_REVIEW:
         return ["This waits for a second person's approval. Until then nothing is hidden, and agents still recall it."]
     took_nothing = not erasure.total and not any(erasure.counts.values())

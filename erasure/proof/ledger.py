@@ -21,7 +21,7 @@ TYPE = "memoryhub.erasure-ledger"
 HOLD_TYPE = "memoryhub.hold-ledger"
 VERSION = 2
 RECORDED = (*Erasure.RUNNING, Erasure.Status.COMPLETE, Erasure.Status.HELD, Erasure.Status.CANCELLED)
-# Version 1 has only erasures that were carried out, and only the first two rows of these.
+# Lines of version 1 exist only for erasures that were carried out, and have only the first two groups of fields.
 ERASURE_FIELDS = (
     *("workspace_id", "all_workspaces", "reach", "target_ids", "requested_at", "due_at", "hidden_at"),
     *("reviewer_id", "agent_id", "credential_id", "member_id"),
@@ -42,15 +42,15 @@ def ledger_lines() -> Iterator[str]:
 
 
 def note_in_ledger(record: Erasure | Hold) -> None:
-    """Have the erasure worker append it: the file lies on that worker's disk."""
+    """Enqueue the record for the ledger. Only the erasure worker appends, since the file is on its disk."""
     append_record.enqueue(record.id)
 
 
 @job("append_to_ledger", Queue.ERASURE, max_attempts=1_000)
-def append_record(owed: Job) -> None:
-    with tenant_context(owed.tenant_id):
-        erasure = Erasure.objects.filter(id=owed.key, status__in=RECORDED).first()
-        if record := erasure or Hold.objects.filter(id=owed.key).first():
+def append_record(job: Job) -> None:
+    with tenant_context(job.tenant_id):
+        erasure = Erasure.objects.filter(id=job.key, status__in=RECORDED).first()
+        if record := erasure or Hold.objects.filter(id=job.key).first():
             append_to_ledger_file(record)
 
 

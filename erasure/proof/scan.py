@@ -26,7 +26,7 @@ from tenants.jobs.kinds import JobError
 from tenants.redis import redis_client, redis_fault, tenant_key
 
 AT_HOME = "(%(workspace)s::uuid IS NULL OR workspace_id = %(workspace)s)"
-# What was made from these, at any remove.
+# Everything derived from these ids, directly or indirectly.
 DERIVED = """
     WITH RECURSIVE going (id) AS (
         SELECT unnest(%(ids)s::uuid[])
@@ -78,7 +78,7 @@ def _unreadable(error: RedisError) -> JobError:
 
 
 class Scan:
-    """Of one erasure. Call `prepare` before the purge removes any row, and `findings` after it."""
+    """Verifies one erasure. Call `prepare` before the purge removes any row, and `findings` after it."""
 
     def __init__(self, erasure: Erasure, entry_ids: set[str] | None = None) -> None:
         """`entry_ids` are `stored_entry_ids`, if they were read beforehand."""
@@ -103,7 +103,7 @@ class Scan:
         self.claimed = self._ids("SELECT item_id FROM erasure_claim WHERE erasure_id = %(erasure)s")
 
     def prepare(self) -> None:
-        """Note what only the links, the index and the runs lead to, since the purge removes those."""
+        """Record the ids that can only be found through links, the index and runs, before the purge removes those."""
         entries = list(self._entries()) if self.is_bulk else []
         own = {entry["id"] for entry in entries if self._owns(entry)} | self._unnamed_turns(entries)
         own |= self._owned_rows("memories.Memory") if self.is_bulk else self.row_ids
@@ -213,7 +213,9 @@ class Scan:
         }
 
     def _names_left(self, entries: list[dict[str, Any]]) -> int:
-        """Names that the erasure named or emptied, in rows that no longer need them; and keys bound to who is gone."""
+        """Count the userIds, runIds and application names that should have gone, and the keys still bound to an erased
+        person.
+        """
         in_session = {entry[name.column] for entry in entries for name in NAMED_BY.values()}
         ids = array(set(self.erasure.progress["expectedNames"]) - in_session)
         left = len(self._rows(BOUND_KEYS)) if self.is_whole or self.erasure.reach == "person" else 0

@@ -1,4 +1,4 @@
-"""The worker's part of an erasure: survey, purge in chunks, verify, certify."""
+"""The worker's part of an erasure: record where the data has spread, purge it in chunks, verify, and certify."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -42,14 +42,14 @@ def purge_erasure(job: Job) -> None:
 
 
 def purge_in_steps(tenant_id: UUID, erasure_id: UUID | str) -> Iterator[None]:
-    """Yields between its transactions, which is where a hold can come. It ends early if one does."""
+    """Purge step by step, yielding between transactions. It stops early if a legal hold is placed in between."""
     entry_ids = _scan_sessions(tenant_id, erasure_id)
     with tenant_context(tenant_id, lock=True):
         erasure = Erasure.objects.filter(id=erasure_id, status__in=Erasure.RUNNING).select_related("workspace").first()
         if erasure is None:
             return
         actor = system_actor(erasure.workspace)
-        # It plans again, for entries that Redis could not show when the erasure was asked for, and what was derived since.
+        # Plan again, to catch what was derived since the request, and entries that were missed because Redis was down.
         plan = admit(actor, erasure)
         if plan.holds:
             return

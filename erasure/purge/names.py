@@ -11,7 +11,7 @@ from django.utils import timezone
 from erasure.claims import Claimed
 from erasure.models import Erasure, Hold, PrivacyRequest, Reach
 from erasure.names import STORED_IN
-from erasure.rows import delete_with_attachments
+from erasure.rows import delete_cascading
 from erasure.targets import COLUMNS, EVERYTHING, as_word
 from memories.models import Application, Check, Memory, Receipt, Run
 from memories.sessions.store import entries_with
@@ -32,7 +32,7 @@ def purge_names(claimed: Claimed) -> Counter[str]:
     _clear_closed_records(claimed, unused)
     Receipt.objects.filter(run__any=unused[Run]).update(run=None)
     for model, ids in unused.items():
-        counts += delete_with_attachments(model, ids)
+        counts += delete_cascading(model, ids)
     _clear_privacy_requests(claimed)
     return counts
 
@@ -73,7 +73,7 @@ def _clear_closed_records(claimed: Claimed, unused: Unused) -> None:
 
 
 def unused_names(claimed: Claimed) -> Unused:
-    """Those that the erasure named or emptied. One that was written to since, or in another workspace, stays."""
+    """The runs, applications and people that the erasure named or emptied, and that nothing uses any more."""
     erasure, target = claimed.erasure, claimed.target
 
     def unused(rows: QuerySet[Run] | QuerySet[Application] | QuerySet[Subject], noted: str, column: str) -> list[UUID]:

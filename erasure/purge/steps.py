@@ -14,7 +14,7 @@ from erasure.purge.names import purge_names
 from erasure.purge.redis_files import note_removal, rewrite_redis_files
 from erasure.purge.survey import receipts_to_purge
 from erasure.redaction import blank, note_gone
-from erasure.rows import delete_attachments, delete_rows, delete_with_attachments
+from erasure.rows import delete_cascading, delete_referrers, delete_rows
 from erasure.targets import EVERYTHING, Target
 from erasure.uploads import purge_uploads
 from memories.index.indexing import unindex
@@ -42,7 +42,7 @@ class Step:
 
 
 def _texts(claimed: Claimed, ids: list[UUID]) -> Counts:
-    """A large erasure only hid its text; a small one has blanked it already."""
+    """Blank the texts. A small erasure did so when it was requested; a large one only hid them."""
     blank(claimed.erasure, set(ids))
     return {}
 
@@ -53,7 +53,7 @@ def _session_entries(claimed: Claimed, _: list[UUID]) -> Counts:
     entries = find_entries(claimed.erasure.tenant_id, claimed.entry_ids)
     note_gone(claimed.erasure, "goneEntries", entries)
     remove_entries(claimed.erasure.tenant_id, entries)
-    # Also with none found: the file still holds those that expired.
+    # Even if no entry was found, Redis's files may still hold entries that have expired.
     note_removal(claimed.erasure)
     return {"sessionEntries": len(entries)}
 
@@ -70,7 +70,7 @@ def _kept_queries(claimed: Claimed, _: list[UUID]) -> Counts:
     queries = receipts.filter(request__isnull=False).update(request=None)
     receipts.exclude(task="").update(task="")
     whole = own - kept if claimed.erasure.reach in EVERYTHING else set()
-    return {"keptQueries": queries, **delete_with_attachments(Receipt, whole)}
+    return {"keptQueries": queries, **delete_cascading(Receipt, whole)}
 
 
 def _reasons(claimed: Claimed, _: list[UUID]) -> Counts:
@@ -105,7 +105,7 @@ def _links(claimed: Claimed, ids: list[UUID]) -> Counts:
     # What an erased correction corrected stays superseded.
     Link.objects.filter(type=Link.Type.REVISES, source__any=ids, revoked_at=None).update(source=None)
     links = Link.objects.filter(Q(source__any=ids) | Q(target__any=ids))
-    return delete_with_attachments(Link, list(links.values_list("id", flat=True)))
+    return delete_cascading(Link, list(links.values_list("id", flat=True)))
 
 
 def _idempotency_records(claimed: Claimed, ids: list[UUID]) -> Counts:
@@ -113,7 +113,7 @@ def _idempotency_records(claimed: Claimed, ids: list[UUID]) -> Counts:
 
 
 def _attached_rows(claimed: Claimed, ids: list[UUID]) -> Counts:
-    return delete_attachments(Memory, ids, sparing=(Passage, Mention, Link, IdempotencyRecord))
+    return delete_referrers(Memory, ids, sparing=(Passage, Mention, Link, IdempotencyRecord))
 
 
 STEPS = [

@@ -7,7 +7,7 @@ from django.db.models.functions import Cast
 
 from consolidation.rebuild import rebuild
 from erasure.checks import note_quotes
-from erasure.claims import Claimed, note
+from erasure.claims import Claimed, note_progress
 from erasure.models import Erasure, Reach
 from erasure.plan import ErasurePlan
 from erasure.redaction import note_excised
@@ -21,7 +21,10 @@ MOST_MENTIONS = 1_000
 
 
 def record_traces(erasure: Erasure, plan: ErasurePlan, now: str) -> Claimed:
-    """Call it under the tenant's lock. It is safe to run again: what it has noted, it keeps."""
+    """Note the affected names, recipients and mentions on the erasure.
+
+    Call it under the tenant's lock; it is safe to repeat.
+    """
     if plan.open_runs.entries:
         note_quotes(plan.open_runs.entries)
         excise(system_actor(erasure.workspace), plan.open_runs)
@@ -38,7 +41,7 @@ def record_traces(erasure: Erasure, plan: ErasurePlan, now: str) -> Claimed:
             }
             if column != "application_id":
                 touched.update(receipts_to_purge(claimed).values_list(column, flat=True).distinct())
-            note(erasure, name, {str(row_id) for row_id in touched if row_id})
+            note_progress(erasure, name, {str(row_id) for row_id in touched if row_id})
     received = Delivery.objects.filter(memory_id__any=claimed.delivered_ids, receipt__agent__isnull=False)
     erasure.recipient_ids = sorted(
         {*erasure.recipient_ids, *received.values_list("receipt__agent_id", flat=True).distinct()}

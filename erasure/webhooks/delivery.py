@@ -36,7 +36,7 @@ class Failure:
 
 
 @poller
-def find_owed_deliveries() -> None:
+def enqueue_due_deliveries() -> None:
     news = Event.objects.filter(position__gt=OuterRef("position")).exclude(visibility="")
     for webhook_id in _due().filter(Exists(news)).values_list("id", flat=True):
         deliver_webhook.enqueue(webhook_id)
@@ -56,7 +56,7 @@ def deliver_webhook(job: Job) -> None:
         if webhook is None:
             return
         events, position = _next_batch(webhook)
-        # A receiver knows a retry by its id, so the batch must not grow meanwhile.
+        # Fix where the batch ends. Receivers recognise a retry by its id, which would change if the batch grew.
         this.update(batch_end=position)
     failure = _send(webhook, events) if events else None
     with tenant_context(job.tenant_id):

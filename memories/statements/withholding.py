@@ -257,9 +257,9 @@ def _recut_entries_soon(statements: Sequence[Statement], cause: Cause) -> None:
 
 
 @job("recut_entries", Queue.MAINTENANCE, max_attempts=1_000)
-def recut_entries(owed: Job) -> None:
+def recut_entries(job: Job) -> None:
     try:
-        _recut_entries(owed.tenant_id, owed.payload["runs"], Cause(owed.payload["cause"]))
+        _recut_entries(job.tenant_id, job.payload["runs"], Cause(job.payload["cause"]))
     except Unavailable as problem:
         raise JobError(problem.detail) from None
 

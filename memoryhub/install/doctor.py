@@ -8,7 +8,7 @@ from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
 from redis import OutOfMemoryError, RedisError, ResponseError
 
-from consolidation.distil.endpoint import ModelFailed, Shape, ask, configured_endpoint
+from consolidation.distil.endpoint import AnswerShape, ModelFailed, ask, configured_endpoint
 from consolidation.distil.reading import Reader
 from memories.endpoints import EndpointError
 from memories.index.embedders import EmbedderError
@@ -92,7 +92,7 @@ def _model() -> Iterator[str]:
                 yield f"Tenant {tenant} has {behind:,} passages without this model's vectors. Run `memoryhub reembed`."
 
 
-class _Sum(Shape):
+class _Sum(AnswerShape):
     total: int
 
 

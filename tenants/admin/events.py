@@ -54,7 +54,7 @@ def _by_member(name: str) -> Q:
 
 
 def _by_agent(name: str) -> Q:
-    """The first release's addresses give its id."""
+    """Also accepts an agent's id, which is what links made by release 0.1.0 contain."""
     return Q(actor_agent_id__in=Agent.objects.filter(Q(name__iexact=name) | Q(id__iexact=name)).values("id"))
 
 
@@ -92,7 +92,7 @@ def add_names(events: list[Any]) -> None:
 
 
 class AuditFile(MemberView):
-    """It takes the list's own filters."""
+    """The audit trail as CSV, under the same filters as the list."""
 
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         listed = admin.site.get_model_admin(Event).get_changelist_instance(request)

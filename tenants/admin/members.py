@@ -108,7 +108,10 @@ class WithdrawInvitationAction(RowAction):
 
 
 def _mailed(link: str, address: str) -> str:
-    """It is sent now, not by a job, since the link is stored nowhere."""
+    """Mail the invitation and return a sentence about how that went.
+
+    No job can do it, since the link is stored nowhere.
+    """
     if not (address and mail.is_on()):
         return "No mail server is set up, so it was not mailed." if address else ""
     body = f"Join {current_viewer().tenant} with this link. It works once, within {members.INVITATION_DAYS} days:\n\n{link}\n"

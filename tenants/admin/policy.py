@@ -1,4 +1,4 @@
-"""The form of a workspace's settings. One that would erase anything is saved only once its count is confirmed."""
+"""The form for a workspace's settings. A change that would erase data shows how much, and must be confirmed."""
 
 import hashlib
 from typing import Any, get_args
@@ -75,7 +75,7 @@ PolicyFields: Any = type(
 
 
 class PolicyForm(PolicyFields):
-    # The page sends back what it was asked to confirm.
+    # A hash of the settings that need confirming. The page posts it back as `confirmed`.
     to_confirm = ""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

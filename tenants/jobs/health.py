@@ -1,4 +1,4 @@
-"""Which workers live, and how far behind each queue is."""
+"""Which workers are alive, and how far behind each queue is."""
 
 import threading
 import time
@@ -19,7 +19,7 @@ from tenants.models import Job, Schedule, Tenant
 from tenants.problems import Unavailable
 from tenants.redis import redis_client
 
-# Neither belongs to a tenant. They hold host names and times.
+# These two Redis keys belong to no tenant. They hold only host names and times.
 WORKERS_KEY = "memoryhub:workers"
 SWEPT_KEY = "memoryhub:swept"
 HEARTBEAT_SECONDS = 5
@@ -47,7 +47,7 @@ def start_heartbeat(name: str, queues: Iterable[str]) -> None:
 
 
 def live_workers() -> dict[str, list[str]]:
-    """Each one's queues, by its name. None, if Redis is down."""
+    """The queues that each live worker serves, by the worker's name. Empty if Redis is down."""
     with suppress(RedisError):
         heard = redis_client().zrangebyscore(WORKERS_KEY, time.time() - SILENCE_SECONDS, "+inf")
         return {name: queues.split(",") for name, queues in map(str.split, heard)}  # type: ignore[arg-type]
@@ -69,10 +69,10 @@ def periodic_lag_seconds(tenant_id: UUID | None = None) -> float:
 
 
 def queue_health(tenant_ids: Iterable[UUID] | None = None) -> dict[str, QueueHealth]:
-    """For these tenants, or all."""
+    """Each queue's backlog, summed over these tenants, or over all of them if none is given."""
     workers = live_workers().values()
     health = {str(queue): QueueHealth(workers=sum(queue in queues for queues in workers)) for queue in Queue}
-    # A tenant that is not swept soon has no job that is due.
+    # Idle tenants can be skipped: one with a due job would have its sweep due soon.
     is_idle = Q(schedule__sweep_at__gt=timezone.now() + LEASE, schedule__has_failed_jobs=False)
     for tenant_id in tenant_ids or Tenant.objects.exclude(is_idle).values_list("id", flat=True):
         with suppress(Unavailable), tenant_context(tenant_id):

@@ -1,4 +1,7 @@
-"""Declares jobs and periodic tasks, and enqueues jobs. The row is the promise; the Celery message only hurries it."""
+"""Declares background work, and enqueues jobs.
+
+A job is a database row, so it commits with the change that caused it. The Celery message only wakes a worker sooner.
+"""
 
 import logging
 from collections.abc import Callable, Iterable
@@ -46,15 +49,16 @@ class JobKind:
     on_failure: Callable[[Job], None] | None
 
     def enqueue(self, key: object = "", *, delay: timedelta | None = None, **payload: Any) -> None:
-        """Owe this job, as part of the current transaction. One that is already waiting with this key stands for both."""
+        """Enqueue the job in the current transaction.
+
+        If one with this key is already queued, that one does for both.
+        """
         due_at = timezone.now() + (delay or timedelta())
-        owed = Job(
-            kind=self.name, key=str(key), queue=self.queue, payload=payload, due_at=due_at, trace=current_trace()
-        )
+        new = Job(kind=self.name, key=str(key), queue=self.queue, payload=payload, due_at=due_at, trace=current_trace())
         # Locking the waiting job keeps a worker from starting it before this transaction's changes can be seen.
-        waiting = Job.objects.select_for_update().filter(kind=self.name, key=owed.key, status=Job.Status.QUEUED).first()
+        waiting = Job.objects.select_for_update().filter(kind=self.name, key=new.key, status=Job.Status.QUEUED).first()
         if waiting is None:
-            Job.objects.bulk_create([owed], ignore_conflicts=True)
+            Job.objects.bulk_create([new], ignore_conflicts=True)
         elif waiting.due_at > due_at:
             Job.objects.filter(id=waiting.id).update(due_at=due_at)
         note_activity(tenant_id := current_tenant_id())
@@ -98,25 +102,31 @@ def periodic_task(function: Callable[[UUID], None]) -> Callable[[UUID], None]:
 
 
 def deadlines(function: Deadlines) -> Deadlines:
-    """Declare when, after the given time, a periodic task or a poller next has work. It runs in an idle tenant's context."""
+    """Declare a function that says when, after the given time, a periodic task or a poller next has work.
+
+    It runs in the context of an idle tenant, which is then visited at the earliest such time.
+    """
     DEADLINES.append(function)
     return function
 
 
 def next_to_reach_age(rows: QuerySet[Any], column: str, age: timedelta, since: datetime) -> datetime | None:
-    """When the oldest of the rows that were not yet this old will be."""
+    """When the next of these rows reaches `age`. Rows that had reached it before `since` do not count."""
     oldest = rows.filter(**{f"{column}__gte": since - age}).aggregate(oldest=Min(column))["oldest"]
     return oldest and oldest + age
 
 
 def poller(function: Callable[[], None]) -> Callable[[], None]:
-    """Declare one cheap query that may enqueue jobs. A tenant's sweep runs it, inside its context."""
+    """Declare a cheap query that looks for work and enqueues jobs. Every sweep runs it, in the tenant's context."""
     POLLERS.append(function)
     return function
 
 
 def wake(tenant_id: UUID, queue: str) -> None:
-    """Put the tenant in the queue's line, unless it is there already: so tenants take turns, whatever their backlog."""
+    """Send a Celery message for this tenant and queue, unless one is already waiting.
+
+    With one message for each tenant, workers serve tenants in rotation, however large a backlog one of them has.
+    """
     try:
         if redis_client().set(tenant_key(tenant_id, "waking", queue), 1, nx=True, ex=WAKE_SECONDS):
             current_app.send_task("tenants.work", args=[str(tenant_id), str(queue)], queue=str(queue))

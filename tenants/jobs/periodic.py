@@ -1,4 +1,7 @@
-"""Visits the tenants whose sweep or periodic tasks are due, the longest overdue first, and plans each one's next visit."""
+"""Schedules each tenant's sweep and periodic tasks, and runs those that are due, the longest overdue first.
+
+A sweep runs the pollers and wakes workers for due jobs. `Schedule.chores_at` is when the periodic tasks are next due.
+"""
 
 import logging
 import random
@@ -27,7 +30,7 @@ Column = Literal["sweep_at", "chores_at"]
 LONGEST_IDLE_INTERVAL = timedelta(hours=6)
 # If a worker dies during a visit, the tenant is due again after this.
 LEASE = timedelta(minutes=3)
-# A task then makes way for others.
+# After this long, the Celery task ends so that other tasks get the worker.
 TIME_SLICE_SECONDS = 2
 
 
@@ -37,7 +40,10 @@ def add_missing_schedules() -> None:
 
 
 def visit_due(column: Column, visit: Callable[[Schedule], datetime]) -> bool:
-    """`visit` gives the time of the next one. Says whether the turn ended with tenants left."""
+    """Call `visit` for each tenant that is due; it returns when that tenant is due again.
+
+    Returns True if the time slice ran out, in which case more tenants may be due.
+    """
     began, ends = timezone.now(), time.monotonic() + TIME_SLICE_SECONDS
     # Beat's ticks are a little irregular, and a visit should not wait for the next one because of that.
     while schedule := _claim(column, due_by=began + timedelta(seconds=1)):
@@ -47,7 +53,7 @@ def visit_due(column: Column, visit: Callable[[Schedule], datetime]) -> bool:
         except Exception:
             logger.exception("Periodic work failed for tenant %s", schedule.tenant_id)
             next_at = timezone.now() + PERIODIC_TASKS_EVERY
-        # Unless someone has asked for an earlier visit meanwhile.
+        # The filter skips the update if someone has asked for an earlier visit meanwhile.
         _update(Schedule.objects.filter(pk=schedule.pk, **{column: getattr(schedule, column)}), **{column: next_at})
         if time.monotonic() > ends:
             return True
@@ -64,7 +70,10 @@ def _claim(column: Column, due_by: datetime) -> Schedule | None:
 
 
 def _update(schedules: QuerySet[Schedule], **fields: Any) -> None:
-    """A row is locked by a tenant's long transaction that notes activity, and so brings both visits forward itself."""
+    """Skips locked rows rather than wait.
+
+    Whoever holds the lock is noting activity, which makes the tenant due anyway.
+    """
     with transaction.atomic():
         Schedule.objects.filter(pk__in=schedules.select_for_update(skip_locked=True).values("pk")).update(**fields)
 
@@ -104,7 +113,7 @@ def wake_due(tenant_id: UUID) -> None:
 
 
 def run_periodic_tasks(tenant_id: UUID) -> bool:
-    """Says whether all of them succeeded."""
+    """Run every periodic task, even if one fails. Returns whether all of them succeeded."""
     succeeded = True
     for task in PERIODIC_TASKS:
         try:
@@ -118,11 +127,11 @@ def run_periodic_tasks(tenant_id: UUID) -> bool:
 def run_and_reschedule(schedule: Schedule) -> datetime:
     began = timezone.now()
     succeeded = run_periodic_tasks(schedule.tenant_id)
-    # The sweep follows the jobs that they have owed.
+    # Bring the sweep forward, to pick up any jobs that the tasks have enqueued.
     _update(Schedule.objects.filter(pk=schedule.pk), sweep_at=Least("sweep_at", timezone.now()))
     if _is_active(schedule) or not succeeded:
         return began + PERIODIC_TASKS_EVERY
     with tenant_context(schedule.tenant_id):
         deadlines = [moment for find in DEADLINES for moment in find(began) if moment]
-    # Tenants that fell idle together drift apart.
+    # The jitter keeps tenants that fell idle together from all being due together.
     return max(min([began + LONGEST_IDLE_INTERVAL * random.uniform(0.5, 1), *deadlines]), began + PERIODIC_TASKS_EVERY)

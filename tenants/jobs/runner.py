@@ -26,8 +26,8 @@ LONGEST_BACK_OFF = timedelta(minutes=10)
 def due_jobs() -> QuerySet[Job]:
     """Jobs that wait for a worker, and jobs whose worker has stopped renewing the lease."""
     now = timezone.now()
-    twin = Job.objects.filter(kind=OuterRef("kind"), key=OuterRef("key"), status=Job.Status.RUNNING, due_at__gt=now)
-    return Job.objects.filter(~Exists(twin), finished_at=None, due_at__lte=now, kind__in=list(JOB_KINDS))
+    running = Job.objects.filter(kind=OuterRef("kind"), key=OuterRef("key"), status=Job.Status.RUNNING, due_at__gt=now)
+    return Job.objects.filter(~Exists(running), finished_at=None, due_at__lte=now, kind__in=list(JOB_KINDS))
 
 
 def run_next(tenant_id: UUID, queue: str | None = None) -> bool:

@@ -15,7 +15,7 @@ class Scope(models.TextChoices):
     FORGET = "forget"
     CURATE = "curate"
     GOVERN = "govern"
-    # Of the rest, a key can hold only `manage`.
+    # The scopes below are for members' roles. Of these, a key can hold only `manage`.
     REVEAL = "reveal"
     MANAGE = "manage"
     IMPORT = "import"
@@ -24,7 +24,7 @@ class Scope(models.TextChoices):
 
 
 def new_workspace_settings() -> dict[str, int]:
-    """Receipts show which facts are in use, so they are kept for as long as an unused fact takes to go stale."""
+    """Receipts are kept for 180 days because staleness is judged by them, and a fact goes stale after as long unused."""
     return {"keep_turns": True, "receipt_retention_days": 180}
 
 
@@ -76,7 +76,7 @@ def key_digest(api_key: str) -> str:
 
 
 class Key(models.Model):
-    """Only its hash is kept."""
+    """What tenants' keys and platform keys have in common. The secret itself is never stored, only its hash."""
 
     label = models.CharField(max_length=256, blank=True)
     digest = models.CharField(max_length=64)

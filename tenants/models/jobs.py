@@ -5,7 +5,7 @@ from tenants.models.base import TenantRecord
 
 
 class Job(TenantRecord):
-    """Work that is owed. It commits with its cause, and holds ids, never users' text."""
+    """A piece of background work. It commits with the change that caused it, and holds ids, never users' text."""
 
     class Status(models.TextChoices):
         QUEUED = "queued"

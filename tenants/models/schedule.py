@@ -5,7 +5,10 @@ from tenants.models.directory import Tenant
 
 
 class Schedule(models.Model):
-    """When periodic work next visits a tenant. It is read before a tenant is known, so it holds only times."""
+    """When a tenant's sweep (`sweep_at`) and periodic tasks (`chores_at`) are next due.
+
+    It is read outside any tenant context, so it holds nothing of the tenant's data.
+    """
 
     tenant = models.OneToOneField(Tenant, models.CASCADE, primary_key=True, related_name="schedule")
     sweep_at = models.DateTimeField(default=timezone.now, db_index=True)

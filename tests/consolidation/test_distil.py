@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.labelled import read_transcripts
-from consolidation.distil.changes import Side, judge
+from consolidation.distil.changes import ComparedStatement, judge
 from consolidation.distil.classifiers import fitted
-from consolidation.distil.episode import Episode, tell
+from consolidation.distil.episode import Episode, summarise_run
 from consolidation.distil.facts import find_facts
 from consolidation.distil.material import SourceText
 from consolidation.distil.observations import observe
@@ -36,9 +36,9 @@ def end_of_validity(text):
 
 
 def relation(earlier, later):
-    first, second = Side.all([(earlier, MONDAY), (later, MONDAY + timedelta(days=7))], read, fitted())
-    chances = judge(second, [first])[0]._asdict()
-    return max(chances, key=chances.get)
+    first, second = ComparedStatement.all([(earlier, MONDAY), (later, MONDAY + timedelta(days=7))], read, fitted())
+    probabilities = judge(second, [first])[0]._asdict()
+    return max(probabilities, key=probabilities.get)
 
 
 @pytest.mark.parametrize(
@@ -164,7 +164,7 @@ def test_a_lasting_fact_has_no_end(text):
 
 
 def test_an_episode_keeps_the_steps_and_leaves_out_dead_ends():
-    episode = tell(
+    episode = summarise_run(
         turns(
             "user: Hi! Please get the worker running again.",
             "assistant: First I restarted the broker.",
@@ -192,7 +192,7 @@ def test_an_episode_keeps_the_steps_and_leaves_out_dead_ends():
 )
 def test_a_step_that_was_refused_failed_or_was_undone_is_no_step(detour):
     ending = ["assistant: I ran `uv sync`.", "assistant: Then I ran the unit tests."]
-    assert tell(turns("user: Please set up the project.", *detour, *ending)).steps == (
+    assert summarise_run(turns("user: Please set up the project.", *detour, *ending)).steps == (
         "Ran `uv sync`",
         "Ran the unit tests",
     )
@@ -202,7 +202,7 @@ def test_rolling_back_is_a_step_where_it_is_the_task():
     run = turns(
         "user: Checkout is down, please fix it.", "assistant: I rolled back the release, then flushed the cache."
     )
-    assert tell(run).steps == ("Rolled back the release", "Flushed the cache")
+    assert summarise_run(run).steps == ("Rolled back the release", "Flushed the cache")
 
 
 def test_a_procedure_has_none_of_one_runs_numbers():
@@ -220,8 +220,8 @@ def test_a_run_with_more_steps_than_an_episode_holds_teaches_no_procedure():
         f"assistant: I restarted the {name} service."
         for name in ["ab", "bc", "cd", "de", "ef", "fg", "gh", "hi", "ij", "jk", "kl", "lm", "mn", "no"]
     ]
-    assert can_be_followed(tell(turns("user: Please restart everything.", *steps[:5])))
-    assert not can_be_followed(tell(turns("user: Please restart everything.", *steps)))
+    assert can_be_followed(summarise_run(turns("user: Please restart everything.", *steps[:5])))
+    assert not can_be_followed(summarise_run(turns("user: Please restart everything.", *steps)))
 
 
 def test_observations_are_a_fifth_as_long_and_quote_their_sources():
@@ -272,13 +272,13 @@ def test_any_text_can_be_distilled(first, second):
         assert (fact.valid_to or MONDAY) >= MONDAY
         # A change to a fact reaches its turn only if its words are found there.
         assert any(SearchedText(source.text).quoting(phrases_of(fact.text)[-1]) for source in sources)
-    assert tell(sources).text.startswith("Task: ")
+    assert summarise_run(sources).text.startswith("Task: ")
     assert relation(first, second) in ("unrelated", "replaces", "adds", "repeats")
 
 
 def test_routine_steps_belong_to_the_episode_one_by_one_and_are_no_facts():
     run = turns("user: Cut release 0.2.", "assistant: I bumped app/version.py, ran ./test and tagged v0.2.")
-    assert tell(run).steps == ("Bumped app/version.py", "Ran ./test", "Tagged v0.2")
+    assert summarise_run(run).steps == ("Bumped app/version.py", "Ran ./test", "Tagged v0.2")
     assert find_facts(run[1:], read) == []
 
 

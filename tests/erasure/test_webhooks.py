@@ -10,7 +10,7 @@ from django.utils.http import http_date
 
 from erasure.models import Webhook
 from erasure.webhooks.addresses import is_allowed
-from erasure.webhooks.delivery import find_owed_deliveries
+from erasure.webhooks.delivery import enqueue_due_deliveries
 from tests.support import QuietHandler, serving, succeeded
 
 
@@ -31,7 +31,7 @@ def receiver():
 def deliver(team):
     with team.context():
         Webhook.objects.update(retry_at=timezone.now())
-        find_owed_deliveries()
+        enqueue_due_deliveries()
     team.run_jobs()
 
 

@@ -1,4 +1,4 @@
-"""Tells what a file is, by its first bytes and then by its name, and refuses by name what no reader takes."""
+"""Detects a file's format from its first bytes and its name, and explains why an unsupported one is refused."""
 
 import re
 import zipfile

@@ -8,7 +8,7 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import ATX, MarkdownConverter
 
-from consolidation.mining.readers.tables import paragraph, table
+from consolidation.mining.readers.tables import fence_for, paragraph, table
 from consolidation.mining.splitting.blocks import place_mark
 
 UNSEEN = "head, script, style, template, noscript, svg, button, select, [hidden], .headerlink"
@@ -24,11 +24,11 @@ PLAIN_BLOCKS = "main, header, footer, aside, figure, address, center, details, s
 MOST_SPANNED = 100
 _PLACED = re.compile(r"<(?:p|li|dt|pre|tr)(?=[\s>]|$)", re.IGNORECASE)
 
-# It warns of XHTML, and of text that looks like a file's name.
+# Beautiful Soup warns of XHTML, and of text that looks like a file's name.
 warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
 
-# Its stubs leave out the methods that are there to be overridden.
+# Typed as Any, because markdownify's stubs lack the methods that subclasses override.
 _Base: Any = MarkdownConverter
 
 
@@ -49,7 +49,7 @@ class _Converter(_Base):
         return str(super().convert_dt(el, _mark(el) + text.strip() if text.strip() else "", parent_tags))
 
     def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+        fence = fence_for(text)
         return f"\n\n{fence}{_mark(el)}\n{text.strip(chr(10))}\n{fence}\n\n"
 
     def convert_table(self, el: Tag, text: str, parent_tags: set[str]) -> str:

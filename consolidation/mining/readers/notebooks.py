@@ -1,8 +1,8 @@
 """Converts a Jupyter notebook to Markdown: its text, its code, and what the code printed."""
 
-import re
 from typing import Any
 
+from consolidation.mining.readers.tables import fence_for
 from consolidation.mining.splitting.blocks import place_mark
 
 LONGEST_OUTPUT = 2_000
@@ -23,5 +23,5 @@ def from_notebook(notebook: dict[str, Any]) -> str:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    fence = fence_for(text)
     return f"{fence}\n{text.rstrip()}\n{fence}"

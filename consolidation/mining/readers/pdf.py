@@ -26,7 +26,7 @@ _BROKEN_WORD = re.compile(r"([^\W\d_]+)[-\u00ad\u2010]\n([^\W\d_]+)")
 _LEADER = re.compile(r"(?: ?\.){6,}")
 _PAGE_NUMBER = re.compile(r"\d+|[ivxl]+")
 
-# Its warnings quote the document.
+# pdfminer's warnings quote the document, and users' text must stay out of logs.
 logging.getLogger("pdfminer").setLevel(logging.CRITICAL)
 
 
@@ -73,7 +73,10 @@ def _page(page: Any) -> Iterator[_Text]:
 
 
 def _is_contents(page: Any) -> bool:
-    """Rows of dots near the start of a book. In a short file, they may as well lead to prices."""
+    """Whether this is a table of contents: rows of dots near the start of a long file.
+
+    In a short one they may be a price list.
+    """
     dots = sum(letter["text"] == "." for letter in page.chars)
     return page.page_number * 10 <= len(page.pdf.pages) + 10 and len(page.pdf.pages) > 10 and 3 * dots > len(page.chars)
 
@@ -163,7 +166,8 @@ def _goes_on(text: str, following: str) -> bool:
 def _markdown(texts: list[_Text]) -> str:
     body = _body_size(texts)
     sizes = sorted({text.size for text in texts if text.size >= body * HEADING_SCALE}, reverse=True)
-    # The smallest sizes tell the most about a passage, so the largest share the first level.
+    # With more sizes than heading levels, the largest share level 1, since the nearest headings say most about a
+    # passage.
     levels = {size: max(1, min(place + 1, 6 - (len(sizes) - 1 - place))) for place, size in enumerate(sizes)}
     compounds = {word.casefold() for text in texts for word in re.findall(r"\w+-\w+", text.text)}
 

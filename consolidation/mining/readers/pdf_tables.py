@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pdfminer.layout import LTChar, LTTextLine
 from pdfplumber.table import merge_edges
 
-# Finding ruled tables takes time by the square of this, and a page with more lines is a drawing.
+# Finding ruled tables is quadratic in the number of lines, and a page with more than this is a drawing.
 MOST_RULES = 2_000
 TOLERANCE = 3
 FEWEST_ALIGNED_ROWS = 3

@@ -1,4 +1,4 @@
-"""Writes rows of cells as Markdown, for every format that has tables."""
+"""Writes paragraphs, code fences and tables as Markdown for the readers, and reads CSV."""
 
 import csv
 import io
@@ -9,13 +9,18 @@ from contextlib import suppress
 from consolidation.mining.pieces import MOST_PASSAGES, unreadable
 from consolidation.mining.splitting.blocks import place_mark
 
-# A row's mark of its place, and its cells.
+# A row's `place_mark`, and its cells.
 Row = tuple[str, Sequence[str]]
 
 
 def paragraph(text: str) -> str:
     """Plain text, escaped where Markdown would take it for a heading, a quotation, a fence or a rule."""
     return re.sub(r"(?m)^[^\S\n]*(?=[#>]|```|~~~|[=-]+$)", r"\\", text.strip())
+
+
+def fence_for(code: str) -> str:
+    """A code fence that is longer than any run of backticks in the code."""
+    return "`" * max(3, 1 + max(map(len, re.findall("`+", code)), default=0))
 
 
 def table(rows: Iterable[Row], *, has_header: bool = False) -> str:

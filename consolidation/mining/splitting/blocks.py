@@ -53,7 +53,7 @@ class MarkdownBlock:
     children: list["MarkdownBlock"] = field(default_factory=list)
 
 
-class Parsed:
+class ParsedMarkdown:
     """`from_html` converts the HTML that people put in Markdown. Without it, angle brackets are only text."""
 
     def __init__(self, markdown: str, from_html: Callable[[str], str] | None = None) -> None:
@@ -105,7 +105,7 @@ class Parsed:
                 yield from self._blocks(node.children)
             case "html_block" if self._from_html:
                 whole = self._source(node)
-                for block in Parsed(_PLACE.sub("", self._from_html(node.content))).blocks:
+                for block in ParsedMarkdown(_PLACE.sub("", self._from_html(node.content))).blocks:
                     yield _moved(block, whole)
 
     def _prose(self, node: SyntaxTreeNode) -> MarkdownBlock:

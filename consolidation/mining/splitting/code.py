@@ -96,7 +96,10 @@ def _is_definition(lines: list[_CodeLine], unit: range) -> bool:
 
 
 def _units(lines: list[_CodeLine], span: range) -> list[range]:
-    """One starts at the outermost indentation: after a blank line, or with a definition and the comments above it."""
+    """Split lines into top-level units.
+
+    Each starts after a blank line, or at a definition with the comments above it.
+    """
     opening = [number for number in span if lines[number].may_open]
     indent = min((lines[number].indent for number in opening), default=0)
     starts = {span.start}

@@ -1,4 +1,7 @@
-"""Makes passages of Markdown's blocks. A paragraph is one, so an edit disturbs no other; a lead-in joins what follows."""
+"""Makes passages from Markdown blocks.
+
+Each paragraph is its own, so that an edit changes no other. A lead-in, such as "Run this:", joins what follows it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,7 +13,7 @@ from itertools import groupby, pairwise
 import yaml
 
 from consolidation.mining.pieces import Piece
-from consolidation.mining.splitting.blocks import BOLD_LEVEL, LONGEST_HEADING, MarkdownBlock, Parsed, Part
+from consolidation.mining.splitting.blocks import BOLD_LEVEL, LONGEST_HEADING, MarkdownBlock, ParsedMarkdown, Part
 from consolidation.mining.splitting.dates import date_in_heading, dateline
 from consolidation.mining.splitting.sizes import PASSAGE_TOKENS, fits, last_sentence
 
@@ -40,7 +43,7 @@ class Section:
         return Section(headings, date_in_heading(heading) or dateline(opening) or self.date)
 
 
-def passages(parsed: Parsed, *, title: str = "", file_title: str = "") -> Iterator[Piece]:
+def passages(parsed: ParsedMarkdown, *, title: str = "", file_title: str = "") -> Iterator[Piece]:
     """The title is the one given, the front matter's, the one heading over all the others, or else the file's."""
     blocks, about = parsed.blocks, _front_matter(parsed.front_matter)
     levels = [block.level for block in blocks if block.kind == "heading"]
@@ -48,7 +51,7 @@ def passages(parsed: Parsed, *, title: str = "", file_title: str = "") -> Iterat
     title = title or about.pop("title", "") or ("" if has_own_title else file_title)
     whole = Section(date=date_in_heading(about.pop("date", "")))
     if lines := "\n".join(f"{name}: {value}" for name, value in about.items()):
-        blocks = [*(_at_top(block) for block in Parsed(lines).blocks), *blocks]
+        blocks = [*(_at_top(block) for block in ParsedMarkdown(lines).blocks), *blocks]
     whole, seen = whole.under(title, blocks), set()
     for part, section in _sections(blocks, whole):
         headings = section.headings or (file_title,)
@@ -65,9 +68,9 @@ def _front_matter(text: str) -> dict[str, str]:
             listed = {name: value if isinstance(value, list) else [value] for name, value in fields.items()}
             plain = {name: [each for each in values if isinstance(each, str)] for name, values in listed.items()}
             joined = {name: ", ".join(values) for name, values in plain.items()}
-            # A switch is for the program that builds the site.
+            # Boolean fields are settings for a site generator, and not content.
             return {name: value for name, value in joined.items() if value not in ("", "true", "false")}
-    # It is a paragraph between two rules.
+    # It is not YAML, so the "front matter" was a paragraph between two horizontal rules.
     return {"Note": text} if text.strip() else {}
 
 
@@ -152,7 +155,7 @@ def _definition(block: MarkdownBlock, section: Section) -> Iterator[tuple[Part, 
     if len(parts) <= 20 and fits(whole.text) and all(own == section for _, own in parts):
         yield whole, section
     elif len(term.text) > LONGEST_HEADING:
-        yield from _sections([*Parsed(term.text + ":").blocks, *block.children], section)
+        yield from _sections([*ParsedMarkdown(term.text + ":").blocks, *block.children], section)
     else:
         yield from _titled(term, block.children, section)
 

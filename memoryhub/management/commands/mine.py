@@ -11,9 +11,9 @@ from consolidation.mining.folders import files_in
 from consolidation.mining.naming import name_for, origins
 from consolidation.mining.pieces import Document, Format, Unsupported
 from consolidation.mining.shapes import Mined, MineOptions
-from consolidation.mining.similar import settled
+from consolidation.mining.similar import resolve_source
 from consolidation.mining.stored import mined_passages
-from consolidation.mining.storing import Storing, checked
+from consolidation.mining.storing import SourceWriter, checked_options
 from memories.models import Visibility
 from memories.visibility import About
 from memoryhub.management.base import ProductCommand, acting_agent, add_writing_arguments
@@ -90,7 +90,7 @@ class Command(ProductCommand):
             return f"skipped, as it is a copy of {original}"
         document = read_file(file, options.source, options.format, self._show)
         self.originals |= {content: options.source} if document.pieces else {}
-        options, warnings = (options, []) if self.root.is_dir() else settled(self.actor, options, document)
+        options, warnings = (options, []) if self.root.is_dir() else resolve_source(self.actor, options, document)
         mined = self._store(options, document)
         counts = ", ".join(f"{getattr(mined, count):,} {count}" for count in COUNTS)
         redactions = [f"redacted: {finding.rule}" for finding in mined.redactions]
@@ -99,7 +99,7 @@ class Command(ProductCommand):
 
     def _store(self, options: MineOptions, document: Document) -> Mined:
         plans.charge(self.actor, 1)
-        storing = Storing(self.actor, options, document, origin=origins(self.actor, self.root)[0])
+        storing = SourceWriter(self.actor, options, document, origin=origins(self.actor, self.root)[0])
         mined = storing.complete(lambda done, total, _: self._show(done, total, "passages"))
         self.totals.update(mined.model_dump(include=set(COUNTS)))
         return mined
@@ -111,7 +111,7 @@ class Command(ProductCommand):
         given = {name: self.options[name] for name in ("application", "visibility", "format")}
         flags = {"dryRun": self.options["dry_run"], "restoreErased": self.options["restore_erased"]}
         named = {"userId": self.options["user"], "source": source, "topic": topic}
-        return checked(self.actor, parse(MineOptions, given | flags | named))
+        return checked_options(self.actor, parse(MineOptions, given | flags | named))
 
     def _stored_under(self, prefix: str) -> set[str]:
         place = {"application__name": self.options["application"], "subject__user_id": self.options["user"]}

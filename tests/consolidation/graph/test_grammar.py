@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from benchmarks.graph import score
 from consolidation.graph import grammar
-from consolidation.graph.material import Text
+from consolidation.graph.material import GraphText
 
 
 def read(*sentences):
-    return grammar.read([Text(list(sentences), date(2026, 7, 1), "Kim")])[0].facts
+    return grammar.read([GraphText(list(sentences), date(2026, 7, 1), "Kim")])[0].facts
 
 
 def told(*sentences):
