@@ -16,7 +16,7 @@ from consolidation.relations import FACTS_PER_BATCH
 from consolidation.sources import SourcesChanged
 from memories.learning.outcomes import outcome_changed
 from memories.models import Memory, Run
-from memories.profiles import Topic, refresh_profile
+from memories.profiles import ProfileOwner, refresh_profile
 from tenants.actor import Actor, system_actor
 from tenants.context import tenant_context
 from tenants.jobs.kinds import JobError, Queue, deadlines, job, next_to_reach_age, periodic_task
@@ -31,9 +31,9 @@ def request_consolidation(run_id: UUID) -> None:
     consolidation.enqueue(run_id)
 
 
-def request_profile(workspace_id: UUID, topic: Topic) -> None:
-    if any(topic):
-        subject, application = (str(each) if each else None for each in topic)
+def request_profile(workspace_id: UUID, owner: ProfileOwner) -> None:
+    if any(owner):
+        subject, application = (str(each) if each else None for each in owner)
         key = f"{workspace_id}:{subject or application}"
         profile.enqueue(key, workspace=str(workspace_id), subject=subject, application=application)
 
@@ -59,7 +59,7 @@ def consolidation(job: Job) -> None:
 def profile(job: Job) -> None:
     if actor := actor_in(job, job.payload["workspace"]):
         ids = (job.payload.get(name) for name in ("subject", "application"))
-        refresh_profile(actor, Topic(*(UUID(each) if each else None for each in ids)))
+        refresh_profile(actor, ProfileOwner(*(UUID(each) if each else None for each in ids)))
 
 
 @job("fact_check", Queue.CONSOLIDATION)
@@ -69,8 +69,8 @@ def fact_check(job: Job) -> None:
         facts = upkeep.check_next_facts(actor)
         with tenant_context(job.tenant_id, lock=True):
             upkeep.retire_unsupported_facts(actor)
-            for topic in set(map(Topic.of, facts)):
-                request_profile(actor.workspace_id, topic)
+            for owner in set(map(ProfileOwner.of, facts)):
+                request_profile(actor.workspace_id, owner)
             if len(facts) == FACTS_PER_BATCH:
                 fact_check.enqueue(job.key)
 
@@ -103,8 +103,8 @@ def consolidate_what_is_due(tenant_id: UUID) -> None:
             run_ids = list(idle.order_by("last_active_at").values_list("id", flat=True)[:IDLE_RUNS_AT_ONCE])
             if upkeep.unchecked_facts(actor).exists() or upkeep.unsupported_facts(actor).exists():
                 fact_check.enqueue(actor.workspace_id)
-            for topic in upkeep.outdated_profiles(actor):
-                request_profile(actor.workspace_id, topic)
+            for owner in upkeep.outdated_profiles(actor):
+                request_profile(actor.workspace_id, owner)
         for run_id in run_ids:
             with tenant_context(tenant_id, lock=True):
                 if Run.objects.filter(id=run_id).exists():

@@ -22,7 +22,7 @@ from consolidation.sources import RunItem, as_sources, by_audience, current_memo
 from consolidation.turns import keep_turns
 from memories.learning.outcomes import run_signals
 from memories.models import Memory, Run, Status
-from memories.profiles import Topic, refresh_profile
+from memories.profiles import ProfileOwner, refresh_profile
 from memories.visibility import Audience
 from tenants import audit
 from tenants.actor import Actor
@@ -78,8 +78,8 @@ def consolidate_run(actor: Actor, run: Run) -> None:
         episode = keep_episode(actor, run, previous=previous, untold=untold, draft=draft, signals=signals)
     if episode and verdict(signals) != "unknown" and episode.id != progress.practised_episode_id:
         learn_procedure(actor, run, episode)
-    for topic in set(map(Topic.of, said)):
-        refresh_profile(actor, topic)
+    for owner in set(map(ProfileOwner.of, said)):
+        refresh_profile(actor, owner)
 
     with tenant_context(actor.tenant_id, lock=True):
         causes = list(dict.fromkeys(fallbacks)) if unread else progress.fallbacks

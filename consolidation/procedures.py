@@ -66,7 +66,7 @@ def learn_procedure(actor: Actor, run: Run, episode: Memory) -> None:
             save(actor, [(revision, prepared[0], taught_by)])
         if revision and procedure:
             inherit_sources(procedure, revision)
-            credits.hand_down(procedure, revision)
+            credits.transfer(procedure, revision)
             supersede(actor, procedure, revision, effective_at=procedure.valid_from)
         if procedure := revision or procedure:
             add_sources([(procedure, episode)] if teaches else [])

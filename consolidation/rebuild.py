@@ -8,7 +8,7 @@ from consolidation.jobs import request_consolidation, request_profile
 from consolidation.models import Consolidation, EntrySource
 from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Kind, Link, Memory
-from memories.profiles import Topic
+from memories.profiles import ProfileOwner
 
 
 def derived_from_entries(entry_ids: Collection[UUID]) -> set[UUID]:
@@ -43,7 +43,7 @@ def rebuild(erased_memory_ids: Collection[UUID], erased_entry_ids: Collection[UU
     )
     for memory_id, kind, workspace_id, subject_id, application_id in fallen:
         if kind == Kind.PROFILE and remaining[memory_id]:
-            request_profile(workspace_id, Topic(subject_id, application_id))
+            request_profile(workspace_id, ProfileOwner(subject_id, application_id))
         for run_id in progress_of.keys() & remaining[memory_id].values():
             _forget_progress(progress_of[run_id], kind, remaining[memory_id].keys())
     for run_id, progress in progress_of.items():

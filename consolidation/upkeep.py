@@ -11,7 +11,7 @@ from consolidation.relations import FACTS_PER_BATCH, compare_with_neighbours
 from consolidation.sources import current_memories
 from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Kind, Link, Memory
-from memories.profiles import Topic
+from memories.profiles import ProfileOwner
 from memories.statements.changes import supersede
 from tenants.actor import Actor
 from tenants.context import tenant_context
@@ -69,5 +69,5 @@ def retire_unsupported_facts(actor: Actor) -> None:
         supersede(actor, fact, None)
 
 
-def outdated_profiles(actor: Actor) -> set[Topic]:
-    return set(map(Topic.of, _on_superseded_sources(actor).filter(kind=Kind.PROFILE)))
+def outdated_profiles(actor: Actor) -> set[ProfileOwner]:
+    return set(map(ProfileOwner.of, _on_superseded_sources(actor).filter(kind=Kind.PROFILE)))

@@ -14,7 +14,7 @@ from pydantic import Field
 from erasure import papers
 from erasure.mentions import replacing
 from erasure.models import Edit, PrivacyRequest, Reach
-from erasure.purge.survey import MOST_MENTIONS, mentioning
+from erasure.people import MOST_MENTIONS, mentioning
 from erasure.targets import Target
 from memories.checks.operations import view_of
 from memories.models import SUMMARY_KINDS, Check, Delivery, Memory, Receipt, Status

@@ -13,7 +13,7 @@ from erasure.held import active_holds, binding_holds
 from erasure.models import Claim, Erasure, Hold, Reach
 from erasure.rows import delete_cascading
 from erasure.targets import Target, as_word
-from memories.checks.operations import CheckView, Phrases, access_check, require_sound, start_afresh, view_of
+from memories.checks.operations import CheckView, Phrases, access_check, require_meaningful, reset_check, view_of
 from memories.checks.phrases import plain, seal, shown
 from memories.checks.running import memory_holding, quotable
 from memories.models import Check, CheckPhrase
@@ -49,8 +49,8 @@ def update_check(actor: Actor, request: UpdateCheck) -> CheckView:
         kept = [phrase for phrase in own if plain(shown(phrase)) in wanted]
         added = [text for words, text in wanted.items() if not any(plain(shown(each)) == words for each in kept)]
         phrases += [*kept, *(CheckPhrase(text=text, is_forbidden=is_forbidden) for text in added)]
-    require_sound(phrases)
-    start_afresh(actor, check, phrases)
+    require_meaningful(phrases)
+    reset_check(actor, check, phrases)
     audit.record(actor, "check.changed", check.id, subject_id=check.subject_id)
     return view_of(check)
 

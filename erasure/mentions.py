@@ -9,8 +9,8 @@ from uuid import UUID
 from django.db.models import QuerySet
 
 from erasure.models import PrivacyRequest, Reach
+from erasure.people import mentioning, name_pattern
 from erasure.plan import make_plan
-from erasure.purge.survey import mentioning, name_pattern
 from erasure.requests import Forget, forget
 from erasure.targets import Target
 from memories.models import SUMMARY_KINDS, Memory

@@ -1,14 +1,17 @@
-"""Finding a person from what someone calls them."""
+"""Finding a person from what someone calls them, and the memories that mention a person."""
 
 import re
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from erasure.models import PrivacyRequest
-from memories.models import Memory, SourceKind
+from erasure.targets import as_word
+from memories.models import Memory, SourceKind, Status
 from tenants.models import Subject
 
 MOST_WORDS = 8
+MOST_MENTIONS = 1_000
 
 
 def people_like(text: str) -> QuerySet[Subject]:
@@ -25,3 +28,21 @@ def people_like(text: str) -> QuerySet[Subject]:
     joined = PrivacyRequest.objects.filter(holding("names") | holding("user_ids")).values_list("user_ids", flat=True)
     user_ids = [user_id for group in joined for user_id in group]
     return Subject.objects.filter(holding("user_id") | Q(id__in=spoken.values("subject_id")) | Q(user_id__in=user_ids))
+
+
+def name_pattern(*names: str) -> str:
+    """An id such as "ana.ruiz@example.com" is also sought as "Ana Ruiz". Python and PostgreSQL read the pattern alike."""
+    wordings = {name: re.split(r"[\s._-]+", name.partition("@")[0] or name) for name in names}
+    spelled = {r"[\s._-]+".join(map(re.escape, filter(None, words))) for words in wordings.values()}
+    return "|".join(sorted(spelled.union(map(re.escape, names)) - {""}, key=len, reverse=True))
+
+
+def mentioning(*names: str) -> QuerySet[Memory]:
+    """Memories that name the person, by any of these userIds and names, without being about them."""
+    if not names:
+        return Memory.objects.none()
+    pattern = as_word(name_pattern(*names))
+    labelled = Memory.objects.alias(tag_text=Cast("tags", TextField()), metadata_text=Cast("metadata", TextField()))
+    places = ("text", "full_text", "speaker", "topic", "key", "source", "tag_text", "metadata_text")
+    named = Q(*((f"{place}__iregex", pattern) for place in places), _connector=Q.OR)
+    return labelled.filter(named).exclude(status=Status.ERASED).exclude(subject__user_id__in=names)

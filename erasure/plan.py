@@ -53,7 +53,7 @@ class ErasurePlan:
 
 
 def make_plan(actor: Actor, target: Target, *, cascade: bool, earlier_pass: Claimed | None = None) -> ErasurePlan:
-    """Follow duplicates, versions, derivations and dependents from the target.
+    """Follow twins, versions, derivations and dependents from the target.
 
     When an erasure is planned again, `earlier_pass` holds what it has claimed so far.
     """

@@ -1,10 +1,10 @@
-"""Recovering from bad writes: find who received a memory, and set aside, reversibly, all that its writer wrote."""
+"""Recovering from bad writes: sets aside, reversibly, chosen memories or all that one writer wrote."""
 
 from collections.abc import Collection, Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field
 
@@ -14,34 +14,19 @@ from erasure.models import Claim, Edit, Erasure, Quarantine
 from erasure.targets import only_one
 from memories.events import record_change
 from memories.lineage import descendants, later_versions, unrevoked_links
-from memories.models import Delivery, Kind, Link, Memory, Run, Status
+from memories.models import Kind, Link, Memory, Run, Status
 from memories.sessions.store import Entry, find_entries, set_status, tenant_entries
 from memories.statements.changes import AS_TWIN, WITH_SOURCE, revoke, status_changed, supersede
 from memories.statements.cuts import Cause
-from memories.statements.twins import tie, twins_of
+from memories.statements.twins import link_twins, twins_of
 from memories.statements.withholding import recut_in_entries
-from memories.visibility import access_memory, visible_memories
+from memories.visibility import visible_memories
 from tenants import audit
 from tenants.actor import Actor
 from tenants.models import Agent, Credential, Scope
 from tenants.operation import operation
 from tenants.problems import NotFound
 from tenants.schema import ById, Input, Name, Output, Time
-
-MOST_DELIVERIES = 1_000
-
-
-class Received(Output):
-    receipt_id: UUID
-    memory_id: UUID = Field(description="The memory itself, or something derived from it.")
-    agent: str | None
-    run_id: str | None
-    at: Time
-
-
-class Exposure(Output):
-    derived: list[UUID]
-    deliveries: list[Received] = Field(description=f"The latest {MOST_DELIVERIES:,}.")
 
 
 class QuarantineWrites(Input):
@@ -69,28 +54,6 @@ class ReleaseMemories(Input):
 
 class Released(Output):
     memories: int
-
-
-@operation("GET /v1/memories/{id}/exposure", scope=Scope.GOVERN, free=True)
-def get_exposure(actor: Actor, request: ById) -> Exposure:
-    """Which receipts delivered a memory or something derived from it, and to which agents and runs."""
-    actor.require_unbound()
-    return exposure_of(actor, access_memory(actor, request.id))
-
-
-def exposure_of(actor: Actor, memory: Memory) -> Exposure:
-    derived = list(visible_memories(actor).filter(id__any=descendants([memory.id])).values_list("id", flat=True))
-    deliveries = Delivery.objects.filter(memory_id__any=[memory.id, *derived])
-    if not actor.is_member_or_service:
-        deliveries = deliveries.filter(receipt__workspace_id=actor.workspace_id)
-    rows = deliveries.order_by("-receipt__created_at").values(
-        "receipt_id",
-        "memory_id",
-        agent=F("receipt__agent__name"),
-        run_id=F("receipt__run__name"),
-        at=F("receipt__created_at"),
-    )
-    return Exposure(derived=derived, deliveries=[Received(**row) for row in rows[:MOST_DELIVERIES]])
 
 
 @operation("POST /v1/quarantines", scope=Scope.GOVERN, destructive=True, free=True)
@@ -158,7 +121,7 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
     own_entries = [entry for entry in stored if _is_in_window(quarantine, entry)]
     entries = [entry for entry in own_entries if entry.status == Status.ACTIVE]
     ids = set(written.filter(**window).values_list("id", flat=True))
-    # Duplicates follow only chosen memories. Distrusting one writer says nothing about another who wrote the same.
+    # Twins follow only chosen memories. Distrusting one writer says nothing about another who wrote the same.
     twins = {} if writer else twins_of(actor, list(written.filter(**window)))
     if writer:
         distilled = EntrySource.objects.filter(**writer, **window, **of_home)
@@ -198,7 +161,7 @@ def _quarantine(actor: Actor, request: QuarantineWrites) -> Quarantined:
     quarantine.total, quarantine.entry_ids = len(ids), [*(entry.id for entry in entries), *withheld_entry_ids]
     quarantine.save()
     undo(actor, edits, quarantine.id)
-    tie(twins)
+    link_twins(twins)
     active.update(status=Status.QUARANTINED, quarantine_id=quarantine.id)
     affected.filter(status=Status.WITHHELD, quarantine_id=None).update(quarantine_id=quarantine.id)
     _update_held_claims(quarantine, is_quarantined=True)
@@ -252,9 +215,7 @@ def _record(actor: Actor, type: str, quarantine: Quarantine, people: Iterable[UU
 
 
 def _update_held_claims(quarantine: Quarantine, *, is_quarantined: bool) -> None:
-    """Update the claims of held erasures, so that cancelling one restores its items as quarantined or active, as now
-    applies.
-    """
+    """Record on held erasures' claims whether cancelling should leave the item quarantined."""
     withheld = Memory.objects.filter(quarantine_id=quarantine.id, status=Status.WITHHELD).values_list("id", flat=True)
     held = Erasure.objects.filter(status=Erasure.Status.HELD).values("id")
     claims = Claim.objects.filter(erasure_id__in=held, item_id__any=[*withheld, *quarantine.entry_ids])
@@ -308,7 +269,7 @@ def _release_quarantine(actor: Actor, request: ById) -> Released:
 
 
 def _hand_over(quarantine: Quarantine) -> None:
-    """Move to a later quarantine those memories that derive from, or duplicate, one that it has set aside."""
+    """Hand over to a later quarantine the memories that derive from, or are twins of, one that it has set aside."""
     own = Memory.objects.filter(quarantine_id=quarantine.id, status=Status.QUARANTINED)
     following = Link.objects.filter(
         type__in=[Link.Type.DERIVED_FROM, Link.Type.REPEATS], revoked_at=None, target__status=Status.QUARANTINED
@@ -327,7 +288,7 @@ def _release(actor: Actor, which: Q) -> Released:
     memories.update(status=Status.ACTIVE, quarantine_id=None)
     record_change(actor, "released", ids)
     for link in _undone_by_quarantine(ids):
-        # An earlier pass of this loop may have superseded the target already, as a duplicate.
+        # An earlier pass of this loop may have superseded the target already, as a twin.
         link.target.refresh_from_db(fields=["superseded_from"])
         if (
             link.source

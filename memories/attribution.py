@@ -41,7 +41,10 @@ class _Item(NamedTuple):
 
 
 def implied_people(run_ids: Collection[UUID], entries: Iterable[Entry]) -> dict[UUID, UUID]:
-    """By id, the person of each memory and entry in these runs that names no one. `entries` has all of the runs' own."""
+    """The implied person of each memory and entry that names none, by id.
+
+    `entries` must hold all the entries of these runs.
+    """
     entries = [entry for entry in entries if entry.run_id in run_ids]
     unnamed = Memory.objects.filter(Q(kind=Kind.MESSAGE) | ~Q(method__in=NOTED), run__any=run_ids, subject=None)
     in_doubt = {entry.run_id for entry in entries if entry.kind == Kind.MESSAGE and not entry.subject_id}
@@ -63,7 +66,7 @@ def implied_people(run_ids: Collection[UUID], entries: Iterable[Entry]) -> dict[
 def _implied_in(run: Sequence[_Item]) -> dict[UUID, UUID]:
     turns = [item for item in run if item.kind == Kind.MESSAGE]
     distilled = [item for item in run if item.kind != Kind.MESSAGE and item.method not in NOTED]
-    # Once the turns have expired, what was distilled from them still shows whose they were, unless a note explains it.
+    # If the turns have expired, use the people of the facts distilled from them, except anyone who comes from a note.
     people = _named(turns) or _named(distilled) - _named(item for item in run if item.method in NOTED)
     if len(people) == 1:
         # A fact that was also said elsewhere is not this person's alone.
@@ -111,7 +114,7 @@ def attribute_run(actor: Actor, run_id: UUID) -> list[Entry]:
     entries = store.run_entries(actor.tenant_id, run_id)
     people = implied_people({run_id}, entries)
     memories = list(Memory.objects.filter(id__any=people.keys()).exclude(status=Status.ERASED))
-    # Before the change, so that those who lose sight of them hear of it.
+    # Record the event first, while it still reaches the agents who are about to lose sight of these memories.
     record_change(actor, "updated", [memory.id for memory in memories], fields=["subject"])
     for memory in memories:
         memory.subject_id = people[memory.id]

@@ -24,7 +24,7 @@ _ADVICE = {
 
 @dataclass(eq=False)
 class EndpointError(Exception):
-    """As a string it holds none of the text that was sent. `said`, the server's own words, may quote that."""
+    """A failed request. Its string is safe to log; `said`, the server's own message, may quote users' text."""
 
     # "timeout", "unreachable", "not JSON", or such as "HTTP 404".
     cause: str
@@ -41,11 +41,11 @@ class EndpointError(Exception):
 
     @property
     def is_outage(self) -> bool:
-        """Otherwise it refused this one request, and may well take the next."""
+        """Whether the endpoint is down as a whole, rather than refusing this one request."""
         return not (self.is_too_large or self.status in (400, 422))
 
     def diagnosis(self) -> str:
-        """For a request that held no user's text."""
+        """The server's message, with advice. Use it only for a request that held no user's text."""
         said = " ".join(self.said.split())[:300].rstrip(".")
         return " ".join(filter(None, [said and f"The cause: {said}.", _ADVICE.get(self.status)]))
 

@@ -22,7 +22,10 @@ class Filters(Input):
     include_superseded: bool = False
 
     def labels(self) -> Q:
-        """The part that means the same everywhere; person, application and time differ between search and lists."""
+        """The conditions on topic, kind, tags and metadata.
+
+        Search and lists each apply person, application and time their own way.
+        """
         wanted = {"topic": self.topic, "kind__in": self.kinds, "tags__contains": self.tags}
         plain = Q(**{lookup: value for lookup, value in wanted.items() if value})
         return plain & metadata_condition(self.metadata or {})

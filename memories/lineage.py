@@ -28,7 +28,7 @@ def _sources(links: QuerySet[Link]) -> set[UUID]:
 
 
 def descendants(memory_ids: Collection[UUID]) -> set[UUID]:
-    """All that was derived from these memories, at any remove."""
+    """All that was derived from these memories, directly or indirectly."""
     given = set(memory_ids)
     found: set[UUID] = set()
     frontier = given
@@ -53,7 +53,9 @@ def later_versions(memory_id: UUID) -> list[UUID]:
 
 
 def updates_of(memories: Collection[Memory]) -> dict[UUID, list[UUID]]:
-    """For those that are marked as replaced: the lasting statements that mark them, and that all their readers see."""
+    """For each memory that is marked as outdated: the lasting statements that replace it, if all of its readers can see
+    them.
+    """
     audiences = {memory.id: Audience.of(memory) for memory in memories}
     marks = unrevoked_links(Link.Type.UPDATES).filter(
         target__any=audiences.keys(), source__status=Status.ACTIVE, source__valid_to=None, source__expires_at=None

@@ -23,7 +23,7 @@ def metadata_condition(wanted: dict[str, Any]) -> Q:
 
 def _conditions(wanted: dict[str, Any], path: Path) -> Iterator[Q]:
     for name, value in wanted.items():
-        # At the top, one such as "$schema" with a plain value is a field's name.
+        # At the top level, a name such as "$schema" with a plain value is a field, and not an operator.
         if name.startswith("$") and (path or isinstance(value, dict | list)):
             yield _comparison(path, name, value)
         elif value and isinstance(value, dict):

@@ -1,4 +1,4 @@
-"""People, applications and runs come into being on first use."""
+"""Looks up people, applications and runs by name, and creates them on first use."""
 
 from collections.abc import Iterable
 from typing import Any, TypeVar

@@ -36,14 +36,14 @@ LEAST_IMPORTANCE = 0.42
 ATTEMPTS = 3
 
 
-class Topic(NamedTuple):
+class ProfileOwner(NamedTuple):
     """Whose profile: a person's, or else an application's."""
 
     subject_id: UUID | None
     application_id: UUID | None = None
 
     @classmethod
-    def of(cls, memory: Memory | Entry) -> "Topic":
+    def of(cls, memory: Memory | Entry) -> "ProfileOwner":
         return cls(memory.subject_id, None if memory.subject_id else memory.application_id)
 
     def memories(self) -> Q:
@@ -80,7 +80,7 @@ def get_application_profile(actor: Actor, request: OfApplication) -> MemoryView:
 @operation("GET /v1/profiles", scope=Scope.READ)
 def list_profiles(actor: Actor, request: Paged) -> Page[MemoryView]:
     """The profile of each person in the workspace, the latest to change first."""
-    profiles = _standing(actor).filter(visible(actor, About.EVERYONE), kind=Kind.PROFILE, subject__isnull=False)
+    profiles = _current(actor).filter(visible(actor, About.EVERYONE), kind=Kind.PROFILE, subject__isnull=False)
     page, next_cursor = paginate(profiles.select_related(*NAMED_RELATIONS), request, by="recorded_at")
     return Page[MemoryView](items=[MemoryView.of(profile) for profile in page], next_cursor=next_cursor)
 
@@ -90,30 +90,34 @@ def current_profile(actor: Actor, *, user_id: str | None = None, application: st
     with tenant_context(actor.tenant_id):
         if user_id:
             about = about_person(actor, user_id)
-            topic = Topic(about if isinstance(about, UUID) else None)
+            owner = ProfileOwner(about if isinstance(about, UUID) else None)
         else:
             named = Application.objects.filter(workspace_id=actor.workspace_id, name=application)
-            topic = Topic(None, named.values_list("id", flat=True).first())
-    if not any(topic):
+            owner = ProfileOwner(None, named.values_list("id", flat=True).first())
+    if not any(owner):
         return None
-    refresh_profile(as_service(actor), topic)
+    refresh_profile(as_service(actor), owner)
     with tenant_context(actor.tenant_id):
-        return _profiles(actor, topic).filter(visible(actor)).select_related(*NAMED_RELATIONS).first()
+        return _profiles(actor, owner).filter(visible(actor)).select_related(*NAMED_RELATIONS).first()
 
 
-def refresh_profile(actor: Actor, topic: Topic) -> None:
-    """If the facts keep changing meanwhile, the stored profile stays: each change has cut its own line out of it."""
-    for _ in range(ATTEMPTS if any(topic) else 0):
+def refresh_profile(actor: Actor, owner: ProfileOwner) -> None:
+    """Rebuild the profile if it differs from the facts.
+
+    If the facts keep changing, this gives up. That is safe, since each change cuts its own line out of the stored
+    profile.
+    """
+    for _ in range(ATTEMPTS if any(owner) else 0):
         with tenant_context(actor.tenant_id):
-            previous, facts = _profiles(actor, topic).first(), _essentials(actor, topic)
-            profile = _compose(actor, topic, facts) if facts else None
+            previous, facts = _profiles(actor, owner).first(), _essentials(actor, owner)
+            profile = _compose(actor, owner, facts) if facts else None
             if profile and erased_before([profile])[0]:
                 profile = None
-            if _is_same(previous, profile) or _profiles(actor, topic, Status.QUARANTINED).exists():
+            if _is_same(previous, profile) or _profiles(actor, owner, Status.QUARANTINED).exists():
                 return
         prepared = indexing.prepare([profile] if profile else [])
         with tenant_context(actor.tenant_id, lock=True):
-            if _profiles(actor, topic).first() == previous and unchanged(facts):
+            if _profiles(actor, owner).first() == previous and unchanged(facts):
                 if profile:
                     store_derived(actor, [profile], prepared, [[fact.id for fact in facts]])
                 if previous:
@@ -129,20 +133,20 @@ def _is_same(stored: Memory | None, wanted: Memory | None) -> bool:
     return is_seen_alike and (stored.text, stored.metadata.get("sources")) == (wanted.text, wanted.metadata["sources"])
 
 
-def _standing(actor: Actor, status: Status = Status.ACTIVE) -> QuerySet[Memory]:
+def _current(actor: Actor, status: Status = Status.ACTIVE) -> QuerySet[Memory]:
     return Memory.objects.filter(latest_unexpired(), workspace_id=actor.workspace_id, status=status)
 
 
-def _profiles(actor: Actor, topic: Topic, status: Status = Status.ACTIVE) -> QuerySet[Memory]:
-    return _standing(actor, status).filter(topic.memories(), kind=Kind.PROFILE)
+def _profiles(actor: Actor, owner: ProfileOwner, status: Status = Status.ACTIVE) -> QuerySet[Memory]:
+    return _current(actor, status).filter(owner.memories(), kind=Kind.PROFILE)
 
 
-def _essentials(actor: Actor, topic: Topic) -> list[Memory]:
+def _essentials(actor: Actor, owner: ProfileOwner) -> list[Memory]:
     """Lasting facts that nothing has replaced. What an assistant said of its own accord, and documents, stay out."""
     restated = unrevoked_links(Link.Type.RESTATES).filter(target=OuterRef("id"), source__status=Status.ACTIVE)
     facts = (
-        _standing(actor)
-        .filter(topic.memories(), kind__in=FACT_KINDS, valid_to=None, expires_at=None, full_text="")
+        _current(actor)
+        .filter(owner.memories(), kind__in=FACT_KINDS, valid_to=None, expires_at=None, full_text="")
         .exclude(visibility__in=AGENT_BOUND)
         .exclude(details__has_key="mined")
         .exclude(source_kind=SourceKind.DOCUMENT, run=None)
@@ -157,13 +161,13 @@ def _essentials(actor: Actor, topic: Topic) -> list[Memory]:
     return list({fact.text: fact for fact in best if fact.id not in updated}.values())[:MOST_LINES]
 
 
-def _compose(actor: Actor, topic: Topic, facts: list[Memory]) -> Memory:
+def _compose(actor: Actor, owner: ProfileOwner, facts: list[Memory]) -> Memory:
     latest = max(facts, key=lambda fact: fact.occurred_at)
     cited = {"sources": [str(fact.id) for fact in facts]}
     profile = Memory(
         workspace_id=actor.workspace_id,
         agent_id=latest.agent_id,
-        application_id=topic.application_id,
+        application_id=owner.application_id,
         kind=Kind.PROFILE,
         method="rules",
         text="\n".join(map(_line, facts)),

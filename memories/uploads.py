@@ -1,4 +1,7 @@
-"""Holds a file for a job, and keeps the job's progress and result. The file goes as soon as the job ends."""
+"""Stages a file in the database for a job, and keeps the job's progress and result.
+
+The file is deleted when the job ends.
+"""
 
 import io
 import tempfile
@@ -26,10 +29,10 @@ from tenants.problems import Forbidden, NotFound
 
 CHUNK_BYTES = 64 * 1024
 CHUNKS_AT_ONCE = 64
-# For a result, and for a file that waits for a decision.
+# How long a result is kept, and a file that waits for a decision.
 KEPT_FOR = timedelta(days=7)
-# A job then goes to the back of the line, so that a large file keeps no other work waiting. Each turn reads the file
-# again, so it also lasts several times as long as that takes.
+# A job requeues itself after this long, so that a large file does not block other work. Each slice reads the file
+# again, so a slice also lasts at least several times as long as that takes.
 TIME_SLICE_SECONDS, TIME_SLICE_IN_READINGS = 60, 5
 UNFINISHED = Q(status__in=[Upload.Status.WAITING, Upload.Status.RUNNING], erasure_id=None)
 
@@ -51,14 +54,14 @@ def stage(
     visibility: str | None = None,
     **fields: Any,
 ) -> Upload:
-    """Keep the file, and owe the job, whose key is the workspace: its uploads are taken one at a time, in order.
+    """Store the file and enqueue the job. Without a job, the upload waits for a decision.
 
-    Without a job, it waits for a decision.
+    The job's key is the workspace, so a workspace's uploads are processed one at a time, in order.
     """
     fields |= {} if job else {"status": Upload.Status.REVIEW, "finished_at": timezone.now()}
     with tenant_context(actor.tenant_id, lock=True):
         subject = subjects_named([user_id]).get(user_id or "")
-    # Without the tenant's lock, which a large file would keep from its writers.
+    # Store the chunks without the tenant's lock, or a large file would block all its writers.
     with tenant_context(actor.tenant_id):
         upload = Upload.objects.create(
             workspace_id=actor.workspace_id,
@@ -115,7 +118,7 @@ def next_upload(workspace_id: str, *purposes: str) -> Upload | None:
 
 
 def sender_of(upload: Upload) -> Actor:
-    """With the scopes that they had, and the workspace's policy as it is now."""
+    """The actor who sent the file, with the scopes that they had then and the workspace's policy as it is now."""
     with tenant_context(upload.tenant_id):
         key = Credential.objects.filter(id=upload.credential_id).first() if upload.credential_id else None
     if key and key.revoked_at and key.revoked_at <= timezone.now():
@@ -127,7 +130,7 @@ def sender_of(upload: Upload) -> Actor:
 
 @contextmanager
 def opened(upload: Upload) -> Iterator[IO[bytes]]:
-    """A copy that has no name, so that nothing of it stays, even after a crash."""
+    """The upload as an anonymous temporary file, so that nothing of it stays on disk, even after a crash."""
     with tempfile.TemporaryFile() as file:
         for part in count():
             if not file.write(_read_part(upload, part)):
@@ -172,7 +175,7 @@ class ChunkReader(io.RawIOBase):
 
 
 def requeue_stalled(job: JobKind, purpose: str) -> None:
-    """Owe the job again for uploads that have lost theirs, such as those that a cancelled erasure had stopped."""
+    """Enqueue the job for unfinished uploads that have none, such as those that a cancelled erasure had stopped."""
     unfinished = Job.objects.filter(kind=job.name, finished_at=None)
     for workspace_id in set(Upload.objects.filter(UNFINISHED, purpose=purpose).values_list("workspace", flat=True)):
         if not unfinished.filter(key=str(workspace_id)).exists():
@@ -180,7 +183,10 @@ def requeue_stalled(job: JobKind, purpose: str) -> None:
 
 
 def time_slice_end(began: float) -> float:
-    """For a job that began at this time of the monotonic clock, and has now read its file."""
+    """When the time slice ends, on the monotonic clock.
+
+    Call it once the file is read, with the time at which the job began.
+    """
     return time.monotonic() + max(TIME_SLICE_SECONDS, TIME_SLICE_IN_READINGS * (time.monotonic() - began))
 
 

@@ -89,7 +89,7 @@ def about_person(actor: Actor, user_id: str | None, otherwise: About = About.NO_
 
 
 def access_memory(actor: Actor, memory_id: UUID) -> Memory:
-    """The one door to a memory by id. Hidden and missing give the same answer."""
+    """Fetch a memory by id. All access by id goes through here, and hidden and missing give the same error."""
     if memory := visible_memories(actor).filter(id=memory_id).select_related(*NAMED_RELATIONS).first():
         return memory
     raise NotFound("No memory has this id.")
@@ -99,7 +99,10 @@ NAMED_RELATIONS = ("agent", "subject", "application", "run")
 
 
 def may_change(actor: Actor, memory: Memory) -> bool:
-    """Of a memory that the actor sees. Whatever a change carries over to other memories must pass this for each."""
+    """Whether the actor may change a memory that it can see.
+
+    A change that spreads to other memories checks this for each.
+    """
     return is_in_reach(actor, memory) and not _lacks_curate(actor, memory)
 
 
@@ -169,7 +172,7 @@ class Audience(NamedTuple):
         return cls(narrowest([seen.visibility, Visibility.WORKSPACE]), keeper_id, seen.subject_id)
 
     def sees(self, other: "Audience") -> bool:
-        """Whether all in this audience are in the other too."""
+        """Whether this audience may see what has the other: everyone in this one is in that one too."""
         same_agent = other.visibility not in AGENT_BOUND or other.keeper_id == self.keeper_id
         return (
             same_agent and other.subject_id in (None, self.subject_id) and is_as_wide(other.visibility, self.visibility)

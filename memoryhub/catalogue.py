@@ -37,6 +37,7 @@ MODULES = [
     "erasure.imports.history",
     "erasure.access",
     "erasure.holds",
+    "erasure.exposure",
     "erasure.quarantine",
     "erasure.webhooks.subscriptions",
     "memories.checks.operations",

@@ -83,7 +83,7 @@ class QualityPeriod:
 
 
 def by_day(rows: QuerySet[Any]) -> Counter[date]:
-    """In the current time zone."""
+    """How many rows were created on each day, in the current time zone."""
     return Counter(dict(rows.values_list(TruncDate("created_at")).annotate(count=Count("*")).order_by()))
 
 

@@ -35,13 +35,11 @@ SIGNAL_RECEIVERS = [
     "consolidation.jobs",
     "erasure.arrivals",
     "erasure.edits",
+    "erasure.late_entries",
     "memoryhub.oauth.grants",
 ]
 
-# This adds itself to `memories.sessions.operations.ERASED_SINCE`.
-HOOKS = ["erasure.late_entries"]
-
 
 def register_all() -> None:
-    for module in (*BACKGROUND_WORK, *SIGNAL_RECEIVERS, *HOOKS):
+    for module in (*BACKGROUND_WORK, *SIGNAL_RECEIVERS):
         import_module(module)

@@ -131,18 +131,3 @@ def _require_privacy_rights(actor: Actor, policy: Policy) -> None:
             "Erasures here need a second person, so only an owner changes review and retention, in the console.",
             code="needs_owner",
         )
-
-
-class Organisation(Input):
-    legal_name: str = Field(max_length=256)
-    contact: str = Field(max_length=500)
-    purpose: str = Field(max_length=2_000)
-    requires_second_factor: bool
-
-
-@operation(scope=Scope.OWN)
-def change_organisation(actor: Actor, request: Organisation) -> Done:
-    """Say who is responsible for the tenant's data, and whether its members need a second factor."""
-    Tenant.objects.filter(id=actor.tenant_id).update(**request.model_dump())
-    audit.record(actor, "policy.changed", actor.tenant_id, requires_second_factor=request.requires_second_factor)
-    return Done()

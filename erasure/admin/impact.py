@@ -40,7 +40,7 @@ def impact_of(actor: Actor, plan: ErasurePlan) -> dict[str, Any]:
 def large_impact(actor: Actor, chosen: QuerySet[Memory], count: int) -> dict[str, Any]:
     """An estimate, for a selection too large to plan during a request.
 
-    It follows links, but looks for no duplicates or copies.
+    It follows links, but looks for no twins or copies.
     """
     derived = descendants_of_many(chosen)
     parts = [chosen, Memory.objects.filter(id__any=derived)]

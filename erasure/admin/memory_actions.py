@@ -20,7 +20,7 @@ from memoryhub.bulk import BLOCKED, CHANGES
 from tenants.models import Scope
 from tenants.problems import StateConflict
 
-# Finding duplicates and copies reads each memory's text, which is too slow for a page beyond this many.
+# Finding twins and copies reads each memory's text, which is too slow for a page beyond this many.
 MOST_PLANNED = 500
 
 

@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from erasure.admin.impact import impact_of, whole_impact
 from erasure.models import Erasure, Reach
 from erasure.names import name_warnings
+from erasure.people import mentioning
 from erasure.plan import make_plan
-from erasure.purge.survey import mentioning
 from erasure.requests import Erase, EraseInConsole, erase, erase_in_console
 from erasure.shapes import ErasureAnswer
 from erasure.targets import Target

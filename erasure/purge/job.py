@@ -17,7 +17,7 @@ from erasure.proof.certificate import certify
 from erasure.proof.ledger import append_to_ledger_file
 from erasure.proof.scan import Scan, stored_entry_ids
 from erasure.purge import steps
-from erasure.purge.survey import record_traces
+from erasure.purge.traces import record_traces
 from erasure.redaction import begin_destroying
 from erasure.targets import BY_ID, Target
 from memories.models import Memory, Status

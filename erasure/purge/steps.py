@@ -12,7 +12,7 @@ from erasure.held import binding_holds, held_receipts
 from erasure.models import Reach
 from erasure.purge.names import purge_names
 from erasure.purge.redis_files import note_removal, rewrite_redis_files
-from erasure.purge.survey import receipts_to_purge
+from erasure.purge.traces import receipts_to_purge
 from erasure.redaction import blank, note_gone
 from erasure.rows import delete_cascading, delete_referrers, delete_rows
 from erasure.targets import EVERYTHING, Target

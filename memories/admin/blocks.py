@@ -44,7 +44,7 @@ class CuratedAdmin(MemoryListAdmin):
         return curated(actor, self.kind).filter(unmasked(actor), workspace_id=actor.workspace_id)
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        # An earlier version shows no form. One that was sent before another's save still gets its refusal.
+        # An earlier version shows no form. A POST is let through, so that a stale edit is told about the conflict.
         is_open = not obj or request.method == "POST" or not obj.superseded_from
         return is_open and super().has_change_permission(request, obj)
 

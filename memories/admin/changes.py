@@ -30,7 +30,10 @@ WRITABLE = get_args(WritableKind)
 
 
 def written_message(verb: str, written: Remembered) -> tuple[str, int]:
-    """With its level. It says so whenever agents will not get exactly what was typed."""
+    """The message to show after a write, and its level.
+
+    It warns whenever agents will not get exactly what was typed.
+    """
     caveats = []
     if written.redactions:
         rules: list[Any] = sorted({display.words(finding.rule).lower() for finding in written.redactions})
@@ -107,7 +110,7 @@ class CorrectMemoryAction(RowAction):
 
 
 def _speaker_of(old: Memory, correction: str) -> str | None:
-    """The operator puts someone's words right: "I" still means the person, or the agent, who said them."""
+    """A correction keeps the original speaker, so that "I" in it does not come to mean the operator."""
     is_agents_own = old.source_kind == SourceKind.AGENT and speaks_of_self(correction)
     return old.speaker or (old.agent.name if old.agent and is_agents_own else None)
 
@@ -166,7 +169,7 @@ class RescopeAction(MemoryChange):
         return {"visibility": self.queryset.values_list("visibility", flat=True)[0]}
 
     def arguments(self, data: dict[str, Any]) -> dict[str, Any]:
-        """Checked here, as a job would find out only after it had changed some."""
+        """Validated up front, since a job would fail only after it had changed some of the memories."""
         visibility, agent = data["visibility"], data.get("agent_id")
         if visibility not in RESTRICTED and self.queryset.filter(self.viewer.masked_memories()).exists():
             raise StateConflict("Widening a private memory unmasks it. Reveal it first, with a reason.")
@@ -177,7 +180,7 @@ class RescopeAction(MemoryChange):
         return {"visibility": visibility, "agent_id": agent and str(agent.id)}
 
     def form_valid(self, form: Any) -> HttpResponse:
-        """The first step, and any after which the choice was changed, only shows what it would do."""
+        """Show a preview first, and again whenever the choice has changed. Only a previewed choice is carried out."""
         choice = " ".join(self.request.POST.get(name, "") for name in RescopeForm.base_fields)
         if self.request.POST.get("previewed", choice) == choice:
             return super().form_valid(form)

@@ -28,7 +28,7 @@ def load_results(checks: Sequence[Any]) -> None:
 
 
 def masks_phrases(check: Any) -> bool:
-    """Those of a check about a person are masked, and so are those that quote a private memory, or may."""
+    """Whether to mask the check's phrases: it is about a person, or a phrase quotes, or may quote, a private memory."""
     viewer = current_viewer()
 
     def is_private(phrase: CheckPhrase) -> bool:

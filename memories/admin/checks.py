@@ -17,7 +17,7 @@ from memories.admin.replay import omission_of
 from memories.checks import running
 from memories.checks.operations import IN_STATE, CreateCheck, run_check, save_check, visible_checks
 from memories.checks.phrases import shown
-from memories.checks.receipts import check_receipt, lasting_search
+from memories.checks.receipts import check_receipt, repeatable_search
 from memories.learning.receipts import visible_receipts
 from memories.models import Check, Receipt
 from memoryhub.admin import display
@@ -207,7 +207,7 @@ class CheckAdmin(TenantAdmin):
         return {"query": (receipt.request or {})["query"], "agent": receipt.agent_id, "user_id": receipt.subject}
 
     def create(self, request: HttpRequest, actor: Actor, data: dict[str, Any]) -> HttpResponse:
-        search = lasting_search(receipt) if (receipt := self._receipt(request)) else {}
+        search = repeatable_search(receipt) if (receipt := self._receipt(request)) else {}
         given = {name: data[name] for name in ("query", "expect", "forbid")} | {"userId": data["user_id"]}
         check = save_check(
             actor.in_workspace(receipt.workspace) if receipt else actor,
@@ -217,7 +217,7 @@ class CheckAdmin(TenantAdmin):
         return done(request, "This question is now checked every day.", display.admin_url(Check(pk=check.id)))
 
     def _receipt(self, request: HttpRequest) -> Receipt | None:
-        """The one that the form starts from. The query itself must not travel in an address."""
+        """The receipt that fills in the form. The address carries its id, because a query must not appear in a URL."""
         viewer = viewer_of(request)
         with suppress(ValidationError):
             receipt = visible_receipts(viewer.actor).filter(id=request.GET.get("receipt", "")).first()

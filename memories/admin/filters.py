@@ -27,7 +27,7 @@ def in_state(state: str) -> Q:
     return Q(status=Status.ACTIVE) & rest[state]
 
 
-# It keeps every row: the search reads it.
+# This filter narrows nothing itself. The search reads its value.
 MATCH_BY = choice_filter("by", "match by", {"words": ("Exact words", Q())}, default=("Meaning", Q()))
 STATE = choice_filter("state", "state", {state: (state.title(), partial(in_state, state)) for state in STATES})
 TRUST = choice_filter(

@@ -35,7 +35,7 @@ class GraphFilters(forms.Form):
 
 
 class Behind(forms.Form):
-    """An entity; or two that are named together; or a fact, from `entity` to `other`."""
+    """What to list the memories for: an entity, two entities named together, or a fact from `entity` to `other`."""
 
     entity, predicate, other = name_field(required=True), name_field(), name_field()
 
@@ -121,7 +121,10 @@ class MemoriesBehind(GraphView):
         )
 
     def _stating(self, entity: str, predicate: str | None, other: str | None) -> Q:
-        """With those that have ended or that deny it, since they tell why a fact stands as it does."""
+        """The memories behind an entity or a fact.
+
+        Ended ones and denials are included, since they explain its present state.
+        """
         keys, triples = self.graph.entities.keys, self.graph.triples
         if not other:
             named = mentioning(keys(entity)) & Q(method=Memory.VERBATIM)

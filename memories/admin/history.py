@@ -31,7 +31,7 @@ AUDIENCES = {
 
 
 def difference(old: str, new: str) -> list[tuple[str, str]]:
-    """Word by word: the element that marks it (`span`, `del` or `ins`), and the text."""
+    """A diff by words. Each part is the element that marks it (`span`, `del` or `ins`), and its text."""
     before, after = (re.findall(r"\s*\S+", text) for text in (old, new))
     if max(len(before), len(after)) > MOST_COMPARED_WORDS:
         return []

@@ -124,7 +124,7 @@ class Inspector(MemberView):
         wanted = self.form.cleaned_data
         arguments = {name: wanted[field] for name, field in FIELDS.items() if wanted[field]}
         arguments |= {"allUsers": True} if wanted["person"] == "*" else {"userId": wanted["person"]}
-        # A profile is of today alone.
+        # A profile cannot be rebuilt for a past time.
         arguments |= {"profile": False} if wanted["as_of"] or wanted["valid_at"] else {}
         found = recall_as(
             self.actor, wanted["agent"] and wanted["agent"].id, Search.model_validate(self.more | arguments)

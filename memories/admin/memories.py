@@ -116,7 +116,7 @@ class MemoryAdmin(MemoryListAdmin):
         return matches if request.GET.get(ORDER_VAR) else matches.order_by("-relevance", "-recorded_at", "id")
 
     def with_words(self, request: HttpRequest, term: str) -> QuerySet[Memory]:
-        """Or with this id, in any workspace."""
+        """The memory with this id in any workspace, or else the unmasked memories that contain these words."""
         rows = self.get_queryset(request)
         by_id = self.with_id(rows, term)
         return by_id if by_id.exists() else super().search(request, rows.exclude(self.masked_rows()), term)

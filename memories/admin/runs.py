@@ -29,7 +29,7 @@ from tenants.models import Agent, Job, Scope, Subject
 from tenants.problems import Unavailable
 
 MOST_SHOWN = 200
-# An open run may have nothing but session entries, of which these tell who is in it.
+# An open run may have only session entries. This many of the latest are read to show whom it is about.
 LATEST_ENTRIES = 4
 MOST_NAMES = 2
 

@@ -87,9 +87,10 @@ class CheckRun(CheckView):
 
 
 def visible_checks(actor: Actor) -> QuerySet[Check]:
-    """As for receipts, a key sees its own agent's.
+    """A key sees the checks of its own agent.
 
-    One that is bound to a person sees only what such keys wrote: another's check may forbid someone else's secret.
+    A key that is bound to a person sees only those that such keys wrote, since another check may quote someone else's
+    secret.
     """
     checks = running.live_checks().filter(Q() if actor.is_member_or_service else own_receipts(actor))
     return checks.filter(is_bound=True) if actor.subject_id else checks
@@ -155,7 +156,7 @@ def save_check(actor: Actor, agent_id: UUID | None, request: CreateCheck) -> Che
         search["messages"] = turns
     phrases = [CheckPhrase(text=text, is_forbidden=False) for text in dict.fromkeys(request.expect)]
     phrases += [CheckPhrase(text=text, is_forbidden=True) for text in dict.fromkeys(request.forbid)]
-    require_sound(phrases)
+    require_meaningful(phrases)
     here = running.live_checks().filter(workspace_id=actor.workspace_id)
     for twin in (here & visible_checks(actor)).filter(agent=agent_id, request=search).prefetch_related("phrases"):
         if _wording(twin.phrases.all()) == _wording(phrases):
@@ -169,12 +170,12 @@ def save_check(actor: Actor, agent_id: UUID | None, request: CreateCheck) -> Che
         is_bound=bool(actor.subject_id),
         request=search,
     )
-    start_afresh(actor, check, phrases)
+    reset_check(actor, check, phrases)
     audit.record(actor, "check.created", check.id, subject_id=check.subject_id)
     return view_of(check)
 
 
-def require_sound(phrases: Sequence[CheckPhrase]) -> None:
+def require_meaningful(phrases: Sequence[CheckPhrase]) -> None:
     """Refuse a check that could never fail, or never pass."""
     if not phrases:
         raise Invalid.field("expect", "needs a phrase, unless `forbid` has one")
@@ -185,7 +186,7 @@ def require_sound(phrases: Sequence[CheckPhrase]) -> None:
         raise Invalid.field("forbid", "holds words that are also expected, so the check could never pass")
 
 
-def start_afresh(actor: Actor, check: Check, phrases: Sequence[CheckPhrase]) -> None:
+def reset_check(actor: Actor, check: Check, phrases: Sequence[CheckPhrase]) -> None:
     """Save it with these phrases in place of any others, and have a worker run it."""
     check.checked_at = check.failing_since = check.passed_at = None
     check.due_at, check.planned_for = timezone.now(), running.models_checksum()

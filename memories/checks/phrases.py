@@ -20,7 +20,7 @@ def shown(phrase: CheckPhrase) -> str:
 
 
 def holds(plain_text: str, phrase: CheckPhrase) -> bool:
-    """Call it in the tenant context."""
+    """Whether the normalised text contains the phrase, or a sealed phrase's hash. Call it in the tenant context."""
     if phrase.text:
         return plain(phrase.text) in plain_text
     starts = range(len(plain_text) - phrase.length + 1)
@@ -32,7 +32,7 @@ def holds(plain_text: str, phrase: CheckPhrase) -> bool:
 
 
 def seal(phrase: CheckPhrase) -> None:
-    """The caller saves it."""
+    """Replace the phrase's text with its keyed hash and length. The caller saves it."""
     if words := plain(phrase.text):
         phrase.text, phrase.digest, phrase.length = "", _hashers(phrase)[0](words), len(words)
 

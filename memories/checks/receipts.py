@@ -17,8 +17,8 @@ from tenants.problems import StateConflict
 from tenants.schema import ById
 
 LONGEST_QUOTE = 160
-# These belong to one conversation, which a check outlives.
-PASSING_ARGUMENTS = ("runId", "exclude", "excludeRunSince", "explain")
+# Arguments that only make sense within one conversation, and so are left out of a check.
+PER_CONVERSATION_ARGUMENTS = ("runId", "exclude", "excludeRunSince", "explain")
 
 
 @operation("POST /v1/receipts/{id}/check", scope=Scope.CURATE, statuses=(201, 200))
@@ -38,7 +38,7 @@ def check_receipt(actor: Actor, request: ById) -> CheckView:
     view = save_check(
         actor.in_workspace(receipt.workspace),
         receipt.agent_id,
-        CreateCheck.model_validate(lasting_search(receipt) | phrases),
+        CreateCheck.model_validate(repeatable_search(receipt) | phrases),
     )
     # At once, so that the console masks a private quotation even before the first run.
     for memory_id, text in (expect | forbid).items():
@@ -46,9 +46,9 @@ def check_receipt(actor: Actor, request: ById) -> CheckView:
     return view
 
 
-def lasting_search(receipt: Receipt) -> dict[str, object]:
-    """Words like "last week" keep the meaning that they had."""
-    search = {name: value for name, value in search_of(receipt).items() if name not in PASSING_ARGUMENTS}
+def repeatable_search(receipt: Receipt) -> dict[str, object]:
+    """The receipt's search, made repeatable, so that words like "last week" keep the meaning that they had."""
+    search = {name: value for name, value in search_of(receipt).items() if name not in PER_CONVERSATION_ARGUMENTS}
     if search.get("tokenBudget", 0) > MOST_TOKENS:
         search["tokenBudget"] = MOST_TOKENS
     return search | {"askedAt": search.get("askedAt") or search.get("asOf") or receipt.created_at}

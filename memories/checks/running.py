@@ -24,7 +24,7 @@ from tenants.models import Job
 INTERVAL = timedelta(days=1)
 # After a run that broke off, or that lacked a model.
 RETRY_INTERVAL = timedelta(minutes=15)
-# For one job. Then other tenants have their turn.
+# The most checks that one job runs before it requeues, so that other tenants get the worker.
 AT_ONCE = 25
 # The most memories that are noted for one phrase.
 MOST_QUOTED = 50
@@ -35,9 +35,10 @@ def live_checks() -> QuerySet[Check]:
 
 
 def quotable(phrase: CheckPhrase) -> Q:
-    """The memories that the phrase's writer may have read.
+    """The memories that the phrase's writer was allowed to read.
 
-    A key's phrase is compared with no others, or else what becomes of it would tell of a hidden memory.
+    A key's phrase is matched only against these. Otherwise its being sealed would reveal that a hidden memory held
+    those words.
     """
     check = phrase.owner
     if phrase.is_from_console:
@@ -47,7 +48,9 @@ def quotable(phrase: CheckPhrase) -> Q:
 
 
 def memory_holding(phrase: CheckPhrase) -> UUID | None:
-    """Delivered or not. One that is no secret comes first, since the console masks a phrase that only secrets hold."""
+    """A memory that contains the phrase, preferably an unrestricted one: the console masks a phrase that only
+    restricted ones hold.
+    """
     memories = Memory.objects.filter(quotable(phrase), status=Status.ACTIVE, text__icontains=phrase.text)
     in_reach = memories.filter(Q(workspace_id=phrase.owner.workspace_id) | Q(visibility=Visibility.TENANT))
     is_restricted = Q(visibility__in=RESTRICTED)
@@ -64,7 +67,10 @@ def ask(check: Check) -> Recall:
 
 
 def run(check: Check) -> tuple[Check | None, Recall]:
-    """Call it outside the tenant's lock. It gives the check with its result; None, if it has gone meanwhile."""
+    """Run a check, outside the tenant's lock.
+
+    Returns the updated check, or None if it was deleted meanwhile, and the recall.
+    """
     found = ask(check)
     with tenant_context(check.tenant_id):
         new = check.phrases.filter(is_met=None, memory_ids=[]).exclude(text="")
@@ -77,7 +83,7 @@ def run(check: Check) -> tuple[Check | None, Recall]:
 
 
 def _record(check: Check, found: Recall, sources: dict[int, UUID]) -> None:
-    """`sources` has, for phrases that are run for the first time, a memory that holds them."""
+    """Save a run's result. `sources` maps each phrase that has never run before to a memory that contains it."""
     now, context, phrases = timezone.now(), plain(found.context.text()), list(check.phrases.all())
     delivered = {block.id: plain(block.text) for block in found.context.blocks}
     delivered |= {item.id: plain(item.text) for item in found.context.items}
@@ -102,7 +108,7 @@ def _record(check: Check, found: Recall, sources: dict[int, UUID]) -> None:
 
 
 def _model_names() -> str:
-    """Those that the tenant's memories are embedded with, of which there are two during a change, and the reranker."""
+    """The names of the reranker and the embedding models in use. There are two of those while one replaces another."""
     names = sorted(spec["model"] for spec in EmbeddingModel.objects.values_list("spec", flat=True))
     return ", ".join([*names, *([f"the reranker {settings.RERANK_MODEL}".strip()] if settings.RERANK_URL else [])])
 
@@ -124,7 +130,7 @@ def run_checks(job: Job) -> None:
         with tenant_context(job.tenant_id):
             if not (check := _due().select_related("workspace").order_by("due_at").first()):
                 return
-            # So that one which cannot be run does not hold up the rest.
+            # Postpone it first, so that a check which crashes does not block the others.
             Check.objects.filter(id=check.id).update(due_at=timezone.now() + RETRY_INTERVAL)
         run(check)
     with tenant_context(job.tenant_id):

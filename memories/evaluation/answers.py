@@ -4,8 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 
-import httpx
-
+from memories.endpoints import EndpointError, post
 from memories.evaluation.corpus import Question
 
 ANSWER = (
@@ -38,18 +37,12 @@ class ChatExaminer:
             {"role": "system", "content": instructions},
             {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
         ]
+        body = {"model": self.model, "temperature": 0, "messages": messages}
         try:
-            response = httpx.post(
-                self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions",
-                json={"model": self.model, "temperature": 0, "messages": messages},
-                headers={"Authorization": f"Bearer {self.api_key}"} if self.api_key else {},
-                timeout=TIMEOUT_SECONDS,
-            )
-            content = response.raise_for_status().json()["choices"][0]["message"]["content"]
-            return re.sub(r"<think>.*?</think>", "", content, flags=re.DOTALL)
-        except httpx.HTTPStatusError as error:
-            raise ChatError(f"The chat endpoint answered {error.response.status_code}.") from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ChatError(f"The chat endpoint cannot be reached ({type(error).__name__}).") from None
-        except (ValueError, LookupError, TypeError):
+            answer = post(self.url, "/chat/completions", body, api_key=self.api_key, timeout=TIMEOUT_SECONDS)
+            return re.sub(r"<think>.*?</think>", "", answer["choices"][0]["message"]["content"], flags=re.DOTALL)
+        except EndpointError as error:
+            what = f"answered {error.status}" if error.status else f"gave no usable answer ({error})"
+            raise ChatError(f"The chat endpoint {what}.") from None
+        except (LookupError, TypeError):
             raise ChatError("The chat endpoint's answer is not a chat completion.") from None

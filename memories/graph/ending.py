@@ -16,7 +16,7 @@ from tenants.models import Scope
 
 
 def end_triples(actor: Actor, triples: Sequence[Triple], ended_at: datetime) -> list[Triple]:
-    """Needs the tenant's lock. Gives those that the actor could end."""
+    """End the triples that the actor may change, and return them. Needs the tenant's lock."""
     memories = Memory.objects.in_bulk({each.memory_id for each in triples})
     ended = [each for each in triples if may_change(actor, memories[each.memory_id])] or list(triples)
     denied = set()
@@ -26,7 +26,7 @@ def end_triples(actor: Actor, triples: Sequence[Triple], ended_at: datetime) -> 
         if memory.visibility == Visibility.TENANT:
             actor.require(Scope.CURATE)
         if each.is_whole:
-            # Its twin may have taken it along.
+            # An earlier pass of this loop may have superseded it already, as a twin.
             memory.refresh_from_db(fields=["superseded_from"])
             if not memory.superseded_from:
                 supersede(actor, memory, None, effective_at=ended_at)

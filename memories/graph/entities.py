@@ -40,12 +40,15 @@ def type_by_form(name: str) -> str:
 
 
 class Entities:
-    """The entities that some triples name. It is made for each reader, so a hidden memory joins and parts nothing."""
+    """The entities that some triples name.
+
+    It is built for each reader, so a hidden memory never affects which names are merged.
+    """
 
     def __init__(
         self, triples: QuerySet[Triple], aliases: Iterable[tuple[str, str]], people: Iterable[tuple[str, object]] = ()
     ) -> None:
-        """`people` are others whom memories name, each with the person whom that memory is about."""
+        """`people` adds the people who are only mentioned: each name with the subject of the memory that mentions it."""
         self._names: dict[str, str] = {}
         self._types: dict[str, Counter[str]] = defaultdict(Counter)
         self._people: dict[str, set[object]] = defaultdict(set)
@@ -84,7 +87,7 @@ class Entities:
         return key
 
     def keys(self, name: str) -> set[str]:
-        """Of all its names."""
+        """The keys of all the names of this entity."""
         return {key := self.key(name), *self._members[key]}
 
     def name(self, name: str) -> str:

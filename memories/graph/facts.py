@@ -168,7 +168,7 @@ def get_timeline(actor: Actor, request: Timeline) -> Page[GraphFact]:
 
 
 def _page(graph: Graph, request: Timeline, is_wanted: Callable[[Fact], bool]) -> tuple[list[Fact], str | None]:
-    """Goes through the triples in order of time. A fact takes the place of its first."""
+    """One page of facts in order of time. A fact is sorted by its earliest triple."""
     triples = graph.triples.filter(is_denial=False)
     if request.entity:
         triples = triples.filter(naming(graph.entities.keys_matching(request.entity), request.direction))

@@ -53,7 +53,10 @@ class Fact:
         return self.start <= moment < self.end
 
     def triples_at(self, moment: datetime) -> list[Triple]:
-        """Those that hold then, or all if none does. One that a caller added comes first, and then the latest."""
+        """The triples that hold at this moment, or all of them if none does.
+
+        One that a caller added comes first, then the latest.
+        """
         holding = [support for support in self.supports if support.holds_at(moment)] or self.supports
         return sorted((support.triple for support in reversed(holding)), key=lambda triple: not triple.is_given)
 

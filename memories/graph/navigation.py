@@ -1,4 +1,7 @@
-"""The taxonomy, hallways between entities that occur together, and bounded walks from an entity."""
+"""The taxonomy, hallways, and bounded walks from an entity.
+
+A hallway joins two entities that memories name together.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -167,7 +170,10 @@ def mentioning(keys: set[str]) -> Q:
 
 
 def _pairs(graph: Graph, keys: set[str] | None, rule: Q, *, unless: Q) -> Iterator[_Pair]:
-    """Each two entities that a memory names, the oldest first, `unless` it has such a triple of them."""
+    """Each pair of entities that a memory names, oldest first.
+
+    A pair is skipped if a triple that matches `unless` relates it.
+    """
     entities = graph.entities
     first_hand = graph.memories.filter(rule, mentioning(keys) if keys else Q(), method=Memory.VERBATIM)
     latest = first_hand.order_by("-recorded_at").values_list("id", "application__name", "topic", "recorded_at")

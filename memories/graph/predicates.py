@@ -11,7 +11,7 @@ PERSON, ORGANISATION, PLACE, THING = EntityType.PERSON, EntityType.ORGANISATION,
 
 @dataclass(frozen=True)
 class Family:
-    """Predicates that say the same, so that to deny one is to deny them all."""
+    """Predicates that mean the same, so that denying one denies them all."""
 
     predicates: str
     # What the two ends usually are; empty if that varies.

@@ -64,7 +64,10 @@ def naming(keys: set[str], direction: str = "both") -> Q:
 
 
 def is_given(memory: Memory) -> bool:
-    """Release 0.1 also put what it read from runs and documents into `details`. Those memories are read anew."""
+    """Whether a caller supplied the memory's triple.
+
+    Release 0.1 also stored parsed triples in `details`; those do not count.
+    """
     is_callers = memory.method == DENIAL or (memory.method == Memory.VERBATIM and not memory.run_id)
     return is_callers and "triple" in memory.details and not memory.full_text
 

@@ -15,7 +15,7 @@ from tenants.actor import Actor
 
 
 def budgets_needed(actor: Actor, blocks: Collection[Memory]) -> dict[UUID, int]:
-    """For each block that the default `tokenBudget` leaves out, one that holds it and the blocks before it."""
+    """For each block that the default `tokenBudget` leaves out, a budget large enough for it and the blocks before it."""
     people = Q(subject=None) | Q(subject__any={block.subject_id for block in blocks} - {None})
     current = list(curated(actor, Kind.BLOCK).filter(latest_unexpired(), people).order_by(*BLOCK_ORDER))
     needed = {}

@@ -61,7 +61,10 @@ def curated(actor: Actor, kind: Kind, user_id: str | None = None) -> QuerySet[Me
 def versions_of(
     actor: Actor, kind: Kind, name: str, *, user_id: str | None = None, application: str | None = None
 ) -> QuerySet[Memory]:
-    """The workspace's own chain hides one that the tenant shares, and a bound key's person's hides the common one."""
+    """The versions under one name.
+
+    The workspace's own take precedence over the tenant's, and a bound key's person's over common ones.
+    """
     people = Q(subject__user_id=user_id) | Q(subject__user_id=user_id or actor.user_id)
     named = curated(actor, kind, user_id).filter(people, key=name, application__name=application)
     heads = named.filter(latest_unexpired()).order_by(F("subject_id").asc(nulls_last=True), "-recorded_at")

@@ -10,7 +10,7 @@ from django.utils import timezone
 from memories.learning.trust import Tally, tallied, trust
 from memories.models import Credit, Memory, Reputation
 
-# Tallies are bounded, so older credits no longer bear on them.
+# Tallies are rebuilt from this many of the latest credits. They are bounded, so older credits no longer affect them.
 REPLAYED_CREDITS = 2_000
 
 
@@ -40,8 +40,8 @@ def withdraw(credits: QuerySet[Credit]) -> None:
     _save({memory_id: reduce(tallied, map(_as_tally, reversed(own)), []) for memory_id, own in latest.items()})
 
 
-def hand_down(old: Memory, new: Memory) -> None:
-    """A revised procedure keeps its record."""
+def transfer(old: Memory, new: Memory) -> None:
+    """Move a procedure's credits and trust to its revision."""
     Credit.objects.filter(memory=old).update(memory=new)
     _save({new.id: tallies_of([old.id]).get(old.id, []), old.id: []})
 

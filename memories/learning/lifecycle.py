@@ -15,7 +15,7 @@ from tenants.context import tenant_context
 from tenants.jobs.kinds import Queue, job, periodic_task
 from tenants.models import Job, Workspace
 
-# The share of a memory that came first or was named as used; merely being delivered proves nothing.
+# A credit this large revives a stale memory. Only one that came first, or was named as used, gets so much.
 REVIVING_CREDIT = 0.5
 # Records of what was said and curated texts do not go out of date by lying unused.
 TIMELESS = (Kind.MESSAGE, Kind.DIARY, Kind.BLOCK, Kind.SKILL, Kind.EPISODE, Kind.OBSERVATION, Kind.PROFILE)

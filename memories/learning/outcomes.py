@@ -179,7 +179,7 @@ def _credit(receipt: Receipt, memory_id: UUID, signal: str, verdict: str, amount
 
 
 def run_signals(run_id: UUID) -> dict[str, bool]:
-    """The latest word on each signal."""
+    """The latest value of each signal that was reported for the run."""
     return dict(Outcome.objects.filter(run_id=run_id).order_by("reported_at").values_list("signal", "succeeded"))
 
 

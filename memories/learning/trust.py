@@ -13,7 +13,7 @@ NEUTRAL = 0.5
 # All that one agent says of a memory adds up to less than this, so it alone keeps trust between 0.25 and 0.75.
 MOST_PER_AGENT = 4.0
 HALF_LIFE_SECONDS = 90 * 24 * 3600
-# A tally stops here, so that a long record does not outlast a change of fortune.
+# A tally is capped, so that a long good record cannot hide that a memory has gone bad.
 MOST_PER_TASK = 8.0
 # An agent's first few credits count nearly in full, and later ones less and less.
 TELLING_CREDITS = 3.0
@@ -55,8 +55,8 @@ def shares(delivered: Sequence[Hashable], used: Iterable[Hashable] | None) -> li
 def tallied(tallies: Sequence[Tally], credit: Tally) -> list[Tally]:
     """The tallies with one more credit in them."""
     own = [tally for tally in tallies if tally.agent == credit.agent]
-    same = max(own, key=lambda tally: _likeness(tally.task, credit.task), default=None)
-    if same and _likeness(same.task, credit.task) >= SAME_TASK:
+    same = max(own, key=lambda tally: _task_similarity(tally.task, credit.task), default=None)
+    if same and _task_similarity(same.task, credit.task) >= SAME_TASK:
         own.remove(same)
         net = same.faded(credit.at) + credit.net
         credit = credit._replace(task=same.task, net=max(-MOST_PER_TASK, min(net, MOST_PER_TASK)))
@@ -77,10 +77,12 @@ def trust(tallies: Iterable[Tally], now: float, task: str = "") -> float:
 def _weight(task: str, tallied_task: str) -> float:
     if not task:
         return 1.0
-    return max(exp((_likeness(task, tallied_task) - 1) / TASK_WIDTH), OTHER_TASK) if tallied_task else UNKNOWN_TASK
+    return (
+        max(exp((_task_similarity(task, tallied_task) - 1) / TASK_WIDTH), OTHER_TASK) if tallied_task else UNKNOWN_TASK
+    )
 
 
-def _likeness(first: str, second: str) -> float:
+def _task_similarity(first: str, second: str) -> float:
     """An estimate of the cosine of the two queries."""
     if not first or not second:
         return float(first == second)

@@ -11,7 +11,7 @@ from tenants.models import TenantForeignKey, TenantModel, TenantRecord
 
 
 class Outcome(TenantModel):
-    """The latest word on one signal, for a receipt or (without one) for an agent's part in a run."""
+    """The latest value of one signal, for a receipt or, without one, for an agent's part in a run."""
 
     receipt = TenantForeignKey(Receipt, models.CASCADE, null=True, related_name="outcomes", db_index=False)
     run = TenantForeignKey(Run, models.CASCADE, null=True, related_name="outcomes")

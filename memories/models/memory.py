@@ -183,14 +183,14 @@ class Link(TenantRecord):
         DERIVED_FROM = "derived_from"
         DEPENDS_ON = "depends_on"
         REVISES = "revises"
-        # It seems to replace the target, which is still recalled, after it and with a mark.
+        # The source seems to replace the target. The target is still recalled, after the source and marked as outdated.
         UPDATES = "updates"
         CONTRADICTS = "contradicts"
-        # It is a twin of the target, and follows the changes that are made to that.
+        # The source is a twin of the target, and follows changes to it.
         REPEATS = "repeats"
-        # It says the same as the target, in other words.
+        # The source says the same as the target, in other words.
         RESTATES = "restates"
-        # It is later, and might be on the same subject. Recall puts it first if it delivers both.
+        # The source is later, and might be on the same subject. Recall puts it first if it delivers both.
         FOLLOWS = "follows"
         RELATED = "related"
 

@@ -22,7 +22,7 @@ class Upload(TenantRecord):
     status = models.CharField(max_length=16, choices=Status.choices, default=Status.WAITING)
     size = models.BigIntegerField(default=0)
 
-    # By these an erasure finds it. They are names, since nothing may be stored under them yet.
+    # An erasure finds the upload by these. They are names rather than foreign keys, since those rows may not exist yet.
     source = models.TextField()
     user_id = models.CharField(max_length=256, blank=True)
     application = models.CharField(max_length=256, blank=True)

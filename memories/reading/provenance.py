@@ -1,4 +1,4 @@
-"""How do you know this?"""
+"""Provenance: who stored a memory, what it came from, and what has replaced it."""
 
 from uuid import UUID
 
@@ -106,7 +106,7 @@ def get_provenance(actor: Actor, request: ById) -> Provenance:
 
 
 def _entry_ids(memory_ids: list[UUID]) -> list[UUID]:
-    """The first memory's own, and those that its sources are the kept turns of."""
+    """The session entries behind the first memory, directly or through the kept turns among the others."""
     behind = Memory.objects.filter(Q(id=memory_ids[0]) | Q(id__any=memory_ids, kind=Kind.MESSAGE))
     entry_ids = behind.order_by("entry_sources__recorded_at").values_list("entry_sources__entry_id", flat=True)
     return list(dict.fromkeys(filter(None, entry_ids)))

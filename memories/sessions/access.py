@@ -1,4 +1,4 @@
-"""The one door to a run by its name."""
+"""Looks up a run by its name, with the permission check."""
 
 from memories.learning.receipts import own_receipts
 from memories.models import Run
@@ -9,7 +9,7 @@ from tenants.problems import NotFound
 
 
 def access_run(actor: Actor, name: str) -> Run:
-    """A run exists for those who can see something of it."""
+    """The run, if the actor can see any part of it. Hidden and missing give the same error."""
     run = Run.objects.filter(workspace_id=actor.workspace_id, name=name).first()
     if run and (actor.is_member_or_service or _sees_part_of(actor, run)):
         return run

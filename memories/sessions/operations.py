@@ -1,10 +1,11 @@
 """Writing and reading a run's session entries."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
+from django.dispatch import Signal
 from django.utils import timezone
 from pydantic import Field
 
@@ -51,8 +52,8 @@ class AddEntry(Input):
     )
 
 
-# Each says whether an erasure since that time would have taken the entry.
-ERASED_SINCE: list[Callable[[Actor, AddEntry, datetime], bool]] = []
+# Sent with `actor`, `entry` and `queued_at`. A receiver answers whether an erasure since then would have taken the entry.
+late_entry_arrived = Signal()
 
 
 class EntryView(Output):
@@ -97,7 +98,7 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
     when = {"occurred_at": occurred_at, "utc_offset": store.minutes_from_utc(occurred_at)}
     (prepared,) = indexing.prepare([Memory(text=screened.text, speaker=request.speaker or "", **when)])
     with tenant_context(actor.tenant_id, lock=True):
-        if queued_at and any(was_erased(actor, request, queued_at) for was_erased in ERASED_SINCE):
+        if queued_at and _was_erased_since(actor, request, queued_at):
             raise StateConflict("Its run, person or application was erased while this entry waited.", code="erased")
         now = timezone.now()
         run = runs_named(actor.workspace_id, [request.run_id])[request.run_id]
@@ -136,6 +137,11 @@ def add_entry(actor: Actor, request: AddEntry) -> AddedEntry:
         # Last, because Redis takes no part in a rollback.
         store.add_entry(actor.tenant_id, entry)
     return AddedEntry(**dict(view), redactions=screened.redactions)
+
+
+def _was_erased_since(actor: Actor, request: AddEntry, queued_at: datetime) -> bool:
+    answers = late_entry_arrived.send(None, actor=actor, entry=request, queued_at=queued_at)
+    return any(was_erased for _, was_erased in answers)
 
 
 def _without_words_erased_since(entry: Entry, queued_at: datetime) -> Entry:

@@ -17,13 +17,13 @@ from memories.events import record_change
 from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, SUMMARY_KINDS, Kind, Link, Memory, Status, Visibility
 from memories.statements.cuts import Cause
-from memories.statements.twins import tie, twins_of
+from memories.statements.twins import link_twins, twins_of
 from memories.statements.withholding import recut, recut_in
 from memories.statements.wording import SearchedText, phrases_of
 from memories.visibility import AGENT_BOUND, PERSON_BOUND, Audience, is_as_wide, narrowest
 from tenants.actor import Actor
 
-# The methods of `revises` links that only carry another one further.
+# The methods of `revises` links that are made only because a twin, or a source, was superseded.
 AS_TWIN = "twin"
 WITH_SOURCE = "source"
 # A fact that an operator merged from two others outlives them.
@@ -31,7 +31,7 @@ MERGED = "merged"
 
 
 def restrict(actor: Actor, memory: Memory, **chosen: Any) -> None:
-    """Set a memory's `visibility` or `expires_at`, as its author wants them, and let its followers follow."""
+    """Set a memory's `visibility` or `expires_at`, and pass the change on to its twins and to what was derived from it."""
     own = _own_limits(memory) | {name: _as_json(value) for name, value in chosen.items()}
     # Its author has now decided for it, so it no longer follows a twin.
     unrevoked_links(Link.Type.REPEATS).filter(source=memory).update(revoked_at=timezone.now())
@@ -43,7 +43,7 @@ def restrict(actor: Actor, memory: Memory, **chosen: Any) -> None:
     before: dict[Memory, tuple[Audience, datetime | None]] = {}
     frontier = {memory: limits}
     while frontier := {each: new for each, new in frontier.items() if _differs(each, new) or not before}:
-        tie(twins_of(actor, frontier))
+        link_twins(twins_of(actor, frontier))
         for each, new in frontier.items():
             before.setdefault(each, (Audience.of(each), each.expires_at))
             _set_limits(actor, each, **new)
@@ -137,13 +137,16 @@ def updated_by(memories: Iterable[Memory]) -> QuerySet[Memory]:
 
 
 def following_links() -> QuerySet[Link]:
-    """Those whose `source` follows its `target` whole. A summary follows only the summaries that it was made from."""
+    """The links whose `source` changes whenever its `target` does.
+
+    A summary follows only the summaries that it was made from.
+    """
     whole = ~Q(source__kind__in=SUMMARY_KINDS) | Q(target__kind__in=SUMMARY_KINDS)
     return Link.objects.filter(whole, type__in=[Link.Type.DERIVED_FROM, Link.Type.REPEATS], revoked_at=None)
 
 
 def _followers(memories: Iterable[Memory]) -> dict[Memory, list[Link]]:
-    """Each with its links to all that it follows."""
+    """The memories that follow these, each with its links to everything that it follows."""
     follower_ids = following_links().filter(target__any=[memory.id for memory in memories]).values("source_id")
     found = defaultdict(list)
     for link in following_links().filter(source__in=follower_ids).select_related("source", "target"):
@@ -170,7 +173,7 @@ def _limits_under(follower: Memory, links: list[Link]) -> dict[str, Any]:
     leaders = [link.target for link in links]
     sources = [link.target for link in links if link.type == Link.Type.DERIVED_FROM]
     visibility = narrowest([own["visibility"], *(leader.visibility for leader in leaders)])
-    # A twin stays with its own author. Sources that two agents each keep to themselves leave no one who may see it.
+    # A twin keeps its own agent. If its sources are private to two different agents, no agent may see it.
     keepers = {source.agent_id for source in sources if source.visibility in AGENT_BOUND}
     keepers |= {own["agent_id"] and UUID(own["agent_id"])} if own["visibility"] in AGENT_BOUND or not keepers else set()
     agent_id = keepers.pop() if len(keepers) == 1 else None

@@ -21,9 +21,9 @@ from tenants.actor import Actor
 
 Copy = TypeVar("Copy", Memory, Entry)
 
-# The share of a statement's content that shows other words to be a repeat of it.
+# A sentence in other words repeats a statement if it has this share of the statement's content words.
 REPEATED = 0.75
-# Less will do where a repeat is likely: in the assistant's reply to it, and in what a chat model wrote.
+# The lower share for where a repeat is likely: the assistant's reply to it, and text that a chat model wrote.
 LIKELY_REPEATED = 0.5
 # Outside its own runs, a statement of fewer words is too likely to be found by chance.
 FEWEST_WORDS_ELSEWHERE = 3
@@ -48,7 +48,7 @@ class Statement:
     run_ids: set[UUID] = field(default_factory=set)
     # Turns of other runs that hold its words.
     elsewhere_ids: set[UUID] = field(default_factory=set)
-    # The memories that it is cut out of now.
+    # The memories from which its words are cut at present.
     cut_ids: set[UUID] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -80,7 +80,7 @@ def read_statements(memories: Iterable[Memory]) -> list[Statement]:
 
 
 def _add_earlier_cuts(statements: dict[UUID, Statement]) -> None:
-    """The index no longer leads to the words that are cut, so only the cuts tell where they were found."""
+    """Add the copies that were cut before. Cut words are not in the index, so only the cuts record where they are."""
     if not statements:
         return
     workspace_ids = {statement.memory.workspace_id for statement in statements.values()}

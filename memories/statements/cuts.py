@@ -13,7 +13,7 @@ from memories.statements.wording import ERASED, SUPERSEDED, WITHHELD, merged
 
 
 class Cause(StrEnum):
-    """What about a statement keeps its words out of a copy. Each is changed, and undone, by itself."""
+    """Why a statement's words are cut from a copy. Cuts for different causes are made and lifted independently."""
 
     VISIBILITY = "visibility"
     EXPIRY = "expiry"
@@ -50,7 +50,7 @@ class CutText:
         return (text.strip("\n") or WITHHELD) if self.by_lines else text
 
     def recut(self, statement_id: UUID, cause: Cause, spans: Iterable[Span]) -> "CutText":
-        """These spans take the place of the statement's earlier cuts for this cause. No spans lift them."""
+        """Replace the statement's cuts for this cause with these spans. With no spans, the cuts are lifted."""
         kept = [cut for cut in self.cuts if (cut["statement"], cut["cause"]) != (str(statement_id), cause)]
         new = [Cut(statement=str(statement_id), cause=cause.value, start=s, end=e) for s, e in sorted(set(spans))]
         return replace(self, cuts=_in_order(kept + new))
@@ -62,7 +62,7 @@ class CutText:
         return _spans(cut for cut in self.cuts if cut["statement"] == str(statement_id))
 
     def with_cut_lines_of(self, earlier: "CutText") -> "CutText":
-        """A summary that was continued from what `earlier` shows, with the hidden lines in their places, still cut."""
+        """This summary, with the lines that were cut from its `earlier` version put back in place, and still cut."""
         lines, place = self._lines(), 0
         for line, cuts in earlier._lines():
             texts = [text for text, _ in lines]
@@ -76,7 +76,7 @@ class CutText:
         return replace(self, whole=whole, cuts=_in_order(moved))
 
     def erased(self, spans: Iterable[Span]) -> "CutText":
-        """Without these words for good. The other cuts keep to their own words."""
+        """The text with these spans removed for good. The offsets of the other cuts are adjusted."""
         whole, cuts, filler = self.whole, self.cuts, "" if self.by_lines else ERASED
         for start, end in reversed(self._removals(spans)):
             whole, shift = whole[:start] + filler + whole[end:], len(filler) - (end - start)

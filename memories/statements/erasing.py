@@ -39,7 +39,7 @@ class Excision:
 
 
 class Said(NamedTuple):
-    """A text, with what tells whether an erasure was of its words."""
+    """A text, with the person, agent and time that decide whether a tombstone applies to it."""
 
     text: CutText
     subject_id: UUID | None
@@ -134,7 +134,10 @@ def _erased_spans(texts: Sequence[Said], workspace_id: UUID, tombstones: QuerySe
 
 
 def plan_for_open_runs(erasure_id: UUID, workspace_id: UUID, since: datetime) -> Excision:
-    """No link or index leads to the entries of runs that are not consolidated yet, so these are all read."""
+    """Find erased sentences in the entries of unconsolidated runs.
+
+    Nothing links to those entries, so all of them are read.
+    """
     runs = Run.objects.filter(workspace_id=workspace_id, last_active_at__gte=since - store.LIFETIME)
     plan, tombstones = Excision(), Tombstone.objects.filter(erasure_id=erasure_id)
     for run_id in runs.exclude(consolidations__done_through__gte=F("last_active_at")).values_list("id", flat=True):
@@ -170,7 +173,10 @@ def _parts(text: CutText) -> list[tuple[Span, Phrase]]:
 
 
 def _digests(workspace_id: UUID, said: Said, sentence: Phrase) -> list[str]:
-    """Those to store come first. What an agent erases from its private memory is erased from no other agent's."""
+    """The hashes by which a sentence's tombstone is found; the first is the one to store.
+
+    They include the agent of a private text, so that one agent's erasure does not reach another's private memory.
+    """
     return [
         digest
         for keeper_id in dict.fromkeys([said.keeper_id, None])

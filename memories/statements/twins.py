@@ -20,9 +20,10 @@ _SIGN = re.compile(r"[^\w\s'’.,!]")
 
 
 def twins_of(actor: Actor, memories: Collection[Memory]) -> dict[UUID, list[Memory]]:
-    """Those that the actor could change by themselves, and those that an earlier change has tied to the memory.
+    """Each memory's twins: those that the actor could change directly, and those that an earlier change has linked to
+    it.
 
-    A twin that more agents can see is not one: what an agent does to its private note is its own affair.
+    A more widely visible memory is no twin, so that changing a private note never changes a shared one.
     """
     notes = [memory for memory in memories if memory.kind in FACT_KINDS and not memory.key]
     found: dict[UUID, list[Memory]] = defaultdict(list)
@@ -43,8 +44,8 @@ def twins_of(actor: Actor, memories: Collection[Memory]) -> dict[UUID, list[Memo
     return found
 
 
-def tie(twins: dict[UUID, list[Memory]]) -> None:
-    """From now on each twin follows its memory, so that undoing a change reaches it wherever the change has put it."""
+def link_twins(twins: dict[UUID, list[Memory]]) -> None:
+    """Link each twin to its memory, so that undoing a change still finds the twin after the change has hidden it."""
     pairs = {(twin.id, memory_id) for memory_id, own in twins.items() for twin in own}
     if pairs:
         leading = unrevoked_links(Link.Type.REPEATS).filter(target__any={twin_id for twin_id, _ in pairs})
@@ -58,7 +59,10 @@ def tie(twins: dict[UUID, list[Memory]]) -> None:
 
 
 def _restatements(memory_ids: Collection[UUID]) -> dict[UUID, set[UUID]]:
-    """Each memory's other wordings, at any remove. Recall folds them into one item, so a change to it must reach all."""
+    """Each memory's restatements, direct or indirect.
+
+    Recall shows them as one item, so a change must reach them all.
+    """
     groups = {memory_id: {memory_id} for memory_id in memory_ids}
     frontier = set(memory_ids)
     while frontier:
@@ -72,7 +76,10 @@ def _restatements(memory_ids: Collection[UUID]) -> dict[UUID, set[UUID]]:
 
 
 def _in_same_words(first: str, second: str) -> bool:
-    """Signs count, as in "x < 3", so two texts that differ only in a contraction must have none."""
+    """Whether the texts are equal but for case or contractions.
+
+    Contractions are ignored only if there are no signs, as in "x < 3".
+    """
     are_plain = not any(map(_SIGN.search, (first, second)))
     return likeness(first) == likeness(second) or (are_plain and Phrase(first).tokens == Phrase(second).tokens)
 

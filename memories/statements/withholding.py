@@ -43,7 +43,8 @@ from tenants.jobs.kinds import JobError, Queue, job
 from tenants.models import Job
 from tenants.problems import Unavailable
 
-# By then the request has changed the session entries itself, unless it was cut off or Redis was down.
+# The request updates session entries itself. After this delay a job does it, in case the request died or Redis was
+# down.
 FALLBACK_DELAY = timedelta(seconds=2)
 # The statements that may have to be cut out of a copy, for each cause.
 AFFECTED = {
@@ -62,9 +63,9 @@ def recut(
     audiences: dict[UUID, Audience] | None = None,
     elsewhere: bool = True,
 ) -> None:
-    """Bring the copies of these statements in line with how the statements now stand in this one respect.
+    """Cut these statements' words out of their copies, or restore them, as this one cause now requires.
 
-    Without `elsewhere`, what others said in other runs is not taken for a copy.
+    With `elsewhere`, turns of other runs that say the same count as copies too.
     """
     statements = in_turns = read_statements(memories)
     if not statements:
@@ -82,13 +83,13 @@ def recut(
 
 
 def recut_in(actor: Actor, copies: Collection[Memory], cause: Cause) -> None:
-    """The other way round: these turns and summaries are new or have changed, and the statements in them have not."""
+    """Like `recut`, for when it is the copies that are new or have changed, and not the statements in them."""
     copies = [copy for copy in copies if copy.kind in (*SUMMARY_KINDS, Kind.MESSAGE)]
     if not copies:
         return
     statements = read_statements(statements_in(copies).filter(AFFECTED[cause]).distinct())
     if statements and cause is Cause.OUTDATED:
-        # Every consolidation comes here. No one has lost the right to these words, so echoes are not worth a search.
+        # This runs in every consolidation, and outdated words are no secret, so it skips the costly search for echoes.
         texts = cut_copies(statements, copies, cause)
         save_texts(actor, {copy: texts[copy.id] for copy in copies if copy.id in texts})
     elif statements:
@@ -103,7 +104,10 @@ def recut_in_entries(entries: Collection[Entry], cause: Cause) -> None:
 def _save_cuts(
     actor: Actor, statements: Sequence[Statement], copies: Sequence[Memory], cause: Cause, beside: Sequence[Memory] = ()
 ) -> None:
-    """The turns `beside` the copies only show in which words a statement was echoed."""
+    """Cut and save the copies.
+
+    The turns `beside` them are not changed: they only show in which words a statement was echoed.
+    """
     if not any(copy.cuts or _may_lose_words(copy, cause) for copy in copies):
         return
     turns: list[Memory | Entry] = [*beside]
@@ -241,7 +245,7 @@ def with_text(entry: Entry, text: CutText) -> Entry:
 
 
 def _recut_entries_soon(statements: Sequence[Statement], cause: Cause) -> None:
-    """Redis takes no part in a rollback, so it changes once the request stands. The job makes sure that it does."""
+    """Update the session entries after the commit, since Redis cannot roll back. A delayed job is the fallback."""
     runs = {str(each.memory.id): sorted(map(str, each.run_ids)) for each in statements if each.run_ids}
     if not runs:
         return
@@ -282,7 +286,7 @@ def restore_for(actor: Actor, memories: Iterable[Memory], about: UUID | About = 
 
 
 def texts_for(actor: Actor, turns: Iterable[Memory | Entry], about: UUID | About) -> dict[UUID, str]:
-    """Of those that have cuts, the text with the statements that the actor could read by themselves."""
+    """For each turn that has cuts, its text with those statements restored that this actor may read."""
     turns = [turn for turn in turns if turn.cuts]
     if not turns:
         return {}

@@ -33,11 +33,14 @@ MOST_ROWS = 200_000
 
 
 class RowAction(OperationFormView):
-    """Its rows are the one in its address, those given as `?id=`, or all that a list showed at the time `?all=`."""
+    """An action on rows of a list.
+
+    Its rows are the one in its address, those given as `?id=`, or all that the list showed at the time `?all=`.
+    """
 
     model_admin: "TenantAdmin" = None  # type: ignore[assignment]
     template_name = "admin/action.html"
-    # In its address, and on its button.
+    # `name` goes in its address, and `label` and `symbol` on its button.
     name = ""
     label = ""
     symbol = ""

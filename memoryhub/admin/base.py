@@ -37,7 +37,7 @@ def count_of(rows: QuerySet[Any]) -> Subquery:
 
 
 class Refused(Exception):
-    """Leaves Django's transaction with an operation's refusal, to show the form again."""
+    """Carries an operation's refusal out of Django's transaction, which rolls back, so that the form can be shown again."""
 
 
 class TenantAdmin(admin.ModelAdmin):
@@ -108,7 +108,7 @@ class TenantAdmin(admin.ModelAdmin):
         return self.model._default_manager.all()
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        """Of the rows that the member may open. Filters narrow a list to one workspace."""
+        """The rows that the member may open, in all workspaces. Filters narrow a list to one."""
         fields = {field.name for field in self.opts.concrete_fields if field.is_relation}
         related = [name for name in (*self.list_display, *self.readonly_fields) if name in fields]
         rows = self.visible_rows(viewer_of(request).actor)
@@ -123,7 +123,7 @@ class TenantAdmin(admin.ModelAdmin):
         raise NotFound(f"This {self.opts.verbose_name} is not here, or not any more.")
 
     def label(self, row: Any) -> str:
-        """What links to the row say."""
+        """The text of links to the row."""
         return display.name(row)
 
     def summary(self, row: Any) -> str:
@@ -131,7 +131,7 @@ class TenantAdmin(admin.ModelAdmin):
         return display.link(row)
 
     def load_page(self, rows: list[Any]) -> None:
-        """Fetch, for all rows that are shown at once, what their columns need and no join gives."""
+        """Load, in bulk for one page of rows, whatever their columns need beyond joins."""
 
     # Lists
 
@@ -155,7 +155,7 @@ class TenantAdmin(admin.ModelAdmin):
         ]
 
     def masked_rows(self) -> Q | None:
-        """That one of these matches a search would tell what it says."""
+        """The rows whose text is masked. Search leaves them out, since a match would reveal what they say."""
         return None
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
@@ -167,7 +167,7 @@ class TenantAdmin(admin.ModelAdmin):
         return self.search(request, queryset.exclude(masked) if masked else queryset, term), False
 
     def search(self, request: HttpRequest, queryset: QuerySet[Any], term: str) -> QuerySet[Any]:
-        """Among the rows that are not masked."""
+        """Search `queryset`, from which the masked rows have been removed."""
         return super().get_search_results(request, queryset, term)[0] if self.search_fields else queryset.none()
 
     def with_id(self, queryset: QuerySet[Any], term: str) -> QuerySet[Any]:

@@ -41,7 +41,10 @@ class TenantChangeList(ChangeList):
             self._share_facet_scan(request)
 
     def get_filters(self, request: HttpRequest) -> Any:
-        """Django would take any lookup on a column, such as `?text__contains=`, whose count tells what is masked."""
+        """Accept only declared filters.
+
+        Django would allow any lookup, such as `?text__contains=`, whose count reveals masked text.
+        """
         filters = super().get_filters(request)
         by_date = {f"{self.date_hierarchy}__{bound}" for bound in ("gte", "lt")}
         if set(filters[2]) - by_date or by_date.intersection(self.params):
@@ -77,7 +80,10 @@ class TenantChangeList(ChangeList):
             spec.get_facet_queryset = lambda changelist, place=place: counts()[place]
 
     def _unsearched(self, request: HttpRequest, masked: Any) -> list[str]:
-        """The count is the same for every search, so it tells nothing of the text."""
+        """A note on how many masked rows were not searched.
+
+        The count does not depend on the query, so it reveals nothing.
+        """
         query, self.query = self.query, ""
         count = self.get_queryset(request).filter(masked).count()
         self.query = query

@@ -1,4 +1,4 @@
-"""How values look, in columns and in templates. All that these are given is escaped."""
+"""Formats values for columns and templates. Everything passed in is escaped."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
@@ -44,7 +44,7 @@ def admin_of(row: models.Model) -> Any:
 
 
 def link(row: models.Model | None) -> str:
-    """To the row's page, under the name that its admin gives it."""
+    """A link to the row's page, with the label that its admin gives it."""
     if row is None:
         return NOTHING
     if not admin.site.is_registered(type(row)):
@@ -219,7 +219,7 @@ def _shown(field: Any, value: Any) -> str:
 
 @dataclass
 class Sample:
-    """The first rows of many, and how many more there are, so that no list is cut without a word."""
+    """The first few rows of a list, with its total, so that a page can say how many it left out."""
 
     rows: list[Any]
     total: int

@@ -62,7 +62,10 @@ def agent_field(empty_label: str, **options: Any) -> "forms.ModelChoiceField[Age
 
 
 def name_field(placeholder: str = "", *, suggest: str = "", required: bool = False, **options: Any) -> forms.CharField:
-    """Empty, it gives None. `suggest` offers known names while typing, and still takes a new one."""
+    """An optional name, which cleans to None when empty.
+
+    `suggest` offers known names while typing, and still accepts a new one.
+    """
     attributes = {"placeholder": placeholder} | ({"data-suggest": suggestions_at(suggest)} if suggest else {})
     widget = forms.TextInput(attributes)
     return forms.CharField(max_length=256, required=required, empty_value=None, widget=widget, **options)

@@ -117,7 +117,10 @@ class MemoryChange(BulkAction):
     template_name = "admin/memories/change.html"
 
     def effects(self, arguments: dict[str, Any]) -> dict[str, display.Sample]:
-        """A dry run of a large change would hold up every writer, so that only follows the lineage."""
+        """What else the change would reach.
+
+        For a large one this only follows links, since a dry run would block every writer.
+        """
         if self.is_large:
             derived = sample_of(self.actor, descendants_of_many(self.queryset))
             return {"Derived from them, and change with them": derived} if derived else {}

@@ -32,7 +32,10 @@ def is_on() -> bool:
 
 
 def is_callback(request: HttpRequest, credentials: dict[str, Any] | None) -> bool:
-    """A refusal here is no guess, and has no username: counting it would lock out everyone at that address."""
+    """Exempts single sign-on from lock-outs.
+
+    Its failures have no username, so counting them would lock out the whole address.
+    """
     return "nonce" in (credentials or {})
 
 
@@ -97,7 +100,7 @@ def start(request: HttpRequest) -> HttpResponse:
 
 def callback(request: HttpRequest) -> HttpResponse:
     response = _serve(Callback, request)
-    # It may hold a search.
+    # The address to return to may hold a search term, which must not stay in the session.
     request.session.pop("oidc_login_next", None)
     return response
 

@@ -1,4 +1,4 @@
-"""The first release's addresses, each sent on to today's."""
+"""Redirects the console addresses of release 0.1.0 to their present ones."""
 
 import re
 from typing import Any
@@ -61,7 +61,7 @@ def urls(site: Any) -> list[URLPattern]:
 
 def moved(request: HttpRequest, old: str) -> HttpResponse:
     pattern = next((pattern for pattern in MOVED if re.match(pattern, old)), None)
-    # What is left of today's addresses under `memories/` does not exist.
+    # `memories/memory/` is a present address, so one that ends up here does not exist.
     if pattern is None or not re.fullmatch(r"(?!memories/memory/)[\w./-]+", old):
         raise Http404
     new = re.sub(pattern, MOVED[pattern], old, count=1).format(workspace=viewer_of(request).workspace.id)

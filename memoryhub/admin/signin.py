@@ -55,7 +55,8 @@ class CodeForm(forms.Form):
 
     def clean_code(self) -> Device:
         code = self.cleaned_data["code"].replace(" ", "").lower()
-        # The row's lock makes a code good only once, and the delay after a wrong one hold for parallel guesses.
+        # Locking the device's row keeps a code from working twice, and applies the delay after a wrong code to parallel
+        # guesses too.
         with transaction.atomic():
             device = (self.apps if len(code) <= 6 else self.recovery).select_for_update().first()
             if device and device.verify_token(code):
@@ -75,7 +76,7 @@ def devices_of(request: HttpRequest, *, confirmed: bool = True) -> Any:
     return TOTPDevice.objects.filter(user_id=request.user.pk, confirmed=confirmed)
 
 
-def owes_code(request: HttpRequest) -> bool:
+def needs_code(request: HttpRequest) -> bool:
     return not getattr(request.user, "otp_device", None) and devices_of(request).exists()
 
 
@@ -90,7 +91,7 @@ def next_address(request: HttpRequest) -> str:
 def sign_in(request: HttpRequest) -> HttpResponse:
     data, target = request.POST if request.method == "POST" else None, next_address(request)
     form: forms.Form
-    if request.user.is_authenticated and owes_code(request):
+    if request.user.is_authenticated and needs_code(request):
         form = CodeForm(request, data=data)
         if form.is_valid():
             request.session.cycle_key()
@@ -106,7 +107,7 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     form = PasswordForm(request, data=data)
     if form.is_valid():
         auth.login(request, form.get_user())
-        return redirect_to_login(target) if owes_code(request) else redirect(target)
+        return redirect_to_login(target) if needs_code(request) else redirect(target)
     return _form_page(request, form, "Sign in", "Sign in", next=target, has_oidc=oidc.is_on())
 
 
@@ -117,7 +118,7 @@ def sign_out(request: HttpRequest) -> HttpResponse:
 
 
 def client_address(request: HttpRequest) -> str | None:
-    """Where a sign-in comes from. Each proxy appends its caller; whatever stands before that, the caller made up."""
+    """The client's IP address. Only the entries that our own proxies appended to X-Forwarded-For are trusted."""
     hops = request.headers.get("X-Forwarded-For", "").split(",")
     named = hops[-min(settings.PROXIES, len(hops))].strip() if settings.PROXIES else ""
     # Some proxies add the port.
@@ -137,7 +138,7 @@ def locked_out(request: HttpRequest, *args: Any) -> HttpResponse:
 @never_cache
 @sensitive_post_parameters()
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    if request.user.is_authenticated and owes_code(request):
+    if request.user.is_authenticated and needs_code(request):
         return redirect_to_login(request.path)
     data, is_new = request.POST if request.method == "POST" else None, not request.user.is_authenticated
     form: Any = UserCreationForm(data) if is_new else forms.Form(data)

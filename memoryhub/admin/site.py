@@ -31,12 +31,12 @@ class ConsoleSite(admin.AdminSite):
 
     def __init__(self, name: str = "admin") -> None:
         super().__init__(name)
-        # Rows go only through an operation.
+        # Rows are deleted only through operations.
         self.disable_action("delete_selected")
 
     def has_permission(self, request: HttpRequest) -> bool:
         """Membership lets a login in. Being staff or a superuser counts for nothing."""
-        return bool(memberships_of(request)) and not signin.owes_code(request)
+        return bool(memberships_of(request)) and not signin.needs_code(request)
 
     def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Any:
         """Runs the view in the tenant's context, unless its class has `is_atomic = False`, and renders in it too."""
@@ -107,7 +107,7 @@ def _answer(viewer: Viewer, view: Callable[..., Any], request: HttpRequest, *arg
         response = _refusal(request, NotFound("There is no such page."))
     except Problem as problem:
         response = _refusal(request, problem)
-    # A transaction of its own, so that a change has let go of the tenant's lock by now.
+    # Render in a new transaction, so that the view's has already released the tenant's lock.
     if isinstance(response, SimpleTemplateResponse):
         with tenant_context(viewer.tenant.id):
             response.render()

@@ -74,7 +74,10 @@ class Viewer:
         self.session["revealed"] = self.revealed | dict.fromkeys(map(str, target_ids), until)
 
     def masks(self, item: Any) -> bool:
-        """Of a memory, a session entry, a receipt or a check. Revealing a person or a run covers all that belongs to it."""
+        """Whether to mask a memory, session entry, receipt or check.
+
+        Revealing a person or a run unmasks all that belongs to it.
+        """
         is_private = bool(item.subject_id) if isinstance(item, Receipt | Check) else item.visibility in RESTRICTED
         covering = (item.id, item.subject_id, getattr(item, "run_id", None))
         return is_private and not any(str(each) in self.revealed for each in covering)

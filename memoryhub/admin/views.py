@@ -91,7 +91,10 @@ def show_secret(request: HttpRequest, title: str, secret: str, **context: Any) -
 
 
 def _answer_once(request: HttpRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """What is stored nowhere cannot follow a redirect. The form is spent instead, so that a reload does nothing."""
+    """Render a result that cannot survive a redirect, such as a secret.
+
+    The form's token is spent, so that a reload does nothing.
+    """
     if token := request.POST.get("form_token", "")[:64]:
         request.session["spent_forms"] = [*request.session.get("spent_forms", []), token][-REMEMBERED_FORMS:]
     return TemplateResponse(request, template, context)

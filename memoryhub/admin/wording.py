@@ -1,4 +1,4 @@
-"""Operations refuse in the API's words. This puts their refusals in an operator's."""
+"""Rewords the errors of operations, which are written for API callers, for the console's users."""
 
 import re
 from typing import Any
@@ -49,7 +49,7 @@ def explain(problem: Problem) -> str:
 
 
 def show_refusal(form: forms.BaseForm, refusal: Problem | ValidationError) -> int:
-    """Puts it beside the field that it names, if the form has that. Gives the page's status."""
+    """Add the error to the form, beside the field that it names if there is one. Returns the page's HTTP status."""
     problem = _as_problem(refusal) if isinstance(refusal, ValidationError) else refusal
     name, (message, *_) = next(iter(problem.errors.items()), ("", [""]))
     if to_snake(name) in form.fields and problem.code not in BY_CODE:

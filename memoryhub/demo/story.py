@@ -29,11 +29,10 @@ from tenants.jobs.runner import run_next
 from tenants.keys import DEFAULT_SCOPES, IssueKey, KeyScope, authenticate, issue_key
 from tenants.members import SetRole, set_role
 from tenants.models import Event, Membership, Role
+from tenants.organisation import Organisation, change_organisation
 from tenants.provisioning import (
     ChangePolicy,
     Named,
-    Organisation,
-    change_organisation,
     change_policy,
     ensure_agent,
     open_workspace,
@@ -46,7 +45,7 @@ AGENTS: dict[str, list[KeyScope]] = dict.fromkeys(("support", "billing", "releas
 
 
 def fill_demo(tenant: str = TENANT) -> Actor:
-    """Once it has been filled, it is left as its users have changed it."""
+    """Fill the demo tenant. One that is already filled is left as its users have changed it."""
     system = open_workspace(tenant, "production", create=True)
     with tenant_context(system.tenant_id):
         if Event.objects.filter(target_id=system.workspace_id, type="demo.filled").exists():
@@ -101,7 +100,7 @@ def _live_two_weeks(agents: dict[str, Actor]) -> None:
 
 
 def _is_written(agent: Actor, text: str) -> bool:
-    """By a filling that was interrupted."""
+    """Whether an earlier, interrupted run has already written this text."""
     with tenant_context(agent.tenant_id):
         return Memory.objects.filter(text=text).exists()
 

@@ -54,7 +54,10 @@ def serve_mcp(request: HttpRequest) -> HttpResponse:
 
 
 def _challenge(request: HttpRequest) -> str:
-    """It names every scope, since a client asks for no others and the member chooses among those asked for."""
+    """The authentication challenge.
+
+    It names every scope, since clients ask only for those, and the member chooses among them.
+    """
     _, mark, query = request.get_full_path().partition("?")
     metadata = f"{_origin(request)}/.well-known/oauth-protected-resource/mcp{mark}{query}"
     error = ', error="invalid_token"' if "Authorization" in request.headers else ""

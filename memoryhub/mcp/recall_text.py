@@ -17,7 +17,7 @@ _BULLET = re.compile(r"^- .*(?:\n  > .*)*", re.MULTILINE)
 
 
 def recall_text(found: Recalled, ranks: Mapping[UUID, int]) -> str:
-    """The fullest form that fits. Warnings and the means to act on an item are kept even where none does."""
+    """The most detailed text that fits the budget. Warnings and the references to items are kept even if none fits."""
     context = _numbered(found, ranks) or NOTHING
     warnings = [f"Warning: {warning}" for warning in found.warnings]
     names = ", ".join(label(block.key or "note") for block in found.blocks_left_out)

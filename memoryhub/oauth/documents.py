@@ -11,7 +11,10 @@ from oauth2_provider.cimd import SafeMetadataFetcher
 
 
 class OnlyForMembers:
-    """Only the consent page needs a sign-in. From any other, a stranger could have the server call an address."""
+    """Fetch a document only for the consent page, which needs a sign-in.
+
+    Otherwise a stranger could make the server call any address.
+    """
 
     def has_permission(self, request: Any, client_id: str) -> bool:
         return bool(urlsplit(request.uri).path == reverse("oauth2_provider:authorize"))

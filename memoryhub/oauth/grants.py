@@ -15,7 +15,10 @@ from tenants.schema import ById
 
 
 def grantable_by(role: str | None) -> frozenset[str]:
-    """Nothing, for a role that cannot connect a client: even reading would show it private text without a reason."""
+    """The scopes that a role may grant.
+
+    One that cannot connect clients grants none: even `read` would show private text without a reason.
+    """
     scopes = ROLE_SCOPES.get(role or "", frozenset())
     return scopes if Scope.MANAGE in scopes else frozenset()
 

@@ -18,7 +18,7 @@ from oauthlib.oauth2 import InvalidGrantError
 
 
 def family_of(code: str) -> UUID:
-    """Of all the tokens that come from this authorization code."""
+    """The id that all tokens from this authorization code share."""
     return UUID(bytes=hashlib.sha256(code.encode()).digest()[:16])
 
 

@@ -22,7 +22,7 @@ from tenants.redis import redis_client
 
 # It belongs to no tenant, and holds only counts and times.
 FIGURES_KEY = "memoryhub:quality"
-# Spent twice: on the tenants that were active last, then on those whose figures are oldest.
+# Two passes get this long each: one over the most recently active tenants, and one over those with the oldest figures.
 RENEWAL_SECONDS = 1.0
 
 

@@ -14,8 +14,8 @@ from memoryhub.admin.signin import devices_of
 from memoryhub.admin.views import done
 from tenants.actor import Actor
 from tenants.models import Scope, Tenant
+from tenants.organisation import Organisation, change_organisation
 from tenants.problems import Invalid
-from tenants.provisioning import Organisation, change_organisation
 
 
 class OrganisationForm(OperationForm):

@@ -104,7 +104,10 @@ def _present_tenants() -> list[UUID]:
 
 
 def _merged_keys(backed_up: dict[str, list[str]], *, keep_current_first: bool) -> dict[str, list[str]]:
-    """The data needs the keys that it was written with. This process takes them up at once."""
+    """Add the backup's hashing and signing keys, which its data needs, to this install's.
+
+    They apply at once in this process.
+    """
     merged = {}
     for setting, name in KEY_FILES.items():
         if name in backed_up and not environment.text(setting):

@@ -19,7 +19,10 @@ def session_lines() -> Iterator[bytes]:
 
 
 def restore_sessions(lines: Iterable[bytes], replaced_tenants: Iterable[UUID], with_holds: Collection[UUID]) -> None:
-    """Tenants `with_holds` in the ledger get every entry back, and replaying it lets go of those that no hold keeps."""
+    """Restore session entries.
+
+    Tenants `with_holds` get back even expired ones; replaying the ledger drops those that no hold keeps.
+    """
     for tenant_id in replaced_tenants:
         store.remove_entries(tenant_id, store.tenant_entries(tenant_id))
     for line in map(json.loads, lines):

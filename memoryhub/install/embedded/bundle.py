@@ -65,7 +65,7 @@ def unpack(folder: Path, say: Callable[[str], None]) -> None:
 
 
 def _gather_wheels(wheels: Path) -> None:
-    """Of the versions that run here."""
+    """Gather wheels of the package versions that are installed here."""
     with tempfile.TemporaryDirectory() as scratch:
         pins = Path(scratch, "pins.txt")
         versions = {

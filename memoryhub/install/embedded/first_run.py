@@ -36,7 +36,7 @@ The password and the key are shown only now. Remember something, then recall it:
 
 
 def fetch_model(say: Callable[[str], None]) -> None:
-    """Now, with a word of progress, and not during the first request."""
+    """Download the embedding model now, and say so, rather than during the first request."""
     embedder = current_embedder()
     if not isinstance(embedder, LocalEmbedder) or embedder.is_on_disk():
         return

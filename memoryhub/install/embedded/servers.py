@@ -134,7 +134,10 @@ def _let_server_user_in(data: Path, programs: Path) -> None:
 
 
 def _as_seen(folder: Path) -> str:
-    """A server started inside its folder can name it this way, even if only root may enter the folders above."""
+    """The folder's path for a server that runs inside it.
+
+    `/proc/self/cwd` works even if only root may enter the folders above.
+    """
     return "/proc/self/cwd" if is_root() and not is_open_to_others(folder.parent) else str(folder)
 
 
@@ -163,7 +166,10 @@ def _create_cluster(data: Path, cluster: Path, programs: Path) -> None:
 
 
 def _clear_stale_lock(lock: Path) -> None:
-    """After a crash, the recorded process id may belong to a zombie or a stranger, which PostgreSQL takes for itself."""
+    """Remove a lock file left by a crash.
+
+    Its process id may now be a zombie's or another program's, which PostgreSQL would take for a running server.
+    """
     try:
         holder = psutil.Process(int(lock.read_text().split()[0]))
         if holder.status() != psutil.STATUS_ZOMBIE and holder.name() == "postgres":

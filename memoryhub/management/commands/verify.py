@@ -64,7 +64,7 @@ def _read(file: Path) -> dict[str, Any]:
 
 
 def _refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A reader would see the first of two values, and the signature would cover the second."""
+    """Refuse JSON with a repeated key: a person would read the first value, while the signature would cover the second."""
     if len(dict(pairs)) < len(pairs):
         raise ValueError("a field is given twice")
     return dict(pairs)

@@ -51,7 +51,7 @@ def tool(*, writes: bool = False, destructive: bool = False) -> Callable[[Callab
 
 
 def run(operation: Operation[Any, Answer], actor: Actor, /, **fields: Any) -> Answer:
-    """Fields have the contract's names, and JSON's types."""
+    """Call an operation with its API's field names and JSON values. Fields that are None are left out."""
     actor.require(operation.scope)
     request = parse(operation.input, {name: value for name, value in fields.items() if value is not None})
     return perform(operation, actor, request)  # type: ignore[return-value]
@@ -69,7 +69,7 @@ def all_items(operation: Operation[Any, Any], actor: Actor, /, most: int = 10_00
 
 
 def within(count: int, *, most: int, default: int) -> int:
-    """A palace refuses no count: one below 1 means the default, and one that is too high, the most."""
+    """Clamp a count as agentsmemory does: below 1 means the default, and too high means the most."""
     return min(count, most) if count > 0 else default
 
 

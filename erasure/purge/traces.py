@@ -2,22 +2,20 @@
 
 import re
 
-from django.db.models import Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Q, QuerySet
 
 from consolidation.rebuild import rebuild
 from erasure.checks import note_quotes
 from erasure.claims import Claimed, note_progress
 from erasure.models import Erasure, Reach
+from erasure.people import MOST_MENTIONS, mentioning
 from erasure.plan import ErasurePlan
 from erasure.redaction import note_excised
 from erasure.targets import as_word
-from memories.models import Delivery, Memory, Receipt, Status
+from memories.models import Delivery, Memory, Receipt
 from memories.sessions.store import find_entries
 from memories.statements.erasing import excise
 from tenants.actor import system_actor
-
-MOST_MENTIONS = 1_000
 
 
 def record_traces(erasure: Erasure, plan: ErasurePlan, now: str) -> Claimed:
@@ -60,21 +58,3 @@ def receipts_to_purge(claimed: Claimed) -> QuerySet[Receipt]:
     if target.reach == Reach.PERSON and target.name:
         rule |= target.home() & Q(request__query__iregex=as_word(re.escape(target.name)))
     return Receipt.objects.filter(rule, created_at__lte=claimed.erasure.progress["surveyedAt"])
-
-
-def name_pattern(*names: str) -> str:
-    """An id such as "ana.ruiz@example.com" is also sought as "Ana Ruiz". Python and PostgreSQL read the pattern alike."""
-    wordings = {name: re.split(r"[\s._-]+", name.partition("@")[0] or name) for name in names}
-    spelled = {r"[\s._-]+".join(map(re.escape, filter(None, words))) for words in wordings.values()}
-    return "|".join(sorted(spelled.union(map(re.escape, names)) - {""}, key=len, reverse=True))
-
-
-def mentioning(*names: str) -> QuerySet[Memory]:
-    """Memories that name the person, by any of these userIds and names, without being about them."""
-    if not names:
-        return Memory.objects.none()
-    pattern = as_word(name_pattern(*names))
-    labelled = Memory.objects.alias(tag_text=Cast("tags", TextField()), metadata_text=Cast("metadata", TextField()))
-    places = ("text", "full_text", "speaker", "topic", "key", "source", "tag_text", "metadata_text")
-    named = Q(*((f"{place}__iregex", pattern) for place in places), _connector=Q.OR)
-    return labelled.filter(named).exclude(status=Status.ERASED).exclude(subject__user_id__in=names)
