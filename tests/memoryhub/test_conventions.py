@@ -60,3 +60,9 @@ def test_every_operation_with_a_route_is_in_the_catalogue():
 def test_every_module_that_registers_an_admin_is_listed_by_its_package():
     listed = {f"{app}.admin.{name}" for app in APPS for name in getattr(import_module(f"{app}.admin"), "__all__", [])}
     assert modules_using("admin.register") == listed
+
+
+def test_no_line_of_a_template_is_longer_than_python_may_be():
+    lengths = {path: max(map(len, path.read_text().splitlines())) for path in (ROOT / "templates").rglob("*.html")}
+    assert lengths
+    assert {str(path.relative_to(ROOT)): length for path, length in lengths.items() if length > 132} == {}
