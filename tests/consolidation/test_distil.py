@@ -114,10 +114,10 @@ def test_a_numbered_choice_keeps_the_options():
 @pytest.mark.parametrize(
     ("earlier", "later", "expected"),
     [
-        ("Alex lives in Berlin.", "Alex moved to Lisbon.", {"replaces"}),
+        ("Noor lives in Utrecht.", "Noor moved to Valencia.", {"replaces"}),
         ("Alex likes tea.", "Alex likes coffee.", {"adds"}),
-        ("Stand-up is at 09:00.", "Correction: stand-up is at 09:30, not 09:00.", {"replaces"}),
-        ("Invoices go out on the 3rd.", "invoices go out on the 3rd", {"repeats"}),
+        ("Choir practice is at 18:00.", "Correction: choir practice is at 19:15, not 18:00.", {"replaces"}),
+        ("Meters are read on the 12th.", "meters are read on the 12th", {"repeats"}),
         ("Logging is on in staging.", "Logging is off in staging.", {"replaces"}),
         ("The sky is grey.", "Invoices are late.", {"unrelated", "adds"}),
     ],
@@ -225,7 +225,9 @@ def test_a_run_with_more_steps_than_an_episode_holds_teaches_no_procedure():
 
 
 def test_observations_are_a_fifth_as_long_and_quote_their_sources():
-    sources = {source.id: source for transcript in read_transcripts() for source in transcript.sources}
+    sources = {
+        source.id: source for transcript in read_transcripts("unseen-transcripts.txt") for source in transcript.sources
+    }
     pages = observe(list(sources.values()))
     assert 0 < sum(len(page.text) for page in pages) * 5 <= sum(len(source.text) for source in sources.values())
     assert all(line.text.split(": ", 1)[1] in sources[line.source_id].text for page in pages for line in page.lines)

@@ -100,8 +100,8 @@ def test_a_chat_endpoint_answers_from_the_context_and_is_graded(saved, settings)
         assert "conversational signals" in evaluate(saved([OWN]), "--no-answers", "--ablate")
 
 
-def test_notes_are_recalled_and_off_topic_questions_get_nothing():
-    kinds = evaluate(Path(__file__).parents[3] / "benchmarks/notes.json", "--json")["kinds"]
+def test_notes_that_nothing_was_fitted_on_are_recalled_and_off_topic_questions_get_nothing():
+    kinds = evaluate(Path(__file__).parents[3] / "benchmarks/data/unseen-notes.json", "--json")["kinds"]
     assert kinds["all answerable"]["recall@10"]["mean"] >= 0.93
     assert kinds["all answerable"]["empty"]["mean"] <= 0.02
     assert kinds["off-topic"]["empty"]["mean"] >= 0.7
