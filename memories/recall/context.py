@@ -1,6 +1,7 @@
 """Compiles entries into one dated, attributed text within a token budget."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -26,8 +27,7 @@ LINE_BREAK = "\n  > "
 SHORTEST_EXCERPT_TOKENS = 8
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？\n]|$)", re.DOTALL)
 _LONGEST_LABEL = 80
-# Its first digits are enough to tell two runs apart.
-_UUID = re.compile(r"([0-9a-f]{4})[0-9a-f]{4}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def quoted(text: str) -> str:
@@ -145,7 +145,7 @@ class Context:
         who = label(item.speaker or ("user" if item.source_kind == SourceKind.USER else item.agent) or "operator")
         text = ("…" if item.start else "") + quoted(item.text)
         if section == CONVERSATIONS:
-            run = _UUID.sub(r"\1", label(next(iter(item.headings), item.run_id or "")))
+            run = _UUID.sub(_short_id, label(next(iter(item.headings), item.run_id or "")))
             subheading = f"### {item.occurred_at:%a} {_day(item.occurred_at)}" + (f", {run}" if run else "")
             return _Line(
                 entry, section, subheading, f"- {who}{f' ({joined})' if (joined := ', '.join(notes)) else ''}: {text}"
@@ -199,8 +199,14 @@ def _file_label(source: str) -> str:
     return label("/".join(source.split("/")[-2:]) if source.startswith("/") else source)
 
 
+def _short_id(uuid: re.Match[str]) -> str:
+    """Enough to tell two runs apart. It is a hash, since time-based UUIDs share their first or their last digits."""
+    return f"{zlib.crc32(uuid[0].encode()) & 0xFFFF:04x}"
+
+
 def _block_line(block: Block) -> str:
-    return f"- [{label(block.key or 'note')}] {quoted(block.text)}"
+    """A list, such as a profile, starts on a line of its own."""
+    return f"- [{label(block.key or 'note')}]{LINE_BREAK if block.text.startswith('- ') else ' '}{quoted(block.text)}"
 
 
 def _day(moment: datetime) -> str:

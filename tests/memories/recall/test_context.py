@@ -64,6 +64,28 @@ def test_a_conversation_reads_in_order_under_its_date(api, store):
     ]
 
 
+@pytest.mark.parametrize(
+    "run_ids",
+    [
+        ("0199e2c4-7a10-7c3e-9a51-3f0d8b6e21aa", "0199e2c4-9b52-7d04-8c17-5be2907c44f3"),
+        ("5c1f0e6a-a9d2-11f0-8de9-0242ac120002", "7be3419c-a9d2-11f0-8de9-0242ac120002"),
+    ],
+    ids=["same start", "same end"],
+)
+def test_conversations_of_one_day_stay_apart_when_their_ids_are_time_based(api, store, run_ids):
+    for run_id, text in zip(run_ids, ("I adopted a kitten.", "The kitten has fleas."), strict=True):
+        store([{"text": text, "speaker": "Ben"}], kind="message", runId=run_id, occurredAt="2023-05-08T10:00:00Z")
+    lines = api.search("Ben's kitten")["context"].splitlines()[1:]
+    assert [line[:2] for line in lines] == ["##", "- ", "##", "- "]
+    assert len(lines[0]) == len("### Mon 2023-05-08, 0199")
+
+
+def test_a_block_that_is_a_list_keeps_its_items_in_line():
+    context = Context(200)
+    context.open_with([Block(id=uuid4(), key="rules", text="- Be brief.\n- Be kind.")])
+    assert context.text() == "## Standing notes\n- [rules]\n  > - Be brief.\n  > - Be kind."
+
+
 def test_a_best_match_too_long_for_the_budget_gives_its_matching_sentence(api):
     text = "The review ran long. " * 20 + "The spare key is under the blue planter."
     api.remember(text)
