@@ -70,7 +70,8 @@ def consolidate_run(actor: Actor, run: Run) -> None:
         told_from = _for_episode(previous, untold)
         if previous and told_from and told <= said_by_id.keys() and not configured_endpoint():
             # Summarise the whole run again, since a later turn may refuse or undo an earlier step.
-            draft = EpisodeDraft(summarise_run(as_sources(_for_episode(previous, said))), told_from, is_whole=True)
+            whole = summarise_run(as_sources(_for_episode(previous, said)), reader)
+            draft = EpisodeDraft(whole, told_from, is_whole=True)
         elif distillate := distilled(*(each.id for each in told_from)):
             draft = EpisodeDraft(distillate.episode, told_from, distillate.model)
         else:

@@ -77,7 +77,7 @@ class Distillate:
 
 
 def distil(sources: Sequence[SourceText], read: Reader, endpoint: ChatEndpoint | None = None) -> Distillate:
-    found, by_rules = find_facts(sources, read), summarise_run(sources)
+    found, by_rules = find_facts(sources, read), summarise_run(sources, read)
     if endpoint is None:
         return Distillate(found, by_rules)
     claimed: list[DistilledFact] = []

@@ -6,12 +6,14 @@ What was said is kept as facts and turns.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from consolidation.distil.language import content_stems, cue, shortened, spelled_out, without_lead_in
 from consolidation.distil.material import SourceText
 from consolidation.distil.own_words import own_sentences
+from consolidation.distil.reading import Reader
 from consolidation.distil.steps import as_step, steps_taken
-from consolidation.distil.tool_calls import logged_call
+from consolidation.distil.tool_calls import logged_call, turns_acted_on
 
 MOST_STEPS = 12
 LONGEST_LINE = 200
@@ -69,7 +71,7 @@ def _first_and_last(steps: tuple[str, ...]) -> tuple[str, ...]:
     return steps if len(steps) <= MOST_STEPS else steps[: MOST_STEPS // 2] + steps[-MOST_STEPS // 2 :]
 
 
-def summarise_run(sources: Sequence[SourceText]) -> Episode:
+def summarise_run(sources: Sequence[SourceText], read: Reader) -> Episode:
     said = [(source, sentence) for source in sources for sentence in _sentences(source)]
     telling = [
         (source, sentence)
@@ -81,7 +83,7 @@ def summarise_run(sources: Sequence[SourceText]) -> Episode:
     if not telling:
         calls = [(source, sentence) for source, sentence in said if logged_call(source)]
         return Episode(shortened(sources[0].text, LONGEST_LINE), _first_and_last(tuple(steps_taken(calls, "")[0])))
-    task = _task(telling)
+    task = _task(telling, turns_acted_on(sources), read)
     steps, told = steps_taken([(source, sentence) for source, sentence in said if sentence != task], task)
     last = telling[-1][1]
     ending = last if steps and last != task and last not in told else ""
@@ -95,9 +97,10 @@ def _sentences(source: SourceText) -> list[str]:
     return [without_lead_in(source.text[start:end]) for start, end in own_sentences(source.text)]
 
 
-def _task(telling: list[tuple[SourceText, str]]) -> str:
-    """The request in the opening turn, or else that turn's first sentence."""
+def _task(telling: list[tuple[SourceText, str]], acted_on: set[str], read: Reader) -> str:
+    """The request in the opening turn, or a command in it that the agent acted on, or else its first sentence."""
     opener = next((source for source, _ in telling[:4] if source.by_user), telling[0][0])
     opening = [sentence for source, sentence in telling if source is opener]
     requests = (sentence for sentence in opening if _REQUEST.search(sentence) and len(content_stems(sentence)) > 2)
-    return next(requests, opening[0])
+    commands = (sentence for sentence in opening if opener.id in acted_on and read(sentence).is_command)
+    return next(chain(requests, commands), opening[0])

@@ -28,6 +28,7 @@ from consolidation.distil.replies import (
     topic_of,
 )
 from consolidation.distil.steps import as_step
+from consolidation.distil.tool_calls import turns_acted_on
 from consolidation.distil.validity import end_of_validity
 from memories.index.traits import speaks_of_self
 from memories.speakers import ROLES
@@ -89,7 +90,9 @@ def find_facts(
         earlier = [*earlier, *((source, sentence) for sentence in sentences)][-REACH:]
     # Drop an assistant's sentence if it is already kept as the question of a user's reply.
     asked = " ".join(question_and_reply(fact.text)[0] for fact in found)
-    return [fact for fact in found if fact.importance or fact.method == "tagged" or fact.text not in asked]
+    found = [fact for fact in found if fact.importance or fact.method == "tagged" or fact.text not in asked]
+    acted_on = turns_acted_on(sources)
+    return [fact for fact in found if not (fact.source_ids[-1] in acted_on and finder.is_one_off_order(fact))]
 
 
 def _is_among_people(sources: Sequence[SourceText]) -> bool:
@@ -143,7 +146,13 @@ class _Finder:
                 _may_be_finding(sentence)
                 and self._classifiers.probability("finding", self._read(sentence).features) >= LIKELY_FINDING
             ):
-                yield replace(self._fact(source, sentence), importance=0.0)
+                fact = self._fact(source, sentence)
+                # "It has to be X instead of Y" reads like a preference, but only people have those.
+                yield replace(fact, importance=0.0, category="fact" if fact.kind == "preference" else fact.category)
+
+    def is_one_off_order(self, fact: DistilledFact) -> bool:
+        """Of a turn that the agent acted on. Elsewhere such words may be a fact without its "I": "swim on Mondays"."""
+        return fact.method != "tagged" and fact.category in ("fact", "event") and self._read(fact.text).is_command
 
     def statements(
         self, source: SourceText, sentences: list[str], before: SourceText | None, earlier: list[tuple[SourceText, str]]

@@ -56,6 +56,12 @@ class Reading:
     def subjects(self) -> list[Word]:
         return [word for word in self.words if word.dep in SUBJECTS]
 
+    @property
+    def is_command(self) -> bool:
+        """Whether it opens with a bare verb and has no subject, as "add a test" does."""
+        opens_with_verb = any(word.pos == "VERB" and word.text == word.lemma for word in self.words[:1])
+        return opens_with_verb and not self.subjects
+
     @cached_property
     def features(self) -> Features:
         return Features.of(self.feature_names, self.vector)

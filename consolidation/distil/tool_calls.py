@@ -35,6 +35,17 @@ def logged_call(source: SourceText) -> ToolCall | None:
     return ToolCall(*found.groups()) if found else None
 
 
+def turns_acted_on(sources: Sequence[SourceText]) -> set[str]:
+    """The ids of the user's turns after which the agent logged a call, before the user spoke again."""
+    acted_on, latest = set(), None
+    for source in sources:
+        if source.by_user:
+            latest = source
+        elif latest and logged_call(source):
+            acted_on.add(latest.id)
+    return acted_on
+
+
 def with_edits_joined(steps: Sequence[str]) -> list[str]:
     """Files that were edited one after another make one step."""
     joined: list[str] = []

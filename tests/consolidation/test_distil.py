@@ -26,6 +26,10 @@ def turns(*lines):
     ]
 
 
+def episode_of(sources):
+    return summarise_run(sources, read)
+
+
 def facts_of(*lines):
     return find_facts(turns(*lines), read)
 
@@ -58,6 +62,30 @@ def relation(earlier, later):
 )
 def test_untagged_facts_get_their_category(text, category):
     assert [fact.category for fact in facts_of(f"user: {text}")] == [category]
+
+
+WORK = ("tool: Edited app/main.py\n[worked]", "tool: $ make test\n[worked]")
+
+
+@pytest.mark.parametrize("order", ["cut 2.7.0", "add a parser for okta logs", "bump webpack to 5"])
+def test_an_order_that_the_agent_carried_out_is_the_runs_task_and_no_fact(order):
+    run = turns(f"user: Our staging server is called heron. {order}", *WORK)
+    assert [fact.text for fact in find_facts(run, read)] == ["Our staging server is called heron."]
+    assert episode_of(run).task == order
+
+
+@pytest.mark.parametrize("rule", ["use tabs in this repo", "Never push to main.", "keep commit messages short"])
+def test_a_standing_rule_is_kept_though_the_agent_acted_on_it(rule):
+    assert [fact.text for fact in facts_of(f"user: {rule}", *WORK)] == [rule]
+
+
+def test_a_fact_without_its_subject_is_not_taken_for_an_order():
+    assert [fact.text for fact in facts_of("user: swim on mondays", "assistant: Nice.")] == ["swim on mondays"]
+
+
+def test_an_assistants_finding_is_never_a_preference():
+    (fact,) = facts_of("assistant: The vendor's CSV has a byte order mark, so it has to be opened with utf-8-sig.")
+    assert fact.kind == "fact"
 
 
 def test_chatter_is_dropped():
@@ -164,7 +192,7 @@ def test_a_lasting_fact_has_no_end(text):
 
 
 def test_an_episode_keeps_the_steps_and_leaves_out_dead_ends():
-    episode = summarise_run(
+    episode = episode_of(
         turns(
             "user: Hi! Please get the worker running again.",
             "assistant: First I restarted the broker.",
@@ -192,7 +220,7 @@ def test_an_episode_keeps_the_steps_and_leaves_out_dead_ends():
 )
 def test_a_step_that_was_refused_failed_or_was_undone_is_no_step(detour):
     ending = ["assistant: I ran `uv sync`.", "assistant: Then I ran the unit tests."]
-    assert summarise_run(turns("user: Please set up the project.", *detour, *ending)).steps == (
+    assert episode_of(turns("user: Please set up the project.", *detour, *ending)).steps == (
         "Ran `uv sync`",
         "Ran the unit tests",
     )
@@ -202,7 +230,7 @@ def test_rolling_back_is_a_step_where_it_is_the_task():
     run = turns(
         "user: Checkout is down, please fix it.", "assistant: I rolled back the release, then flushed the cache."
     )
-    assert summarise_run(run).steps == ("Rolled back the release", "Flushed the cache")
+    assert episode_of(run).steps == ("Rolled back the release", "Flushed the cache")
 
 
 def test_a_procedure_has_none_of_one_runs_numbers():
@@ -220,8 +248,8 @@ def test_a_run_with_more_steps_than_an_episode_holds_teaches_no_procedure():
         f"assistant: I restarted the {name} service."
         for name in ["ab", "bc", "cd", "de", "ef", "fg", "gh", "hi", "ij", "jk", "kl", "lm", "mn", "no"]
     ]
-    assert can_be_followed(summarise_run(turns("user: Please restart everything.", *steps[:5])))
-    assert not can_be_followed(summarise_run(turns("user: Please restart everything.", *steps)))
+    assert can_be_followed(episode_of(turns("user: Please restart everything.", *steps[:5])))
+    assert not can_be_followed(episode_of(turns("user: Please restart everything.", *steps)))
 
 
 def test_observations_are_a_fifth_as_long_and_quote_their_sources():
@@ -274,13 +302,13 @@ def test_any_text_can_be_distilled(first, second):
         assert (fact.valid_to or MONDAY) >= MONDAY
         # A change to a fact reaches its turn only if its words are found there.
         assert any(SearchedText(source.text).quoting(phrases_of(fact.text)[-1]) for source in sources)
-    assert summarise_run(sources).text.startswith("Task: ")
+    assert episode_of(sources).text.startswith("Task: ")
     assert relation(first, second) in ("unrelated", "replaces", "adds", "repeats")
 
 
 def test_routine_steps_belong_to_the_episode_one_by_one_and_are_no_facts():
     run = turns("user: Cut release 0.2.", "assistant: I bumped app/version.py, ran ./test and tagged v0.2.")
-    assert summarise_run(run).steps == ("Bumped app/version.py", "Ran ./test", "Tagged v0.2")
+    assert episode_of(run).steps == ("Bumped app/version.py", "Ran ./test", "Tagged v0.2")
     assert find_facts(run[1:], read) == []
 
 
