@@ -21,10 +21,14 @@ def test_one_command_runs_everything_and_survives_being_killed():
         assert "already running" in install.run("up", f"--port={free_port()}", check=False).stderr
         assert f"Cannot use port {install.port}" in second.run("up", f"--port={install.port}", check=False).stderr
 
+        assert "Upgrading" not in printed
+        install.run("migrate", "sessions", "zero")
+
         family = install.family()
         install.process.kill()
         install.process.wait()
-        assert "Password" not in install.up()
+        printed = install.up()
+        assert "Password" not in printed and "Upgrading the database" in printed
         eventually(lambda: are_gone(family))
         (memory,) = install.call("GET", "/v1/memories")["items"]
         erasure = install.call("DELETE", f"/v1/memories/{memory['id']}")["erasureId"]

@@ -3,8 +3,9 @@ from typing import Any
 
 from django.core.management import CommandParser
 from django.core.management.commands import migrate
-from django.db import connections
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 
 from tenants.databases import as_admin, registered
 from tenants.isolation import open_to_migrations, secure_tables
@@ -32,6 +33,13 @@ class Command(migrate.Command):
 
     def get_check_kwargs(self, options: dict[str, Any]) -> Any:
         return {"databases": []}
+
+
+def is_upgrade() -> bool:
+    """Whether the shared database was made by an earlier release. A new one has no migration applied."""
+    with as_admin(DEFAULT_DB_ALIAS):
+        has_history = bool(MigrationRecorder(connections[DEFAULT_DB_ALIAS]).applied_migrations())
+        return has_history and _is_behind(DEFAULT_DB_ALIAS)
 
 
 def _is_behind(alias: str) -> bool:

@@ -16,6 +16,7 @@ from memoryhub.install.embedded.first_run import fetch_distiller, fetch_model, w
 from memoryhub.install.embedded.servers import start_servers
 from memoryhub.install.embedded.supervisor import Supervisor
 from memoryhub.management.base import ProductCommand
+from memoryhub.management.commands.migrate import is_upgrade
 from tenants.jobs.kinds import Queue
 from tenants.models import Membership, Role
 from tenants.roles import require_confined_role
@@ -74,6 +75,8 @@ class Command(ProductCommand):
         self.say(f"Starting MemoryHub on {settings.DATA_DIR}")
         start_servers(supervisor, self.say)
         if settings.ADMIN_DATABASE_URL:
+            if is_upgrade():
+                self.say("Upgrading the database. Workers then finish the upgrade: see Jobs in the console.")
             call_command("migrate", verbosity=0)
         require_confined_role()
         fetch_model(self.say)
