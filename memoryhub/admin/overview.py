@@ -8,7 +8,7 @@ from django.db.models import Aggregate, Count, FloatField, Q, QuerySet, Value
 from django.db.models.functions import TruncDate
 
 from erasure.models import Erasure
-from memories.models import Outcome, Receipt
+from memories.models import Kind, Outcome, Receipt
 from memories.visibility import visible_memories
 from memoryhub.admin.charts import Chart, last_days
 from memoryhub.admin.display import counted
@@ -32,6 +32,8 @@ class Overview(MemberView):
         here = Q(workspace_id=self.actor.workspace_id)
         memories, receipts = visible_memories(self.actor).filter(here), Receipt.objects.filter(here)
         total = memories.count()
+        # A profile is written anew after each fact, and would only repeat it.
+        latest = memories.exclude(kind=Kind.PROFILE).order_by("-recorded_at")
         return super().get_context_data(
             lead=f"{counted(total, 'memory')} in {self.viewer.workspace}.",
             total=total,
@@ -39,7 +41,7 @@ class Overview(MemberView):
             charts=self._charts(memories, receipts) if total else [],
             quota=quota_of(self.actor.tenant_id),
             next_due=Erasure.objects.filter(status__in=OPEN_ERASURES).order_by("due_at").first(),
-            latest=memories.select_related("subject", "application").order_by("-recorded_at")[:5],
+            latest=latest.select_related("subject", "application")[:5],
             recalls=receipts.select_related("subject").order_by("-created_at")[:5],
         )
 
@@ -73,6 +75,9 @@ class Overview(MemberView):
                 {day: (median, 0) for day, (_, median) in timed.items()},
             ),
             Chart(
-                "Outcomes", f"{1 - failures / reports:.0%}" if reports else "–", f"of {reports:,} succeeded", outcomes
+                "Outcomes",
+                f"{1 - failures / reports:.0%}" if reports else "–",
+                f"of {reports:,} succeeded" if reports else "none reported",
+                outcomes,
             ),
         ]

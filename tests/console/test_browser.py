@@ -20,7 +20,8 @@ FEW_ROWS = (
     "document.querySelectorAll('tbody tr:nth-child(n + 9), .list > li:nth-child(n + 9)').forEach((row) => row.remove())"
 )
 TOO_WIDE = """document.documentElement.scrollWidth > innerWidth
-    || [...document.querySelectorAll("td .button")].some((each) => each.getBoundingClientRect().right > innerWidth)"""
+    || [...document.querySelectorAll("td .button")].some((each) => each.getBoundingClientRect().right > innerWidth)
+    || [...document.querySelectorAll(".cut li > a")].some((each) => each.offsetWidth > each.parentElement.offsetWidth)"""
 
 
 @pytest.fixture(scope="module")

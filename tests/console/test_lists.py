@@ -232,3 +232,11 @@ def test_a_failed_job_says_what_it_is_about_and_is_retried(team, api, owner):
     assert all(words in owner.get(page(Job)).text for words in ("Consolidate a run", page(Run, run)))
     owner.post(page(Job, job.id, "retry"))
     assert "0 failed jobs" in owner.get("/admin/").text
+
+
+def test_the_overview_lists_new_memories_without_the_profiles_that_repeat_them(api, owner):
+    note = api.remember("Kim is a welder.", userId="kim")
+    assert api.get("/v1/people/kim/profile").status_code == 200
+    overview = owner.get("/admin/")
+    assert [str(memory.id) for memory in overview.context["latest"]] == [note]
+    assert "none reported" in overview.text
