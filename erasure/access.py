@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from datetime import date
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -12,13 +13,16 @@ from django.utils import timezone
 from pydantic import Field
 
 from erasure import papers
-from erasure.mentions import replacing
+from erasure.mentions import replacing, with_texts_changed
 from erasure.models import Edit, PrivacyRequest, Reach
 from erasure.people import MOST_MENTIONS, mentioning
 from erasure.targets import Target
 from memories.checks.operations import view_of
-from memories.models import SUMMARY_KINDS, Check, Delivery, Memory, Receipt, Status
+from memories.index.passages import Span
+from memories.models import SUMMARY_KINDS, Check, Delivery, Kind, Memory, Receipt, Status
 from memories.shapes import MemoryView
+from memories.statements.copies import REPEATED
+from memories.statements.wording import WITHHELD, Phrase, SearchedText, merged, phrases_of
 from memories.visibility import NAMED_RELATIONS, visible
 from tenants import audit
 from tenants.actor import Actor
@@ -26,8 +30,6 @@ from tenants.context import tenant_context
 from tenants.models import Credential, Scope, Subject
 from tenants.operation import operation
 from tenants.schema import Input, Name, Output, Time
-
-WITHHELD = "[withheld]"
 
 
 class ExportPerson(Input):
@@ -111,6 +113,8 @@ class PersonExport(Output):
 ITEMS = ("memories", "mentioned_in", "session_entries", "recalls", "requests", "checks")
 WORDED = {"text", "speaker", "topic", "key", "source", "tags", "metadata", "request", "notes", "run_id", "before"}
 WORDED |= {"expect", "forbid"}
+# The fields that can repeat what a withheld item says. An adapter's query, in `request`, is the person's turn itself.
+QUOTING = {"text", "request", "expect", "forbid"}
 
 
 @operation("GET /v1/people/{userId}/export", scope=Scope.GOVERN, atomic=False, free=True)
@@ -183,9 +187,15 @@ def redacted_export(export: PersonExport, withheld: Collection[UUID], words: Col
     """The export without the `withheld` items, and with these words blacked out, to protect other people's details."""
     spelled = (r"\s+".join(map(re.escape, each.split())) for each in sorted(words, key=len, reverse=True))
     black_out, left_out = replacing("|".join(spelled), WITHHELD), set(withheld)
+    statements = _statements_among(export, left_out)
+    without_repeats = cache(lambda text: _without_repeats(text, statements))
+
+    def cleaned(field: str, value: Any) -> Any:
+        return black_out(with_texts_changed(without_repeats, value) if statements and field in QUOTING else value)
+
     kept = {
         name: [
-            item.model_copy(update={field: black_out(value) for field, value in item if field in WORDED})
+            item.model_copy(update={field: cleaned(field, value) for field, value in item if field in WORDED})
             for item in getattr(export, name)
             if item.id not in left_out
         ]
@@ -195,10 +205,43 @@ def redacted_export(export: PersonExport, withheld: Collection[UUID], words: Col
     return export.model_copy(update=kept | {"withheld": count})
 
 
+def _statements_among(export: PersonExport, ids: Collection[UUID]) -> list[Phrase]:
+    """The sentences of these notes, turns and entries. A summary has none of its own."""
+    memories = (each for each in (*export.memories, *export.mentioned_in) if each.kind not in SUMMARY_KINDS)
+    items: list[MemoryView | HeldEntry] = [*memories, *export.session_entries]
+    phrases = (phrase for item in items if item.id in ids for phrase in phrases_of(item.text))
+    # A lone "Thanks." gives nothing away, and would be found everywhere.
+    return [phrase for phrase in phrases if phrase.stems and len(phrase.tokens.split()) > 1]
+
+
+def _without_repeats(text: str, statements: Sequence[Phrase]) -> str:
+    """A statement also stands in its turn, its facts, the assistant's echo and the lines of summaries."""
+    searched = SearchedText(text)
+    spans = [span for statement in statements for span in _repeats_of(statement, searched)]
+    for start, end in reversed(merged(spans, text)):
+        text = text[:start] + WITHHELD + text[end:]
+    return text
+
+
+def _repeats_of(statement: Phrase, searched: SearchedText) -> list[Span]:
+    """The smallest parts that repeat it: its very words, else a sentence, else a line."""
+    found = searched.quoting(statement)
+    for span, part in (*searched.sentences, *searched.lines):
+        is_covered = any(span.start < each.end and each.start < span.end for each in found)
+        if not is_covered and part.stems & statement.stems and part.repeats(statement, REPEATED):
+            found.append(span)
+    return found
+
+
+def worth_reading(memories: Sequence[MemoryView]) -> list[MemoryView]:
+    """Without a profile's earlier versions. There is one for each new fact, and they only repeat the facts."""
+    return [each for each in memories if (each.kind, each.state) != (Kind.PROFILE, "superseded")]
+
+
 def as_page(export: PersonExport) -> str:
     """The export as an HTML page. Call it in the tenant context."""
     sections: dict[str, list[Any]] = {name: [] for name in ("notes", *papers.KINDS.values())}
-    for memory in export.memories:
+    for memory in worth_reading(export.memories):
         sections[papers.KINDS.get(memory.kind, "notes")].append(_described(memory))
     sections["other notes that name you"] = list(map(_described, export.mentioned_in))
     said = {memory.text for memory in export.memories}

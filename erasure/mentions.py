@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 from uuid import UUID
 
@@ -58,15 +59,16 @@ def can_be_redacted(memory: Memory) -> bool:
 def replacing(pattern: str, mark: str) -> Callable[[Any], Any]:
     """A function that puts the mark in place of the pattern's whole words, in a text or anywhere in JSON."""
     words = re.compile(rf"(?<![^\W_])(?:{pattern})(?![^\W_])", re.IGNORECASE)
+    return partial(with_texts_changed, lambda text: words.sub(mark, text) if pattern else text)
 
-    def replaced(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {replaced(name): replaced(each) for name, each in value.items()}
-        if isinstance(value, list):
-            return list(map(replaced, value))
-        return words.sub(mark, value) if pattern and isinstance(value, str) else value
 
-    return replaced
+def with_texts_changed(change: Callable[[str], str], value: Any) -> Any:
+    """A text, or JSON with the change made to each of its names and texts."""
+    if isinstance(value, dict):
+        return {change(name): with_texts_changed(change, each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [with_texts_changed(change, each) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
 @operation(scope=Scope.GOVERN, destructive=True)

@@ -24,6 +24,7 @@ from tenants.problems import Invalid
 
 AT_ONCE = 50
 DECISIONS = {"keep": "Keep", "redact": "Redact the name", "erase": "Erase"}
+LETTER = ("letter", "A written answer")
 OPEN = Q(closed_at=None)
 
 
@@ -86,9 +87,11 @@ class CarryOutErasureAction(RowAction):
             each: make_plan(self.actor, Target(Reach.PERSON, None, each), cascade=False)
             for each in desk.ids_to_erase(self.row)
         }
-        return super().get_context_data(
-            impacts={each: impact_of(self.actor, plan) for each, plan in plans.items()}, **kwargs
+        impacts = {each: impact_of(self.actor, plan) for each, plan in plans.items()}
+        unanswered = PrivacyRequest.objects.filter(
+            OPEN, kind=PrivacyRequest.Kind.ACCESS, sent=[], user_ids__overlap=self.row.user_ids
         )
+        return super().get_context_data(impacts=impacts, unanswered=unanswered, **kwargs)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         desk.carry_out_erasure(self.actor, desk.CarryOutErasure(id=self.row.id, **data))
@@ -99,7 +102,7 @@ class CloseForm(forms.Form):
     status = forms.ChoiceField(label="It was", choices=PrivacyRequest.Status.choices[1:], widget=forms.RadioSelect)
     sent = forms.MultipleChoiceField(
         label="You sent them",
-        choices=[("certificate", "The certificate of erasure"), ("letter", "A written answer")],
+        choices=[("certificate", "The certificate of erasure"), LETTER],
         required=False,
         widget=forms.CheckboxSelectMultiple,
     )
@@ -111,6 +114,12 @@ class CloseForm(forms.Form):
 class CloseRequestAction(RowAction):
     name, label, symbol, possible = "close", "Close", "task_alt", OPEN
     title, button, scope, form_class = "Close this request", "Close the request", Scope.GOVERN, CloseForm
+
+    def get_form(self, form_class: Any = None) -> forms.Form:
+        form = super().get_form()
+        if self.request.method == "GET" and not self.row.erasure_ids:
+            form.fields["sent"].choices = [LETTER]  # type: ignore[attr-defined]
+        return form
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         desk.close_request(self.actor, desk.CloseRequest(id=self.row.id, **data))

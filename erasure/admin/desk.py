@@ -30,6 +30,8 @@ from tenants.actor import Actor
 from tenants.models import Scope, Subject
 
 MOST_SUGGESTED = 10
+# An initial, or a "de", is part of too many ids.
+SHORTEST_NAME = 3
 SENT = {
     "html": "Their data, as a page",
     "json": "Their data, as JSON",
@@ -75,6 +77,15 @@ class LogForm(OperationForm):
     notes = _notes_field()
 
 
+def _suggested_for(name: str) -> list[str]:
+    """The userIds that hold the whole name, or failing that one word of it: "Ana Silva" may be ana-42."""
+    found = list(people_like(name)[:MOST_SUGGESTED])
+    if not found:
+        words = [word for word in name.split() if len(word) >= SHORTEST_NAME][:MOST_SUGGESTED]
+        found = [person for word in words for person in people_like(word)[:MOST_SUGGESTED]]
+    return [person.user_id for person in found]
+
+
 class RequestForm(OperationForm):
     user_ids = forms.MultipleChoiceField(
         label="Their userIds",
@@ -92,7 +103,9 @@ class RequestForm(OperationForm):
         super().__init__(*args, **kwargs)
         own = self.instance.user_ids
         stems = {name.partition("@")[0] or name for name in (*own, *self.instance.names)}
-        alike = {each.user_id for stem in sorted(stems)[:MOST_SUGGESTED] for each in people_like(stem)[:MOST_SUGGESTED]}
+        alike = {user_id for stem in sorted(stems)[:MOST_SUGGESTED] for user_id in _suggested_for(stem)}
+        if not (own or alike):
+            self.fields["user_ids"].help_text = "No userId looks like their names. If you know one, join it below."
         self.fields["user_ids"].choices = [(each, each) for each in (*own, *sorted(alike.difference(own)))]  # type: ignore[attr-defined]
 
 

@@ -29,7 +29,9 @@ class ExportForm(forms.Form):
         widget=forms.RadioSelect,
     )
     black_out = LinesField(
-        label="Words to black out", max_length=5_000, help_text="Other people's names and numbers, one to a line."
+        label="Words to black out",
+        max_length=5_000,
+        help_text="Other people's names and numbers, one to a line. Give a first name its own line too.",
     )
     reason = reason_field("The export holds private text too, so the audit trail keeps why you made it.")
     withhold = IdsField(required=False, coerce=forms.UUIDField().clean)
@@ -53,6 +55,7 @@ class ExportPersonAction(RowAction):
         reveal_text(self.actor, Reveal(id=self.row.id, reason=data["reason"]))
         if "preview" in self.request.POST:
             shown = access.redacted_export(whole, [], data["black_out"])
+            shown.memories = access.worth_reading(shown.memories)
             sections = {label: getattr(shown, name) for label, name in zip(SECTIONS, access.ITEMS, strict=True)}
             context = {
                 "sections": sections,

@@ -149,6 +149,64 @@ def test_the_api_exports_unowned_mentions_whole_and_can_withhold(team, api):
     assert [each["text"] for each in export["mentionedIn"]] == ["Kim returned [withheld]'s tent"]
 
 
+@pytest.mark.parametrize("kind", ["fact", "message"])
+def test_a_withheld_statement_is_hidden_in_every_item_that_repeats_it(team, api, kind):
+    secret = "My brother Ravi has epilepsy."
+    messages = [
+        {"role": "user", "content": f"{secret} Which trains run on Sunday?"},
+        {"role": "assistant", "content": "Noted, your brother Ravi has epilepsy. The 9:10 runs."},
+        {"role": "user", "content": "I live in Tartu."},
+    ]
+    api.post("/v1/conversations", userId="kim", messages=messages)
+    api.post("/v1/runs/later/entries", userId="kim", speaker="user", text=f"As I said: {secret}")
+    team.run_jobs()
+    api.search(secret, userId="kim", profile=True)
+    officer = team.client(scopes=ALL_SCOPES)
+    whole = succeeded(officer.get("/v1/people/kim/export"))["memories"]
+    holders = {each["kind"]: each["id"] for each in whole if each["text"].startswith(secret)}
+    assert "profile" in {each["kind"] for each in whole if secret in each["text"]}
+    export = succeeded(officer.get("/v1/people/kim/export", withhold=holders[kind], page=True))
+    assert "epilepsy" not in str(export)
+    assert "I live in Tartu." in export["html"] and "The 9:10 runs." in export["html"]
+    assert ("Which trains" in export["html"]) == (kind == "fact")
+
+
+def test_the_readable_export_gives_a_profile_once_and_the_json_every_version(team, api):
+    for text in ("Kim is a welder.", "Kim lives in Tartu.", "Kim has two cats."):
+        api.remember(text, userId="kim")
+        api.get("/v1/people/kim/profile")
+    export = succeeded(team.client(scopes=ALL_SCOPES).get("/v1/people/kim/export", page=True))
+    assert [each["kind"] for each in export["memories"]].count("profile") == 3
+    assert export["html"].count("Kim is a welder.") == 2
+
+
+def test_a_full_name_suggests_the_ids_that_hold_part_of_it(api, owner):
+    for user_id in ("ana-42", "silva@example.com", "dean"):
+        api.remember("Likes tea", userId=user_id)
+
+    def field(name):
+        return owner.get(step(log(owner, "access", name))).context["adminform"].form.fields["user_ids"]
+
+    assert [user_id for user_id, _ in field("Ana de Silva").choices] == ["ana-42", "silva@example.com"]
+    assert field("Bo Ek").choices == [] and field("Bo Ek").help_text.startswith("No userId looks like")
+
+
+def test_erasing_warns_of_the_persons_access_request_until_it_is_exported(api, owner):
+    api.remember("Likes tea", userId="kim")
+    access, erasure = log(owner, "access", "kim", reference="COPY-1"), log(owner, "erasure", "kim")
+    assert "COPY-1" in owner.get(step(erasure, "erase")).text
+    owner.post(step(access, "export"), {"format": "json", "reason": "Her request"})
+    assert "COPY-1" not in owner.get(step(erasure, "erase")).text
+
+
+def test_closing_offers_a_certificate_only_after_an_erasure(api, owner):
+    api.remember("Likes tea", userId="kim")
+    request = log(owner, "erasure", "kim")
+    assert 'value="certificate"' not in owner.get(step(request, "close")).text
+    owner.post(step(request, "erase"))
+    assert 'value="certificate"' in owner.get(step(request, "close")).text
+
+
 def test_the_printed_certificate_is_in_plain_words(team, api, owner, described):
     api.remember("Likes tea", userId="kim")
     api.search("Tea?", userId="kim")
