@@ -2,6 +2,9 @@
 
 import os
 import sys
+import textwrap
+
+ASKS_FOR_HELP = ([], ["help"], ["--help"], ["-h"])
 
 
 def main() -> None:
@@ -10,6 +13,26 @@ def main() -> None:
     from django.core.management import execute_from_command_line
 
     try:
-        execute_from_command_line(["memoryhub", *sys.argv[1:]])
+        if sys.argv[1:] in ASKS_FOR_HELP:
+            sys.stdout.write(overview())
+        else:
+            execute_from_command_line(["memoryhub", *sys.argv[1:]])
     except ImproperlyConfigured as error:
         sys.exit(f"memoryhub: {error}")
+
+
+def overview() -> str:
+    """The product's own commands. Django's list would bury them among fifty others, and say nothing of any."""
+    import django
+    from django.core.management import get_commands, load_command_class
+
+    django.setup()
+    lines = [
+        textwrap.fill(
+            load_command_class(app, name).help, 100, initial_indent=f"  {name:16}", subsequent_indent=" " * 18
+        )
+        for name, app in sorted(get_commands().items())
+        if app == "memoryhub"
+    ]
+    more = "`memoryhub COMMAND --help` gives a command's options. `memoryhub help --commands` also lists Django's."
+    return "\n".join(["usage: memoryhub COMMAND [options]", "", *lines, "", more, ""])

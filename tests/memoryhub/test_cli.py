@@ -1,0 +1,14 @@
+import re
+
+import pytest
+
+from memoryhub.cli import main
+
+
+@pytest.mark.parametrize("arguments", [[], ["--help"], ["help"]])
+def test_help_explains_the_products_commands_and_leaves_out_djangos(arguments, monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["memoryhub", *arguments])
+    main()
+    explained = set(re.findall(r"(?m)^  ([\w-]+) +\w", capsys.readouterr().out))
+    assert {"up", "backup", "setup-database"} <= explained
+    assert not {"flush", "runserver", "createsuperuser"} & explained
