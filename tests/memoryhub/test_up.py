@@ -21,7 +21,7 @@ def test_one_command_runs_everything_and_survives_being_killed():
         assert "already running" in install.run("up", f"--port={free_port()}", check=False).stderr
         assert f"Cannot use port {install.port}" in second.run("up", f"--port={install.port}", check=False).stderr
 
-        assert "Upgrading" not in printed
+        assert "Upgrading" not in printed and "--tenant default --workspace main" in printed
         install.run("migrate", "sessions", "zero")
 
         family = install.family()

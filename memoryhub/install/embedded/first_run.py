@@ -27,6 +27,7 @@ MemoryHub is ready. Ctrl-C stops it.
 FIRST_TIME = """  Login     {owner}
   Password  {password}
   API key   {key}
+  Commands  take --tenant {tenant} --workspace {workspace}
 
 The password and the key are shown only now. Remember something, then recall it:
 
@@ -66,4 +67,6 @@ def welcome(url: str) -> str:
         Membership.objects.create(tenant_id=actor.tenant_id, user=owner, role=Role.OWNER)
         agent = ensure_agent(actor, Named(name=AGENT))
         key = issue_key(actor, IssueKey(workspace_ids=[actor.workspace_id], agent_ids=[agent.id], label="First key"))
-    return (READY + FIRST_TIME).format(url=url, owner=OWNER, password=password, key=key.api_key)
+    return (READY + FIRST_TIME).format(
+        url=url, owner=OWNER, password=password, key=key.api_key, tenant=TENANT, workspace=WORKSPACE
+    )
