@@ -53,9 +53,10 @@ LABELLED = [
         ),
     ),
 ]
-PLACEHOLDER = re.compile(
-    r"your|example|sample|dummy|change_?me|redacted|pass(?:word)?|secret|xxx|\*\*\*|^[$<{%]|[(\[]", re.I
-)
+PLACEHOLDER = re.compile(r"your|example|sample|dummy|change_?me|redacted|xxx|\*\*\*|^[$<{%]|[(\[]", re.I)
+# Sample code is full of these words, but people also make their real passwords of them.
+STOCK_WORD = re.compile(r"pass|secret", re.I)
+STATED = re.compile(r" is:? ", re.I)
 
 
 @cache
@@ -83,7 +84,9 @@ def find_secrets(text: str) -> Iterator[Match]:
         if any(cue in lowered for cue in cues):
             for found in pattern.finditer(text):
                 value = found[1].rstrip(".")
-                if not PLACEHOLDER.search(value) and (name == "Password in a URL" or _looks_chosen(value)):
+                is_stated = STATED.search(found[0])
+                is_placeholder = PLACEHOLDER.search(value) or (STOCK_WORD.search(value) and not is_stated)
+                if not is_placeholder and (name == "Password in a URL" or _looks_chosen(value)):
                     yield Match(name, found.start(1), found.start(1) + len(value))
 
 

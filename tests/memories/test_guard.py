@@ -37,6 +37,19 @@ def test_each_risk_gets_the_workspaces_action(team, api, setting, action):
     assert [risky in each for each in stored] == {"allow": [True], "redact": [False]}.get(action, [])
 
 
+@pytest.mark.parametrize(
+    ("text", "is_redacted"),
+    [
+        ("My password is Secret2024!, can you check?", True),
+        ("The wifi password is: Passw0rd99", True),
+        ('connect(user="app", password="secret123")', False),
+        ("The password is your_password1", False),
+    ],
+)
+def test_a_weak_password_that_someone_states_is_redacted_and_sample_code_is_not(api, text, is_redacted):
+    assert (succeeded(api.post("/v1/memories", text=text))["text"] != text) == is_redacted
+
+
 badges = Processor(
     "personal_data", lambda text: [Match("badge", *found.span()) for found in re.finditer(r"B-\d{6}", text)]
 )
