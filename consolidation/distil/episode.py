@@ -102,5 +102,5 @@ def _task(telling: list[tuple[SourceText, str]], acted_on: set[str], read: Reade
     opener = next((source for source, _ in telling[:4] if source.by_user), telling[0][0])
     opening = [sentence for source, sentence in telling if source is opener]
     requests = (sentence for sentence in opening if _REQUEST.search(sentence) and len(content_stems(sentence)) > 2)
-    commands = (sentence for sentence in opening if opener.id in acted_on and read(sentence).is_command)
+    commands = (sentence for sentence in opening if opener.id in acted_on and read.is_command(sentence))
     return next(chain(requests, commands), opening[0])

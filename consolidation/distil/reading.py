@@ -56,12 +56,6 @@ class Reading:
     def subjects(self) -> list[Word]:
         return [word for word in self.words if word.dep in SUBJECTS]
 
-    @property
-    def is_command(self) -> bool:
-        """Whether it opens with a bare verb and has no subject, as "add a test" does."""
-        opens_with_verb = any(word.pos == "VERB" and word.text == word.lemma for word in self.words[:1])
-        return opens_with_verb and not self.subjects
-
     @cached_property
     def features(self) -> Features:
         return Features.of(self.feature_names, self.vector)
@@ -117,6 +111,21 @@ class Reader:
             for text, start, words, vector in zip(new, starts, parses, embedding.result(), strict=True):
                 self._read[text] = Reading(start, words, vector)
         return [self._read[text] for text in texts]
+
+    def is_command(self, text: str) -> bool:
+        """Whether it opens with a bare verb and has no subject, as "add a test" and "please add a test" do."""
+        reading = self(text)
+        if reading.subjects:
+            return False
+        words = [word for word in reading.words if word.text not in ("please", ",")]
+        if any(word.pos == "VERB" and word.text == word.lemma for word in words[:1]):
+            return True
+        if ":" in text or any(word.pos in ("VERB", "AUX") for word in reading.roots):
+            return False
+        # The parser takes a terse order, such as "Update dependencies", for a row of nouns. After "please" it finds
+        # the verb, but also makes one of most names, so the verb needs an object that is no number.
+        (polite,) = parse([f"Please {reading.text[:1].lower()}{reading.text[1:]}"])
+        return any(word.dep == "dobj" and word.head == 1 and word.pos != "NUM" for word in polite)
 
     def vectors(self, texts: list[str]) -> Vectors:
         try:

@@ -74,6 +74,18 @@ def test_an_order_that_the_agent_carried_out_is_the_runs_task_and_no_fact(order)
     assert episode_of(run).task == order
 
 
+@pytest.mark.parametrize(
+    "order", ["Cut release 1.4.0.", "Update dependencies.", "Merge PR 12.", "Please cut release 3.1."]
+)
+def test_a_terse_or_polite_order_is_no_fact_either(order):
+    assert facts_of(f"user: {order}", *WORK) == []
+
+
+@pytest.mark.parametrize("fact", ["Python 3.12 only.", "Build server: heron.", "Release branch stays frozen."])
+def test_a_terse_fact_is_kept_though_the_agent_acted_on_it(fact):
+    assert [each.text for each in facts_of(f"user: {fact}", *WORK)] == [fact]
+
+
 @pytest.mark.parametrize("rule", ["use tabs in this repo", "Never push to main.", "keep commit messages short"])
 def test_a_standing_rule_is_kept_though_the_agent_acted_on_it(rule):
     assert [fact.text for fact in facts_of(f"user: {rule}", *WORK)] == [rule]
