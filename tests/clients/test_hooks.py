@@ -187,6 +187,21 @@ def test_hook_keeps_a_turn_until_the_server_takes_it(service, api, command, proj
     assert [entry["text"] for entry in succeeded(api.get("/v1/runs/s/entries"))["items"]] == ["We deploy on Tuesdays."]
 
 
+def test_a_session_opens_with_the_teams_decisions_and_files_wait_for_a_prompt(service, api, command, project):
+    def context(name, **fields):
+        event = json.dumps({"hook_event_name": name, "session_id": "s", **fields})
+        return json.loads(command("hook", stdin=event, AGENTMEMORY_HOOK_SECONDS="25").stdout)["hookSpecificOutput"]
+
+    command("init", f"--url={service}", f"--key={api.key}")
+    name = project.name
+    api.remember(f"In {name}, our convention is to store money as integer cents.", kind="decision")
+    readme = f"# {name}\n\nThe open tasks and conventions of {name} are listed in the wiki."
+    succeeded(api.post("/v1/sources", source=f"{name}/README.md", text=readme))
+    opening = context("SessionStart", source="startup")["additionalContext"]
+    assert "integer cents" in opening and "wiki" not in opening
+    assert "wiki" in context("UserPromptSubmit", prompt="Where are the open tasks listed?")["additionalContext"]
+
+
 def test_delivery_that_outlasts_its_hook_goes_on_in_the_background(
     service, api, command, project, tmp_path, monkeypatch
 ):

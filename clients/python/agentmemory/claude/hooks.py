@@ -9,7 +9,7 @@ import time
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from agentmemory.claude.session import Session, catch_up_with_all, open_session
 from agentmemory.claude.speech import CLOSE, OPEN, own_words
@@ -25,6 +25,8 @@ USUAL_SECONDS = 3.0
 TOKEN_BUDGET = 1_200
 LONGEST_CONTEXT = 9_000
 LONGEST_QUERY = 2_000
+# A session opens with what the team has stated. Every mined file would match, as it bears the project's name.
+OPENING_KINDS: Final = ("fact", "decision", "correction", "violation", "pattern", "preference", "diary")
 
 
 def run_hook() -> None:
@@ -126,6 +128,7 @@ class _Hook:
             run_id=state.run_id,
             application=self.config.application,
             user_id=self.config.user_id,
+            kinds=OPENING_KINDS if self.name == "SessionStart" else None,
             token_budget=TOKEN_BUDGET,
             exclude=state.injected_ids,
             exclude_run_since=datetime.fromtimestamp(known_since, timezone.utc),  # noqa: UP017 (Python 3.10)
