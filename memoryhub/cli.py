@@ -4,7 +4,7 @@ import os
 import sys
 import textwrap
 
-ASKS_FOR_HELP = ([], ["help"], ["--help"], ["-h"])
+ASKS_FOR_HELP: tuple[list[str], ...] = ([], ["help"], ["--help"], ["-h"])
 
 
 def main() -> None:
