@@ -118,7 +118,7 @@ class CloseRequestAction(RowAction):
     def get_form(self, form_class: Any = None) -> forms.Form:
         form = super().get_form()
         if self.request.method == "GET" and not self.row.erasure_ids:
-            form.fields["sent"].choices = [LETTER]  # type: ignore[attr-defined]
+            form.fields["sent"].choices = [LETTER]
         return form
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
