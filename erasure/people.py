@@ -7,7 +7,7 @@ from django.db.models.functions import Cast
 
 from erasure.models import PrivacyRequest
 from erasure.targets import as_word
-from memories.models import Memory, SourceKind, Status
+from memories.models import Kind, Memory, SourceKind, Status
 from tenants.models import Subject
 
 MOST_WORDS = 8
@@ -38,11 +38,15 @@ def name_pattern(*names: str) -> str:
 
 
 def mentioning(*names: str) -> QuerySet[Memory]:
-    """Memories that name the person, by any of these userIds and names, without being about them."""
+    """Memories that name the person, by any of these userIds and names, without being about them.
+
+    Profiles are left out: the fact behind the line is a mention itself, and the other lines are not the person's.
+    """
     if not names:
         return Memory.objects.none()
     pattern = as_word(name_pattern(*names))
     labelled = Memory.objects.alias(tag_text=Cast("tags", TextField()), metadata_text=Cast("metadata", TextField()))
     places = ("text", "full_text", "speaker", "topic", "key", "source", "tag_text", "metadata_text")
     named = Q(*((f"{place}__iregex", pattern) for place in places), _connector=Q.OR)
-    return labelled.filter(named).exclude(status=Status.ERASED).exclude(subject__user_id__in=names)
+    others = labelled.exclude(status=Status.ERASED).exclude(kind=Kind.PROFILE).exclude(subject__user_id__in=names)
+    return others.filter(named)

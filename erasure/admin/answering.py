@@ -67,6 +67,9 @@ class ExportForRequestAction(ExportPersonAction):
         desk.require_reviewed(self.actor, self.row)
         return self.row.user_ids, self.row.names
 
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(unreviewed=unreviewed_mentions(self.actor, self.row).count(), **kwargs)
+
     def get_initial(self) -> dict[str, Any]:
         return {"reason": f"Request {self.row}"}
 
@@ -91,7 +94,8 @@ class CarryOutErasureAction(RowAction):
         unanswered = PrivacyRequest.objects.filter(
             OPEN, kind=PrivacyRequest.Kind.ACCESS, sent=[], user_ids__overlap=self.row.user_ids
         )
-        return super().get_context_data(impacts=impacts, unanswered=unanswered, **kwargs)
+        unreviewed = unreviewed_mentions(self.actor, self.row).count()
+        return super().get_context_data(impacts=impacts, unanswered=unanswered, unreviewed=unreviewed, **kwargs)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         desk.carry_out_erasure(self.actor, desk.CarryOutErasure(id=self.row.id, **data))

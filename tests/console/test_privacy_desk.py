@@ -84,6 +84,31 @@ def test_mentions_are_kept_redacted_or_erased_and_then_no_trace_of_the_person_is
     assert kept in api.listed()
 
 
+def test_a_profile_that_repeats_a_mention_is_neither_reviewed_nor_exported(team, api, owner):
+    api.remember("Likes tea", userId="kim")
+    mention = api.remember("Kim approves the refunds.", application="shop")
+    api.remember("The alarm is under the counter.", application="shop")
+    assert "alarm" in succeeded(api.get("/v1/applications/shop/profile"))["text"]
+    export = team.client(scopes=ALL_SCOPES).get("/v1/people/kim/export")
+    assert succeeded(export)["mentions"] == [mention] and "alarm" not in export.text
+
+    request = log(owner, "erasure", "kim")
+    owner.post(step(request, "mentions"), {mention: "redact"})
+    owner.post(step(request, "erase"))
+    team.run_jobs()
+    assert traces_of("Kim approves") == []
+
+
+@pytest.mark.parametrize(("kind", "action"), [("access", "export"), ("erasure", "erase")])
+def test_a_step_that_waits_for_the_review_of_mentions_leads_there_before_it_is_tried(api, owner, kind, action):
+    api.remember("Likes tea", userId="kim")
+    mention = api.remember("Kim approves the refunds.")
+    request = log(owner, kind, "kim")
+    assert step(request, "mentions") in owner.get(step(request, action)).text
+    owner.post(step(request, "mentions"), {mention: "keep"})
+    assert step(request, "mentions") not in owner.get(step(request, action)).text
+
+
 def test_a_held_mention_is_not_redacted(team, api, owner):
     api.remember("Likes tea", userId="kim")
     free, held = api.remember("Kim called"), api.remember("Kim wrote")
