@@ -13,7 +13,7 @@ from django.utils import timezone
 from consolidation.conflicts import open_conflicts
 from memories.checks.operations import IN_STATE
 from memories.checks.running import INTERVAL, live_checks
-from memories.models import Credit, Link, Receipt, Status
+from memories.models import Credit, Kind, Link, Receipt, Status
 from tenants.actor import Actor, system_actor
 from tenants.models import Workspace
 
@@ -70,9 +70,10 @@ class QualityPeriod:
         """The memories, still in recall, that were penalised most: each `memory_id` with its counts.
 
         Failed tasks count only against one whose trust is low, since a much used memory shares in many failures.
+        They never count against a block, which is in every context whatever was asked.
         """
         is_judged = Q(signal=Credit.FEEDBACK, verdict__in=Credit.MISLEADING)
-        is_failure = Q(verdict="failure", memory__trust__lt=LOW_TRUST)
+        is_failure = Q(verdict="failure", memory__trust__lt=LOW_TRUST) & ~Q(memory__kind=Kind.BLOCK)
         blamed = self.penalties.filter(
             is_judged | is_failure, memory__status=Status.ACTIVE, memory__superseded_from=None
         )

@@ -76,6 +76,15 @@ def test_the_screen_and_the_metrics_count_the_same_and_checks_count_in_neither(t
     assert all((name, value) in after for name, value in used if value)
 
 
+def test_a_block_is_not_called_misleading_for_the_tasks_that_failed(team, owner):
+    api = team.client(scopes=ALL_SCOPES)
+    block = succeeded(api.put("/v1/blocks/voice", text="Be brief and warm."))["id"]
+    for query in ("Who tunes pianos?", "Where is the lighthouse?"):
+        succeeded(api.post("/v1/outcomes", receiptId=api.search(query)["receiptId"], userVerdict="rejected"))
+    assert succeeded(api.get(f"/v1/memories/{block}"))["trust"] < 0.4
+    assert owner.get("/admin/quality/").context["misleading"] == []
+
+
 def test_one_click_makes_a_check_whose_failure_is_explained_and_whose_private_words_stay_masked(team, api, owner):
     first = api.remember(f"The vault code is {PRIVATE}", visibility="agent")
     receipt = api.search("What is the vault code?")["receiptId"]
