@@ -4,6 +4,8 @@ import os
 import sys
 import textwrap
 
+from memoryhub import __version__
+
 ASKS_FOR_HELP: tuple[list[str], ...] = ([], ["help"], ["--help"], ["-h"])
 
 
@@ -15,6 +17,8 @@ def main() -> None:
     try:
         if sys.argv[1:] in ASKS_FOR_HELP:
             sys.stdout.write(overview())
+        elif sys.argv[1:] in (["--version"], ["version"]):
+            print(__version__)
         else:
             execute_from_command_line(["memoryhub", *sys.argv[1:]])
     except ImproperlyConfigured as error:

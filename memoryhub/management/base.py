@@ -10,6 +10,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError
 
+from memoryhub import __version__
 from tenants.actor import Actor
 from tenants.context import tenant_context
 from tenants.models import Agent, Tenant
@@ -39,6 +40,9 @@ class ProductCommand(BaseCommand):
             if error.errno != errno.ENOSPC:
                 raise
             raise CommandError("The disk is full. Free some space, and run this again.") from None
+
+    def get_version(self) -> str:
+        return __version__
 
     def say(self, message: str) -> None:
         self.stdout.write(message)
