@@ -74,7 +74,7 @@ def _retention() -> list[str]:
     return [
         *lines,
         f"Questions that an assistant looked up: {_period([policy.query_retention_days for policy in policies])}.",
-        f"The record that a look-up happened: {_period([policy.receipt_retention_days for policy in policies])}.",
+        f"Records that a look-up happened: {_period([policy.receipt_retention_days for policy in policies])}.",
         f"The working copy of a conversation: {LIFETIME.total_seconds() / 3600:.0f} hours.",
     ]
 

@@ -35,7 +35,7 @@ class DeleteWebhookAction(RowAction):
 
 @admin.register(Webhook)
 class WebhookAdmin(TenantAdmin):
-    lead = add_lead = "Changes to memories are pushed to it, signed and in order, without their text."
+    lead = add_lead = "A webhook gets each change to a memory, signed and in order, without its text."
     empty_text = "A webhook pushes the change feed to your own service."
     list_display = ["address", "state", "delivered_at", "created_at"]
     list_filter = [workspace_filter()]

@@ -130,7 +130,10 @@ def _workers() -> Iterator[str]:
         if not health.workers:
             yield f"No worker serves the {queue} queue. Start `memoryhub worker --queue {queue}`."
     if not is_sweeping():
-        yield "Nothing has swept for due jobs in the last minute. Start `memoryhub beat`, and a maintenance worker."
+        yield (
+            "Nothing has swept for due jobs in the last minute. Start `memoryhub beat`, and a maintenance worker. "
+            "If they have only just started, ask again in half a minute."
+        )
 
 
 def _queues() -> Iterator[str]:
