@@ -18,6 +18,8 @@ TEXT_PARTS = ("text", "input_text", "output_text")
 
 
 class Message(Input):
+    dropped_fields = API_FIELDS
+
     role: Literal["user", "assistant", "system", "developer", "tool", "function"]
     content: Annotated[str, Field(max_length=LONGEST_MESSAGE)] | list[dict[str, Any]] | None = Field(
         None, description="Text, or a list of parts. Only the parts that are text are read."

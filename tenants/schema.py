@@ -4,8 +4,10 @@ import difflib
 import json
 import math
 import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any, Self, TypeVar, get_args
+from itertools import islice
+from typing import Annotated, Any, ClassVar, Self, TypeVar, get_args
 from uuid import UUID
 
 from pydantic import (
@@ -26,6 +28,8 @@ from tenants.problems import Invalid
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 DEEPEST_INPUT = 32
 MOST_ERRORS = 20
+# Pydantic describes every unknown field, at a kilobyte each. A body with this many is refused before it gets there.
+MANY_UNKNOWN_FIELDS = 10_000
 METADATA_BYTES = 16 * 1024
 METADATA_DEPTH = 8
 # RFC 3339 allows zones up to a day from UTC. No place has one this far, and PostgreSQL refuses it, as it does
@@ -35,6 +39,8 @@ _FARTHEST_ZONE = timedelta(hours=16)
 
 class Input(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, extra="forbid", frozen=True)
+    # Fields that the shape's own validator accepts and drops.
+    dropped_fields: ClassVar[frozenset[str]] = frozenset()
 
 
 class Output(BaseModel):
@@ -128,13 +134,38 @@ def parse(shape: type[Shape], data: object) -> Shape:
     if not isinstance(data, dict):
         raise Invalid.field("body", "must be a JSON object")
     refuse_unstorable(data)
+    text = json.dumps(data)
+    if text.count(":") >= MANY_UNKNOWN_FIELDS:
+        _refuse_many_unknown_fields(shape, data)
     try:
-        return shape.model_validate_json(json.dumps(data), strict=True, by_alias=True, by_name=False)
+        return shape.model_validate_json(text, strict=True, by_alias=True, by_name=False)
     except ValidationError as failure:
         errors: dict[str, list[str]] = {}
         for error in failure.errors(include_input=False)[:MOST_ERRORS]:
             errors.setdefault(_place(error["loc"]), []).append(_message(shape, error))
         raise Invalid("; ".join(f"{name}: {messages[0]}" for name, messages in errors.items()), errors=errors) from None
+
+
+def _refuse_many_unknown_fields(shape: type[BaseModel], data: object) -> None:
+    unknown = list(islice(_unknown_fields(shape, data), MANY_UNKNOWN_FIELDS))
+    if len(unknown) == MANY_UNKNOWN_FIELDS:
+        raise Invalid.field(_place(unknown[0]), "is not a known field, nor are thousands of others")
+
+
+def _unknown_fields(
+    shape: type[BaseModel], value: object, place: tuple[str | int, ...] = ()
+) -> Iterator[tuple[str | int, ...]]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _unknown_fields(shape, item, (*place, index))
+    elif isinstance(value, dict):
+        known = {field.alias or name: field for name, field in shape.model_fields.items()}
+        for name, item in value.items():
+            if name not in known:
+                if issubclass(shape, Input) and name not in shape.dropped_fields:
+                    yield (*place, name)
+            elif isinstance(item, list | dict) and (inner := _shape_in(known[name].annotation)):
+                yield from _unknown_fields(inner, item, (*place, name))
 
 
 def refuse_unstorable(value: object, place: tuple[str | int, ...] = ()) -> None:

@@ -128,3 +128,22 @@ def test_a_list_past_every_limit_is_refused_before_it_is_parsed_whole(api):
     answer = api.http.post("/v1/memories/batch", body, content_type="application/json")
     assert (answer.status_code, answer.json()["errors"]) == (400, {"items": ["has more than 10,000 items"]})
     assert api.remember("a, " * 20_000)
+
+
+@pytest.mark.parametrize(("items", "fields"), [(1, 20_000), (500, 40)])
+def test_thousands_of_unknown_fields_are_refused_without_describing_each(api, items, fields):
+    item = {"text": "a"} | {f"field{number}": 0 for number in range(fields)}
+    answer = api.post("/v1/memories/batch", items=[item] * items)
+    named = {"items.0.field0": ["is not a known field, nor are thousands of others"]}
+    assert (answer.status_code, answer.json()["errors"]) == (400, named)
+
+
+def test_thousands_of_fields_of_metadata_are_not_unknown_fields(api):
+    item = {"text": "a", "metadata": {f"field{number}": 0 for number in range(1_000)}}
+    assert api.post("/v1/memories/batch", items=[item] * 11).status_code < 300
+
+
+def test_what_a_chat_api_adds_to_thousands_of_messages_is_not_unknown_fields(api):
+    added = {"role": "tool", "content": "", "id": "a", "type": "message", "tool_call_id": "b"}
+    messages = [added] * 4_000 + [{"role": "user", "content": "I live in Tartu."}]
+    assert api.post("/v1/conversations", userId="kim", messages=messages).status_code < 300
