@@ -95,15 +95,17 @@ def _until_settled(attempt: Callable[[], None]) -> None:
 def consolidate_what_is_due(tenant_id: UUID) -> None:
     with tenant_context(tenant_id):
         actors = [system_actor(workspace) for workspace in Workspace.objects.all()]
+        # Most visits are to idle tenants, and this spares them the two costliest queries.
+        is_revised = upkeep.recent_revisions().exists()
     for actor in actors:
         idle_since = timezone.now() - timedelta(minutes=actor.policy.idle_minutes)
         requested = Consolidation.objects.filter(run=OuterRef("id"), requested_at__gte=OuterRef("last_active_at"))
         idle = Run.objects.filter(~Exists(requested), workspace_id=actor.workspace_id, last_active_at__lte=idle_since)
         with tenant_context(tenant_id):
             run_ids = list(idle.order_by("last_active_at").values_list("id", flat=True)[:IDLE_RUNS_AT_ONCE])
-            if upkeep.unchecked_facts(actor).exists() or upkeep.unsupported_facts(actor).exists():
+            if upkeep.unchecked_facts(actor).exists() or (is_revised and upkeep.unsupported_facts(actor).exists()):
                 fact_check.enqueue(actor.workspace_id)
-            for owner in upkeep.outdated_profiles(actor):
+            for owner in upkeep.outdated_profiles(actor) if is_revised else ():
                 request_profile(actor.workspace_id, owner)
         for run_id in run_ids:
             with tenant_context(tenant_id, lock=True):

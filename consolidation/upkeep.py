@@ -50,8 +50,12 @@ def check_next_facts(actor: Actor) -> list[Memory]:
     return facts
 
 
+def recent_revisions() -> QuerySet[Link]:
+    return unrevoked_links(Link.Type.REVISES).filter(created_at__gt=timezone.now() - RECENT)
+
+
 def _on_superseded_sources(actor: Actor) -> QuerySet[Memory]:
-    superseded = unrevoked_links(Link.Type.REVISES).filter(created_at__gt=timezone.now() - RECENT).values("target_id")
+    superseded = recent_revisions().values("target_id")
     links = unrevoked_links(Link.Type.DERIVED_FROM).filter(target__in=superseded)
     return current_memories(actor).filter(id__in=links.values("source_id"))
 

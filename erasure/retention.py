@@ -112,7 +112,7 @@ def _old_receipts(workspace: Workspace, policy: Policy) -> tuple[QuerySet[Receip
 
 def _age_receipts(workspace: Workspace) -> None:
     queries, receipts = _old_receipts(workspace, workspace.policy)
-    if _unheld(queries).exists() or _unheld(receipts).exists():
+    if any(old.exists() and _unheld(old).exists() for old in (queries, receipts)):
         # Take the lock, so that a hold which has just been placed is seen.
         lock_tenant()
         _unheld(queries).update(request=None)

@@ -71,6 +71,8 @@ CELERY_TASK_PUBLISH_RETRY = False
 CELERY_TASK_DEFAULT_QUEUE = "maintenance"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+# Otherwise Celery connects to PostgreSQL anew for every task, which costs more than most tasks do.
+CELERY_DB_REUSE_MAX = 1_000
 CELERY_BEAT_SCHEDULE = {
     "sweep": {"task": "tenants.sweep", "schedule": 5, "options": {"expires": 5}},
     "chores": {"task": "tenants.start_chores", "schedule": 5, "options": {"expires": 5}},
