@@ -1,4 +1,4 @@
-"""Finds the programs that some tests need, and fetches those that are missing."""
+"""Finds the programs that some tests need, and installs those that are missing, if it may."""
 
 import os
 import shutil
@@ -6,11 +6,12 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import pytest
 from django.conf import settings
 from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
-from memoryhub.install.embedded.binaries import conda_environment
+from memoryhub.install.embedded.binaries import conda_environment, is_fetched
 from memoryhub.install.folders import is_root
 
 UV = "uv==0.13.15"
@@ -23,6 +24,17 @@ def run(*command, **options):
     return result.stdout
 
 
+def skip_unless_may_install(program):
+    if not any(os.environ.get(name, "").lower() in ("1", "true") for name in ("CI", "INSTALL_TEST_TOOLS")):
+        pytest.skip(f"{program} is missing. Set INSTALL_TEST_TOOLS=1 to let the tests install it.")
+
+
+def from_conda(program, name, spec):
+    if not is_fetched(name):
+        skip_unless_may_install(program)
+    return conda_environment(name, [spec])
+
+
 def node_environment(least_major=18):
     if (
         shutil.which("npm")
@@ -30,9 +42,8 @@ def node_environment(least_major=18):
         and int(run("node", "-p", "parseInt(process.versions.node)")) >= least_major
     ):
         return dict(os.environ)
-    return os.environ | {
-        "PATH": f"{conda_environment('node', ['nodejs 22.*']) / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    }
+    programs = from_conda(f"Node {least_major} or newer", "node", "nodejs 22.*") / "bin"
+    return os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
 
 
 def python_environment(requirements, *projects):
@@ -51,7 +62,7 @@ def python_environment(requirements, *projects):
 
 
 def dotnet_environment():
-    root = conda_environment("dotnet", ["dotnet-sdk 10.*"]) / "lib" / "dotnet"
+    root = from_conda("The tests' own copy of .NET", "dotnet", "dotnet-sdk 10.*") / "lib" / "dotnet"
     switches = [
         "CLI_TELEMETRY_OPTOUT",
         "NOLOGO",
@@ -62,10 +73,13 @@ def dotnet_environment():
     return os.environ | paths | {f"DOTNET_{switch}": "1" for switch in switches}
 
 
-def chromium_path():
+def chromium_path(playwright):
     """None stands for Playwright's own download."""
     if found := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None):
         return found
+    if os.path.exists(playwright.chromium.executable_path):
+        return None
+    skip_unless_may_install("Chromium")
     if is_root() and shutil.which("apt-get"):
         run("apt-get", "update")
         run(
@@ -87,6 +101,6 @@ def chromium():
     os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
     try:
         with sync_playwright() as playwright:
-            yield playwright.chromium.launch(executable_path=chromium_path(), args=QUIET_CHROMIUM)
+            yield playwright.chromium.launch(executable_path=chromium_path(playwright), args=QUIET_CHROMIUM)
     finally:
         del os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"]

@@ -23,16 +23,23 @@ def server_programs(say: Callable[[str], None] = print, channel: str = "conda-fo
     return conda_environment(f"servers-{POSTGRES_MAJOR}", server_specs(), say, channel) / "bin"
 
 
+def is_fetched(name: str) -> bool:
+    return _mark_of_completion(name).exists()
+
+
+def _mark_of_completion(name: str) -> Path:
+    return Path(settings.CACHE_DIR, name, ".complete")
+
+
 def conda_environment(
     name: str, specs: Sequence[str], say: Callable[[str], None] = print, channel: str = "conda-forge"
 ) -> Path:
     prefix: Path = settings.CACHE_DIR / name
-    complete = prefix / ".complete"
-    if complete.exists():
+    if is_fetched(name):
         return prefix
     prefix.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(prefix.parent / f"{name}.lock"):
-        if not complete.exists():
+        if not is_fetched(name):
             say(f"Fetching {', '.join(spec.split()[0] for spec in specs)} into {prefix} (once)")
             shutil.rmtree(prefix, ignore_errors=True)
             try:
@@ -42,7 +49,7 @@ def conda_environment(
                     f"Could not fetch {', '.join(specs)} from {channel}: {error}\n"
                     "Check the network, or set DATABASE_URL and REDIS_URL to use servers of your own."
                 ) from error
-            complete.touch()
+            _mark_of_completion(name).touch()
     return prefix
 
 
