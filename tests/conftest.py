@@ -16,10 +16,20 @@ from tenants.models import Tenant
 from tenants.platform_keys import issue_platform_key
 from tests.support import Team, running_service
 
+# A test that needs the real service, or the whole demo tenant, is slow without being marked.
+SLOW_FIXTURES = {"service", "demo", "own_demo"}
+
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,8 @@ from tests.clients.surfaces import AGENTMEMORY, SDK
 from tests.consolidation.mining.test_reading import pieces
 from tests.support import eventually, succeeded
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = SDK / "claude-code"
 
 

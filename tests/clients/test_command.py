@@ -48,6 +48,7 @@ def test_init_changes_nothing_when_a_file_cannot_be_read(command, project):
     assert [path.name for path in project.iterdir()] == [".mcp.json"]
 
 
+@pytest.mark.slow
 def test_projects_file_cannot_send_the_key_to_another_server(command, project):
     (project / ".agentmemory.json").write_text('{"baseUrl": "https://elsewhere.example"}')
     assert "No key for https://elsewhere.example" in command("mcp", AGENTMEMORY_API_KEY="secret-key").stderr

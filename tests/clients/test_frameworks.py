@@ -11,6 +11,8 @@ from tests.clients.surfaces import SDK
 from tests.support import QuietHandler, eventually, free_port, serving, succeeded
 from tests.toolchains import run
 
+pytestmark = pytest.mark.slow
+
 ALLERGY, DINNER, WEATHER = "I am allergic to peanuts.", "What shall I eat for dinner?", "Any dinner for this weather?"
 HEADINGS = {
     "openai_agents": "OpenAI Agents SDK",

@@ -66,12 +66,14 @@ def test_an_outline_reads_back_as_it_was_written(value):
     assert json.dumps(outline.loads(text)) == json.dumps(value)
 
 
+@pytest.mark.slow
 @given(words | st.text())
 @example("a:\n")
 def test_any_text_can_be_read_as_an_outline(text):
     json.dumps(outline.loads(text))
 
 
+@pytest.mark.slow
 def test_store_answers_as_langgraphs_own_does(api):
     client = InProcessMemory(api.key)
 

@@ -166,6 +166,7 @@ def test_a_retry_after_a_lost_answer_stores_no_turn_twice(service, api, surface)
     assert sorted(api.listed(kinds="message")) == sorted(added["ids"])
 
 
+@pytest.mark.slow
 def test_add_has_the_right_type_in_typescript_for_a_text_and_for_messages():
     environment = built_for_node()
     options = ["--noEmit", "--strict", "--module", "nodenext", "--target", "es2022", "typed.mts"]
@@ -173,6 +174,7 @@ def test_add_has_the_right_type_in_typescript_for_a_text_and_for_messages():
     assert run("node", compiler, *options, cwd=DRIVERS / "node", env=environment) == ""
 
 
+@pytest.mark.slow
 def test_add_has_the_right_type_in_python_for_a_text_and_for_messages(tmp_path):
     options = ["--config-file=", "--warn-unused-ignores", "--follow-imports=silent", f"--cache-dir={tmp_path}"]
     assert "Success" in run(sys.executable, "-m", "mypy", *options, DRIVERS / "typed.py", cwd=SDK / "python")

@@ -122,6 +122,7 @@ def disputed(api, **second):
     return ids, api.post("/v1/conflicts", memoryIds=ids).json()["id"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("decision", ["earlier", "later", "both", "merge"])
 def test_a_decision_is_listed_with_who_made_it_and_can_be_undone(api, owner, decision):
     ids, conflict = disputed(api)

@@ -115,6 +115,7 @@ def test_queries_are_bounded(pages):
     assert {address: answer.queries for address, answer in pages.items() if answer.queries > MOST_QUERIES} == {}
 
 
+@pytest.mark.slow
 def test_lists_make_no_more_queries_for_more_rows(team, owner):
     def fill(numbers):
         for number in numbers:
@@ -311,6 +312,7 @@ def test_junk_in_any_field_or_id_is_never_a_server_error(members, pages, samples
             assert owner.get(page(each.model, "9" * 30, view)).status_code == 404
 
 
+@pytest.mark.slow
 def test_an_empty_workspace_has_every_screen_and_says_how_to_connect(owner):
     answers = crawl(owner.get, each=1)
     assert {answer.status_code for answer in answers.values()} <= {200, 302}

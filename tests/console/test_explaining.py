@@ -21,6 +21,7 @@ def reason(client, memory, **asked):
     return row["omission"] and row["omission"].reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("written", "asked", "expected"),
     [

@@ -1,3 +1,4 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from erasure.models import Import
@@ -15,6 +16,7 @@ def choose(member, address, step, **changes):
     return member.post(address, shown | changes | {"step": step}, follow=True)
 
 
+@pytest.mark.slow
 def test_an_import_is_previewed_mended_checked_stored_and_undone(team, api, owner):
     review = owner.post("/admin/transfer/import/", {"file": SimpleUploadedFile("notes.csv", NOTES)}).url
     assert "would reach every customer. Choose what each column is." in choose(owner, review, "import").text

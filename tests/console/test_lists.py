@@ -139,6 +139,7 @@ def test_an_action_previews_keeps_the_filters_and_gives_the_number(api, owner):
     assert "Released 2 memories." in owner.post(release, follow=True).text
 
 
+@pytest.mark.slow
 def test_all_matching_rows_are_changed_by_a_job_that_shows_its_progress(team, api, owner, monkeypatch):
     kept, ids = api.remember("Not this one"), notes(api, 60, kind="decision")
     address, preview = select_all(owner, "rescope", kind__exact="decision")

@@ -55,6 +55,7 @@ def test_ids_and_names_are_joined_found_again_and_carried_to_the_next_request(ap
     assert (second.user_ids, second.names, second.reference[-4:]) == (["cust-8", "cust-7"], ["Mimi"], "0002")
 
 
+@pytest.mark.slow
 def test_mentions_are_kept_redacted_or_erased_and_then_no_trace_of_the_person_is_left(team, api, owner):
     for user_id in ("quillon.varga", "cust-31337"):
         api.remember("Likes tea", userId=user_id)
@@ -117,6 +118,7 @@ def test_a_held_mention_is_not_redacted(team, api, owner):
     assert answer.status_code == 409 and {free, held} <= set(api.listed())
 
 
+@pytest.mark.slow
 def test_an_erasure_through_the_api_takes_the_person_out_of_the_register_too(team, api, owner):
     api.remember("Likes tea", userId="zebulon")
     request = log(owner, "access", "zebulon", notes="Lives in Numbatville")

@@ -2,6 +2,7 @@ import re
 from datetime import timedelta
 from pathlib import Path
 
+import pytest
 import yaml
 from django.test import Client
 from django.utils import timezone
@@ -14,6 +15,8 @@ from tenants.actor import member_actor
 from tenants.models import Membership, Role
 from tests.console.support import PRIVATE, page, signed_in
 from tests.support import ALL_SCOPES, succeeded
+
+pytestmark = pytest.mark.slow
 
 
 def metrics():

@@ -139,6 +139,7 @@ def test_single_sign_on_admits_entra_ids_members_and_allows_for_another_clock(te
     assert not is_in(single_sign_on(email=email, nbf=now + 600)[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fault",
     [

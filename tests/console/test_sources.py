@@ -1,3 +1,4 @@
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from consolidation.models import Source
@@ -21,6 +22,7 @@ def test_several_files_are_followed_until_each_has_its_own_result(team, api, own
     assert ("data-live" in shown, sources(api)) == (False, {"more.txt": 1, "notes.md": 3})
 
 
+@pytest.mark.slow
 def test_source_is_previewed_replaced_removed_and_uploaded_again(team, api, owner):
     address = upload(owner, {"notes.md": NOTES}, dry_run="on", application="shop", user_id="kim")
     team.run_jobs()
@@ -50,6 +52,7 @@ def test_unrelated_file_of_the_same_name_waits_for_a_choice(team, api, owner):
     assert sources(api) == {"README.md": 3, "README (2).md": 1}
 
 
+@pytest.mark.slow
 def test_erased_source_is_not_reported_as_stored(team, api, owner):
     mine(api, NOTES)
     succeeded(team.client("officer", scopes=ALL_SCOPES).post("/v1/erasures", source="notes.md"))

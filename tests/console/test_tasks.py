@@ -27,6 +27,7 @@ def settings_form(team, client):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("visibility", ["private", "agent", "user"])
 def test_revealing_takes_a_reason_is_audited_lapses_and_is_erased_with_the_person(
     team, api, owner, monkeypatch, visibility

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support import succeeded
 
 DECISION = "We decided to stream the rows through a cursor."
@@ -30,6 +32,7 @@ def test_a_fact_with_a_second_source_survives_on_that_one(runs, api, team):
     assert [fact["text"] for fact in runs.facts(runs.state("b"))] == [DECISION]
 
 
+@pytest.mark.slow
 def test_a_deleted_fact_returns_only_when_a_person_says_it_again(runs, api, team):
     (fact_id,) = runs.consolidate("a", f"user: {DECISION}")["factIds"]
     delete(api, team, fact_id)

@@ -35,6 +35,7 @@ def updates(api):
     return succeeded(api.get("/v1/updates"))["items"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("earlier", "later", "question", "old_word"),
     [
@@ -58,6 +59,7 @@ def test_the_later_statement_comes_first_and_the_earlier_once_and_marked(runs, a
     assert runs.conflicts() == []
 
 
+@pytest.mark.slow
 def test_an_earlier_statement_never_comes_without_the_later(runs, api):
     _, new = say_in_turn(runs, "I live in Tartu.", "I moved to Porto last month, to a flat by the river.")
     assert [item["id"] for item in items(api, "Tartu", limit=1)] == [new]
@@ -73,6 +75,7 @@ def test_the_assistants_echo_of_an_old_address_is_not_delivered(runs, api):
     assert api.search("Which address is on file?", userId="kim")["context"].count("Alder") == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("earlier", "later"),
     [
@@ -106,6 +109,7 @@ def test_a_teams_changed_decision_waits_for_an_operator_too(runs):
     assert [[each["earlier"]["id"], each["later"]["id"]] for each in runs.conflicts()] == [ids]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "both",
     [
@@ -124,6 +128,7 @@ def test_two_speakers_each_have_their_own_home(runs, api):
     assert updates(api) == runs.conflicts() == []
 
 
+@pytest.mark.slow
 def test_going_back_to_an_earlier_value_makes_it_current_again(runs, api):
     *_, back = say_in_turn(runs, "I live in Tartu.", "I live in Porto.", "I live in Tartu.")
     first = items(api, "Where does the user live?")[0]
@@ -181,6 +186,7 @@ def test_a_tools_output_disputes_a_note_but_does_not_replace_it(runs, api, team)
     assert len(runs.conflicts()) == 1 and updates(api) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("later", "reply", "methods"),
     [

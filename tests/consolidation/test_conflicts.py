@@ -28,6 +28,7 @@ def test_recall_marks_both_sides_of_a_conflict(conflict, api):
     assert api.search("Where does Alex live?")["context"].count("disputed") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("resolution", ["keep_one", "keep_both", "merge"])
 def test_a_resolved_conflict_is_no_longer_marked(conflict, runs, api, resolution):
     given = {"keep_one": {"keepId": conflict["earlier"]["id"]}, "merge": {"text": "Alex lives in Berlin and Lisbon."}}

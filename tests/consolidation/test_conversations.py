@@ -132,6 +132,7 @@ def test_late_retry_of_a_window_adds_nothing_even_after_its_first_turn_was_erase
     assert add(api, HISTORY[1:3], idempotencyKey="k")["ids"] == window["ids"][1:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("erased", ["fact", "turn", "person", "run"])
 def test_history_sent_again_does_not_bring_back_what_was_erased(team, erased):
     scene, word = Scene(team), rare_word()
@@ -175,6 +176,7 @@ def test_guard_screens_each_turn_and_a_refusal_names_the_message_and_stores_none
     assert not turns(api, runId="other")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "field"),
     [
@@ -216,11 +218,13 @@ def test_tenant_visibility_needs_the_curate_scope(team, api):
     assert team.client("ada", scopes=ALL_SCOPES).post(PATH, messages=HISTORY, visibility="tenant").status_code == 201
 
 
+@pytest.mark.slow
 def test_parallel_calls_with_a_growing_history_store_each_turn_once_and_in_order(team, api):
     in_parallel(lambda index: add(Api(api.key), HISTORY[: index % 5 + 1]), 10)
     assert turns(api) == [each["content"] for each in HISTORY]
 
 
+@pytest.mark.slow
 def test_parallel_calls_with_different_turns_lose_none(api):
     in_parallel(lambda index: add(Api(api.key), messages(f"Question {index}", f"Answer {index}")), 8)
     assert len(set(turns(api))) == len(turns(api)) == 16

@@ -306,6 +306,7 @@ vocabulary = st.sampled_from(
 texts = (st.text(min_size=1) | st.lists(vocabulary, min_size=1).map(" ".join)).filter(str.strip)
 
 
+@pytest.mark.slow
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(texts, texts)
 def test_any_text_can_be_distilled(first, second):

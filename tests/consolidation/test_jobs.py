@@ -11,6 +11,8 @@ from tenants.schema import ById
 from tests.consolidation.support import ROTATIONS
 from tests.support import in_parallel
 
+pytestmark = pytest.mark.slow
+
 LINES = [*ROTATIONS["first"], "user: Never rotate certificates on a Friday."]
 EACH_ONCE = [
     (Kind.EPISODE, 1),

@@ -13,6 +13,7 @@ def context(api, query, **fields):
     return api.search(query, userId="kim", **fields)["context"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("said", "question"),
     [
@@ -40,6 +41,7 @@ def test_a_statement_about_her_comes_with_who_she_is(runs, api):
         assert "my mother" in line
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_sent_apart", [False, True])
 def test_a_short_reply_comes_with_its_question(runs, api, is_sent_apart):
     runs.consolidate("a", "user: My piano lessons are on Tuesdays.", userId="kim")
@@ -60,6 +62,7 @@ def test_a_short_reply_comes_with_its_question_before_consolidation(api):
     assert said[1] in found and said[2] in found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "said",
     [
@@ -81,6 +84,7 @@ def test_another_language_reaches_the_profile_and_a_search_warns_of_it(runs, api
     assert api.search("Does the customer have any allergies?", userId="lee")["warnings"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [
@@ -97,6 +101,7 @@ def test_quoted_supposed_and_invented_words_replace_nothing_and_stay_out_of_the_
     assert (first["id"], first["updatedBy"]) == (home, []) and "Ghent" not in profile(api) and "Porto" in profile(api)
 
 
+@pytest.mark.slow
 def test_routine_orders_do_not_evict_a_name_and_an_address(runs, api):
     runs.consolidate("first", "user: My name is Imke Vos.", "user: I live at 3 Dyke Lane, Hull.", userId="kim")
     for number, thing in enumerate(

@@ -100,6 +100,7 @@ def test_a_profile_follows_the_facts_about_a_person(runs, api):
     assert api.get("/v1/people/lee/profile").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_long_run_gets_observations_that_name_their_sources(runs):
     lines = [f"user: The depot in zone {n} ships crates of part P-{n * 37} every {n} days." for n in range(2, 42)]
     entry_ids = runs.say("r", *lines)
@@ -110,6 +111,7 @@ def test_a_long_run_gets_observations_that_name_their_sources(runs):
         assert page["text"].splitlines()[1:] == cited
 
 
+@pytest.mark.slow
 def test_three_successes_give_one_procedure_that_a_fourth_run_recalls(runs, api):
     for run, lines in ROTATIONS.items():
         runs.say(run, *lines)
@@ -159,6 +161,7 @@ def test_an_entry_removed_during_consolidation_leaves_no_trace(runs, team, monke
         assert not Memory.objects.filter(text__contains="plum").exists() and not derived_from_entries([entry_id])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [200, 429])
 def test_a_chat_model_distils_and_the_rules_stand_in_for_it(runs, api, settings, status):
     claim = {"text": "The export streams rows through a cursor.", "category": "decision", "sources": [1, 3]}

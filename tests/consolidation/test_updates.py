@@ -34,6 +34,7 @@ def updates(api, **filters):
     return succeeded(api.get("/v1/updates", **filters))["items"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("effect", ["marked", "superseded"])
 def test_update_is_listed_with_its_method_and_undoing_it_reaches_the_summaries(scene, effect):
     word, fact = scene.book()
@@ -53,6 +54,7 @@ def test_what_a_caller_superseded_is_no_update(scene):
     assert not updates(scene.ada)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["narrow", "quarantine", "erase"])
 def test_mark_goes_when_others_lose_the_later_statement(scene, change):
     word, fact = scene.book()

@@ -26,6 +26,8 @@ from tests.erasure.support import status
 from tests.support import ALL_SCOPES, eventually, succeeded
 from tests.traces import traces_of
 
+pytestmark = pytest.mark.slow
+
 NEIGHBOUR = "Bea keeps her bicycle in the north shed"
 
 

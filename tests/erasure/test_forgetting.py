@@ -82,6 +82,7 @@ def test_bulk_erasure_goes_past_every_chunk(team, api, officer, monkeypatch):
     api.remember("Note 64", userId="kim", sourceKind="user")
 
 
+@pytest.mark.slow
 def test_erasing_by_source_leaves_a_fact_that_has_a_second_source(team, api, officer):
     for run, source in (("a", "a.txt"), ("b", "b.txt")):
         api.remember("We decided to use Tartu as the hub.", kind="message", speaker="user", runId=run, source=source)
@@ -104,6 +105,7 @@ def test_person_stays_known_where_another_workspace_holds_them(team, api, office
     assert bound.get("/v1/status").status_code == 401
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reach", ["workspace", "tenant"])
 def test_workspace_and_tenant_are_erased_whole(team, new_team, api, canary, reach):
     stranger = new_team().client()
@@ -125,6 +127,7 @@ def test_bulk_erasure_needs_the_govern_scope_and_one_target(api, officer):
     assert officer.post("/v1/erasures", userId="kim", runId="r").status_code == 400
 
 
+@pytest.mark.slow
 def test_ledger_erases_again_what_a_restore_brought_back(team, api, officer, canary, tmp_path):
     memory = api.remember(f"Lives at {canary}", userId=canary)
     with team.context():
@@ -166,6 +169,7 @@ def test_subject_access_export_holds_all_about_one_person_as_text(team, api, off
         assert not Memory.objects.exclude(status=Status.ACTIVE).exists()
 
 
+@pytest.mark.slow
 def test_searches_during_and_after_an_erasure_leave_no_trace_of_the_person(team, api, officer, canary, monkeypatch):
     def search(*_):
         return api.search(f"Where does {canary} live?", userId=canary) and {}

@@ -19,6 +19,7 @@ def notes(api, count):
     return [api.remember(f"Note number {number}", **PLACE) for number in range(count)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("held", HOLDS, ids=str)
 def test_hold_saves_all_that_a_waiting_purge_has_not_begun_on(team, api, officer, large_erasures, held):
     notes(api, 3)
@@ -34,6 +35,7 @@ def test_hold_saves_all_that_a_waiting_purge_has_not_begun_on(team, api, officer
     assert (certificate(officer, erasure)["counts"]["memories"], stored_texts(team)) == (3, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("held", HOLDS, ids=str)
 def test_hold_in_the_middle_of_a_purge_keeps_the_rest_and_says_what_is_gone(team, api, officer, large_erasures, held):
     notes(api, 5)
@@ -86,6 +88,7 @@ def test_hold_on_someone_else_stops_nothing_and_keeps_their_queries(team, api, o
         assert Receipt.objects.get().request["query"] == "when does the shop open"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", PLACE)
 def test_held_erasure_covers_what_is_written_until_it_runs(team, api, officer, canary, name):
     notes(api, 1)
@@ -180,6 +183,7 @@ def test_cancelled_erasure_gives_back_all_as_it_was(team, api, officer):
     assert officer.post(f"/v1/erasures/{erasure}/cancel").status_code == 409
 
 
+@pytest.mark.slow
 def test_cancelled_delete_puts_the_words_back_unless_another_erasure_has_them(team, api, officer):
     say(api, "I am allergic to walnuts. We will sit outside.", userId="kim", speaker="user")
     consolidate(team, api)

@@ -6,6 +6,7 @@ what is held is never lost, what is certified is nowhere, and no one erases what
 from dataclasses import dataclass, field
 from itertools import islice
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -232,6 +233,7 @@ def may_erase(key, item):
     return key == "officer" or (not item.is_curated and key in ("plain", item.person))
 
 
+@pytest.mark.slow
 def test_holds_hold_certificates_are_true_and_no_one_gains_rights(new_team, monkeypatch):
     run_state_machine_as_test(
         lambda: Governance(new_team(), monkeypatch),

@@ -4,6 +4,7 @@ from tests.erasure.support import consolidate, request_erasure, say, stored_text
 from tests.support import succeeded
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", [{"runId": "r"}, {"userId": "kim"}, {"application": "shop"}])
 def test_entry_that_waited_through_an_erasure_is_refused(team, api, officer, target):
     where = {"userId": "kim", "application": "shop"}

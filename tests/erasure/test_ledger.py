@@ -16,6 +16,8 @@ from tests.erasure.support import certificate, hold, release, request_erasure, s
 from tests.installs import new_install
 from tests.support import ALL_SCOPES, eventually, succeeded
 
+pytestmark = pytest.mark.slow
+
 FIRST_RELEASE = Path(__file__).parents[1] / "fixtures" / "governance-0.1.0"
 
 

@@ -13,6 +13,7 @@ from tests.support import succeeded
 from tests.traces import traces_of
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("field", "stored", "typed"),
     [
@@ -62,6 +63,7 @@ def test_certificate_repeats_the_reference_and_says_if_nothing_matched(team, api
     assert "Reference: DSR-7" in printed and "nothing was erased" in printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_purged_first", [True, False])
 @pytest.mark.parametrize("closing", ["reject", "cancel"])
 def test_second_request_for_an_erased_person_does_not_keep_their_id(

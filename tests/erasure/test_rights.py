@@ -12,6 +12,7 @@ from tests.support import Api, succeeded
 CURATED = [{"kind": "block", "key": "rules"}, {"kind": "skill", "key": "greet"}, {"visibility": "tenant"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wait", ["hold", "approval"])
 def test_delayed_cascade_keeps_to_its_requesters_person(team, api, officer, wait):
     hers = api.remember("Kim runs the night shift", userId="kim")
@@ -31,6 +32,7 @@ def test_delayed_cascade_keeps_to_its_requesters_person(team, api, officer, wait
     assert succeeded(api.get(f"/v1/memories/{his}"))["flaggedAt"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_held", [False, True])
 @pytest.mark.parametrize("curated", CURATED, ids=str)
 def test_default_key_cascades_into_nothing_that_needs_curate(team, api, officer, curated, is_held):

@@ -6,6 +6,8 @@ from memories.sessions.store import remove_entries, tenant_entries
 from tests.erasure.support import consolidate, hold, release, request_erasure, say, status, stored_texts
 from tests.traces import traces_of
 
+pytestmark = pytest.mark.slow
+
 WAYS = ["kept entries", "entries", "messages"]
 
 

@@ -145,6 +145,7 @@ def test_a_receipt_becomes_a_check_that_expects_what_served_and_forbids_what_mis
     assert team.client("bob", scopes=ALL_SCOPES).post(f"/v1/receipts/{receipt}/check").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_phrase_loses_the_words_of_an_erased_memory_and_still_applies(team, api):
     text = "The vault code is Zqxvolt-77"
     memory = api.remember(text)
@@ -173,6 +174,7 @@ def test_a_sealed_phrase_is_found_just_where_its_words_were(team, text, words):
         assert (phrase.text, phrases.holds(context, phrase)) == ("", was_found)
 
 
+@pytest.mark.slow
 def test_checks_are_exported_held_and_erased_with_their_person(team, api, tmp_path):
     shared = api.remember("Parcels go by Zqxpost")
     about = make(api, "What does she drink?", userId="zqxkim", expect=["Zqxtea"])

@@ -15,6 +15,7 @@ def test_text_comes_back_exactly_as_sent(api, text):
     assert (memory["text"], memory["tags"], memory["speaker"], memory["runId"]) == (text, [text], text, text)
 
 
+@pytest.mark.slow
 def test_any_text_is_kept_verbatim_and_can_be_searched_for(team, api):
     team.set_policy(guard_secrets="allow")
 
@@ -33,6 +34,7 @@ def test_idempotency_key_gives_the_first_id_and_refuses_another_body(api):
     assert api.post("/v1/memories", text="Bye", idempotencyKey="k").status_code == 409
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fields", [{}, {"kind": "message", "idempotencyKey": "k"}])
 def test_parallel_duplicates_make_one_memory(api, fields):
     ids = in_parallel(lambda _: Api(api.key).remember("Invoices go out on the 3rd", **fields), 20)
@@ -96,6 +98,7 @@ def test_list_pages_neither_skip_nor_repeat(api):
     assert seen == [item["id"] for item in reversed(written)]
 
 
+@pytest.mark.slow
 def test_feed_gives_each_change_once_while_writers_race(api):
     def write_or_read(index):
         client, seen, cursor = Api(api.key), [], {}

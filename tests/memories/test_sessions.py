@@ -30,6 +30,7 @@ def test_an_entry_lasts_48_hours(api, team):
     assert redis_client().ttl(key) == pytest.approx(48 * 3600, abs=60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "agent", "asked", "is_seen"),
     [

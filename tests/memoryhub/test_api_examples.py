@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from memoryhub.api.examples import BODIES, SOME_ID
 from memoryhub.api.openapi import document
 from memoryhub.api.routes import PARAMETER
@@ -19,6 +21,7 @@ def prefilled_query(described):
             yield parameter["name"], parameter["schema"]["default"]
 
 
+@pytest.mark.slow
 def test_every_prefilled_request_is_accepted_unless_it_names_nothing(team, platform_key, monkeypatch):
     # The example's host must not be looked up.
     monkeypatch.setattr("erasure.webhooks.subscriptions.checked_address", lambda url: "127.0.0.1")

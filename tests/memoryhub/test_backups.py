@@ -9,6 +9,7 @@ from tests.installs import new_install
 from tests.support import ALL_SCOPES, eventually
 
 
+@pytest.mark.slow
 def test_restore_brings_everything_back_except_what_was_erased_since(tmp_path):
     backup, certificate = tmp_path / "backup.zip", tmp_path / "certificate.json"
     with new_install() as old, new_install() as new:
@@ -53,6 +54,7 @@ def test_restore_brings_everything_back_except_what_was_erased_since(tmp_path):
 @pytest.mark.parametrize(
     "backup", sorted(Path(__file__).parents[1].glob("fixtures/backup-*.zip")), ids=lambda path: path.name
 )
+@pytest.mark.slow
 def test_database_of_each_release_still_opens_whole(backup):
     with new_install() as install:
         install.run("restore", backup)

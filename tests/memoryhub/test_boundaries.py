@@ -53,6 +53,7 @@ def attempts(target_id):
         yield operation, path, arguments
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stranger", ["tenant", "workspace", "agent", "person"])
 def test_no_route_shows_or_changes_what_is_not_the_callers(team, new_team, stranger):
     owner, ids = plant(team, **({"visibility": "workspace"} if stranger != "agent" else {}))

@@ -62,6 +62,7 @@ def age(team, days):
         )
 
 
+@pytest.mark.slow
 def test_old_events_move_to_the_file_and_the_trail_says_so(team, api, new_team, file, monkeypatch):
     monkeypatch.setattr(archiving, "BATCH", 1)
     monkeypatch.setattr(event_archive, "BATCH", 1)
@@ -119,6 +120,7 @@ def test_a_recent_entry_that_was_erased_is_not_brought_back_by_a_replay(team, ap
     assert api.post("/v1/runs/r/entries", text="Kim said hello", idempotencyKey="one").json()["code"] == "erased"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("target", "elsewhere"), [({"runId": "r"}, 2), ({"userId": "lee"}, 0)])
 def test_a_hold_keeps_events_until_it_is_released(team, api, officer, tmp_path, target, elsewhere):
     write_and_forget(team, api)

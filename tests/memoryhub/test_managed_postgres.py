@@ -76,6 +76,7 @@ def test_set_up_hands_on_bypassrls_and_keeps_the_passwords_of_roles_in_use(manag
     admin_connection(managed.name).close()
 
 
+@pytest.mark.slow
 def test_without_bypassrls_an_upgrade_a_backup_and_a_move_reach_every_row(managed, team, api):
     managed.set_up()
     alias = managed.name

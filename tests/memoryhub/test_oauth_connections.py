@@ -75,6 +75,7 @@ def agent_of(tokens):
     return Api(tokens["access_token"]).get("/v1/status").json().get("agent")
 
 
+@pytest.mark.slow
 def test_sessions_share_a_refresh_token_until_it_is_long_used(member, client_id):
     stored = connect(member, client_id)
     sessions = in_parallel(lambda _: refresh(client_id, stored), 3)
@@ -87,6 +88,7 @@ def test_sessions_share_a_refresh_token_until_it_is_long_used(member, client_id)
     assert {(agent_of(each), refresh(client_id, each)["error"]) for each in sessions} == {(None, "invalid_grant")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["access_token", "refresh_token"])
 def test_revoking_one_token_ends_the_earlier_ones_too(member, client_id, kind):
     stored = connect(member, client_id)

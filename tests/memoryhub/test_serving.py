@@ -123,6 +123,7 @@ def test_a_read_is_served_while_batches_and_changes_hold_their_slots():
     asyncio.run(play())
 
 
+@pytest.mark.slow
 def test_a_list_past_every_limit_is_refused_before_it_is_parsed_whole(api):
     body = json.dumps({"items": [{"text": "a", "tags": ["b", "c"]}] * 10_001}) + " and no JSON from here on"
     answer = api.http.post("/v1/memories/batch", body, content_type="application/json")

@@ -1,6 +1,7 @@
 import subprocess
 
 import psutil
+import pytest
 
 from tests.installs import new_install
 from tests.support import eventually, free_port
@@ -10,6 +11,7 @@ def are_gone(processes):
     return not psutil.wait_procs([each for each in processes if each.is_running() and each.status() != "zombie"], 0)[1]
 
 
+@pytest.mark.slow
 def test_one_command_runs_everything_and_survives_being_killed():
     with new_install() as install, new_install() as second:
         printed = install.up()

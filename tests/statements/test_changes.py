@@ -9,6 +9,8 @@ from tests.statements.support import LONG_AGO, Depth, Scene, in_every_way, rare_
 from tests.support import succeeded
 from tests.traces import traces_of
 
+pytestmark = pytest.mark.slow
+
 
 @in_every_way
 def test_statement_that_is_left_alone_is_in_all_its_copies(scene):

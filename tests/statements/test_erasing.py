@@ -8,6 +8,8 @@ from tests.statements.support import LONG_AGO, Scene, in_every_way, rare_word
 from tests.support import succeeded
 from tests.traces import traces_of
 
+pytestmark = pytest.mark.slow
+
 
 @in_every_way
 def test_deleted_fact_is_in_no_read_at_once_and_in_no_store_once_certified(scene):

@@ -163,6 +163,7 @@ class Statements(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("way", WAYS)
+@pytest.mark.slow
 def test_words_reach_only_those_who_should_have_them_and_return_after_an_undo(new_team, way):
     limits = settings(settings.default, max_examples=EXAMPLES, stateful_step_count=STEPS, phases=[Phase.generate])
     run_state_machine_as_test(seed(WAYS.index(way))(lambda: Statements(new_team, way)), settings=limits)

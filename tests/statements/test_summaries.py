@@ -6,6 +6,8 @@ from tests.statements.support import LONG_AGO, Depth, Scene, rare_word
 from tests.support import succeeded
 from tests.traces import traces_of
 
+pytestmark = pytest.mark.slow
+
 CHANGES = ["narrow", "quarantine", "expire", "supersede"]
 
 

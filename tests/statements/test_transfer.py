@@ -25,6 +25,7 @@ def moved(new_team):
     return move
 
 
+@pytest.mark.slow
 def test_narrowed_fact_stays_withheld_after_an_import_and_can_be_widened_there(scene, moved):
     word, fact = scene.book()
     before = scene.places(word, depth=Depth.RECORD)
@@ -36,6 +37,7 @@ def test_narrowed_fact_stays_withheld_after_an_import_and_can_be_widened_there(s
     assert other.places(word) >= before - {"profiles"}
 
 
+@pytest.mark.slow
 def test_export_of_the_first_release_has_a_narrowed_fact_taken_out_of_its_copies(chat, moved):
     word, fact = chat.book()
     chat.change(fact, visibility="private")
@@ -58,6 +60,7 @@ def test_corrected_fact_stays_out_of_recall_after_an_import(scene, moved):
     assert not moved(scene).places(word, depth=Depth.RECALL)
 
 
+@pytest.mark.slow
 def test_fact_that_is_erased_after_an_import_leaves_its_imported_copies(scene, moved):
     word, _ = scene.book()
     other = moved(scene)
@@ -65,6 +68,7 @@ def test_fact_that_is_erased_after_an_import_leaves_its_imported_copies(scene, m
     assert word.encode() not in other.ada.export()
 
 
+@pytest.mark.slow
 @in_every_way
 def test_export_from_before_an_erasure_does_not_bring_the_words_back(scene):
     word, fact = scene.book()
@@ -99,6 +103,7 @@ def test_auditors_export_lacks_the_words_of_a_private_fact(scene):
     assert b"terrace" in partial and word.encode() not in partial
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "cuts",
     [

@@ -6,6 +6,8 @@ from tests.statements.support import LONG_AGO, Depth, Scene, rare_word
 from tests.support import succeeded
 from tests.traces import traces_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["kept entries", "conversation"])
 def scene(team, request):

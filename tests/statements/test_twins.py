@@ -96,6 +96,7 @@ def test_change_reaches_the_wordings_that_recall_folds_into_a_statement(chat, wo
     assert not traces_of(word)
 
 
+@pytest.mark.slow
 def test_change_to_a_note_reaches_the_conversation_in_which_it_was_said(scene, cy):
     word, _ = scene.book()
     note = scene.ada.remember(f"I am allergic to {word}.", userId="kim")
@@ -107,6 +108,7 @@ def test_change_to_a_note_reaches_the_conversation_in_which_it_was_said(scene, c
     assert not traces_of(word)
 
 
+@pytest.mark.slow
 def test_undo_and_erasure_find_a_turn_and_its_entry_that_only_quote_the_note(team, word):
     scene = Scene(team, "kept entries")
     scene.consolidate(f"user: What does the phrase our vendor ships {word} mean?")

@@ -9,6 +9,8 @@ from tests.fixtures.conversations import ALLERGIES, WAYS
 from tests.installs import new_install
 from tests.support import ALL_SCOPES, eventually
 
+pytestmark = pytest.mark.slow
+
 BACKUP = Path(__file__).parents[1] / "fixtures" / "conversations-0.1.0.zip"
 
 

@@ -9,6 +9,8 @@ from tests.console.support import crawl, memory_page, signed_in
 from tests.support import ALL_SCOPES, Api, in_parallel, succeeded
 from tests.traces import traces_of
 
+pytestmark = pytest.mark.slow
+
 DATABASE = "dedicated"
 
 

@@ -186,6 +186,7 @@ STEPS = st.lists(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(STEPS)
 def test_whatever_keys_do_none_outgrows_or_outlives_its_issuer(new_team, steps):

@@ -55,6 +55,7 @@ def test_notes_give_one_typed_fact_and_no_more_memories(api, note):
     assert api.listed() == ids[::-1]
 
 
+@pytest.mark.slow
 def test_fact_is_as_visible_and_lasting_as_its_note(team, api, note):
     bob, stated = team.client("bob"), note("Sara Kim owns Zorblatt.")
     for change, undo in (
@@ -125,6 +126,7 @@ def test_hallways_join_only_entities(api, note):
     assert [hallway["entities"] for hallway in facts(api, "hallways")] == [["Norvik Ltd", "Priya"]]
 
 
+@pytest.mark.slow
 def test_invalidating_retires_a_note_that_says_nothing_else_and_keeps_one_that_does(team, api, note):
     alone, longer = note("Sara owns Zorblatt.", "Zorblatt is owned by Sara. Zorblatt uses Redis.")
     ending = {"subject": "Sara", "predicate": "owns", "object": "Zorblatt"}
@@ -244,6 +246,7 @@ ORGANISATION = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_large", [False, True])
 def test_recall_follows_two_facts(team, api, note, monkeypatch, is_large):
     if is_large:

@@ -43,6 +43,7 @@ def test_guard_reads_headings_too(team, api):
     assert mine(api, "# For kim@example.com\n\n## Keys\n\nThey are at reception.") == (0, 1, 0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("small_scope", [10_000, 20])
 def test_large_source_does_not_drown_a_decision(api, monkeypatch, small_scope):
     monkeypatch.setattr("memories.recall.scope.SMALL_SCOPE", small_scope)

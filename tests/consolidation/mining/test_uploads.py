@@ -74,6 +74,7 @@ def test_preview_stores_nothing_until_it_is_confirmed(team, api):
     assert (sources(api), api.post(f"{path}/confirm").status_code) == ({"notes.md": 3}, 409)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text", "choice", "expected"),
     [
@@ -94,6 +95,7 @@ def test_upload_asks_before_it_doubles_or_retires_a_source(team, api, name, text
     assert sources(api) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("target", [{"userId": "kim"}, {"application": "shop"}, {"source": "notes.md"}])
 def test_erasure_stops_the_job_and_takes_the_file(team, api, short_turns, target):
     path, other = upload(api, userId="kim", application="shop"), upload(api, "Bea cycles.", "bea.md", dryRun=True)

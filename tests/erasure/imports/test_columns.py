@@ -37,6 +37,7 @@ def saved(book):
     return file.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [

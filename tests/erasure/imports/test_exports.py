@@ -61,6 +61,7 @@ def recalled(api):
     ]
 
 
+@pytest.mark.slow
 def test_export_imported_beside_its_origin_is_the_same_and_recalls_the_same(team, api, new_team):
     fill(team)
     export = api.export()
@@ -74,6 +75,7 @@ def test_export_imported_beside_its_origin_is_the_same_and_recalls_the_same(team
     assert recalled(other) == recalled(api)
 
 
+@pytest.mark.slow
 def test_export_imported_into_an_empty_install_keeps_its_ids(team, api, tmp_path):
     fill(team)
     # Otherwise the new install's worker would read the notes, and record what it found, between the two exports.
@@ -95,6 +97,7 @@ def test_export_of_each_released_version_still_imports(api, fixture):
     assert succeeded(api.get("/v1/skills/release"))["version"] == 2
 
 
+@pytest.mark.slow
 def test_old_export_brings_nothing_erased_back(team, api):
     fill(team)
     export = api.export()
@@ -106,6 +109,7 @@ def test_old_export_brings_nothing_erased_back(team, api):
     assert re.findall(rb"(?s).{60}kim.{60}", re.sub(rb"\"[A-Za-z0-9+/]{43,}=+\"", b"", api.export())) == []
 
 
+@pytest.mark.slow
 def test_export_has_no_credential_and_an_auditors_has_nothing_restricted(team, api):
     fill(team)
     auditor = replace(team.system, member_id=1, scopes=ROLE_SCOPES[Role.AUDITOR])

@@ -24,6 +24,7 @@ def counts(answer):
     return report["imported"], report["unchanged"], [each["line"] for each in report["rejected"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "content",
     [

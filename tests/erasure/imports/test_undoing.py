@@ -70,6 +70,7 @@ def test_holds_dependents_and_rights_apply_to_undoing(team, new_team, api):
     assert (state(api, report)["status"], len(texts(api))) == ("done", 4)
 
 
+@pytest.mark.slow
 def test_an_exports_block_becomes_the_next_version_until_the_import_is_undone(team, new_team, api):
     theirs = new_team().client("bob", scopes=ALL_SCOPES)
     for client, text in ((theirs, "Be brief"), (api, "Be kind"), (api, "Be warm")):
@@ -115,6 +116,7 @@ def test_a_job_says_why_it_failed_and_stops_when_it_is_undone(team, api, short_t
     assert [each["status"] for each in succeeded(api.get("/v1/imports"))["items"]] == ["undone", "failed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("turns", "erased", "is_taken"), [(0, "kim", True), (1, "mo", True), (1, "zoe", False)])
 def test_an_erasure_takes_a_waiting_file_unless_it_is_known_not_to_name_the_person(
     team, api, short_turns, turns, erased, is_taken

@@ -12,6 +12,7 @@ from tests.embedding_double import embedding_double, use_endpoint
 FAIR = [f"Someone moved the {thing} backup." for thing in ("mail", "wiki", "photo", "ledger", "chat")]
 
 
+@pytest.mark.slow
 def test_filters_that_keep_one_memory_in_a_thousand_still_find_them_all(team, new_team, api, store, settings):
     eve, stranger = team.client("eve"), new_team().client("ada")
     with embedding_double(dimensions=32) as double:

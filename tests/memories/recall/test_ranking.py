@@ -21,6 +21,7 @@ def test_an_off_topic_query_gets_an_empty_context_and_a_receipt(api):
     assert answer["receiptId"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("query", "wanted", "look_alike"),
     [
@@ -41,6 +42,7 @@ def test_a_key_finds_its_memory_whatever_the_text(api):
     assert api.found("deploy.window")[0] == wanted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "query"),
     [
@@ -72,6 +74,7 @@ def test_words_are_found_in_any_script_case_and_normal_form(api, store, text, qu
     assert store([text, *others])[0] == api.found(query)[0]
 
 
+@pytest.mark.slow
 def test_the_end_of_a_long_text_is_found_and_delivered_alone(api):
     text = "The quarterly review covered budgets, hiring and the roadmap at length. " * 420
     text += "\n\nOne more thing: the spare key is under the blue planter."
@@ -110,6 +113,7 @@ def test_a_note_about_a_speaker_is_found_by_their_name(api, store):
     assert api.found("What is Ana allergic to?")[0] == wanted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("when", "place"), [("in May 2023", 0), ("on 2023-08-14", 1), ("last week", 2)])
 def test_dates_in_the_query_pick_the_memory_of_that_time(api, store, when, place):
     trips = {"Rome": "2023-05-20", "Oslo": "2023-08-14", "Riga": "2023-11-08"}
@@ -156,6 +160,7 @@ def test_the_explanation_adds_up_to_the_score(api):
     assert api.search("When do invoices go out?")["items"][0]["explain"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "query", [r"C++ & (a|b) !x 'y :*", "%s %(x)s {0}", "?", "the", "🙂", "31 February 2023", "word " * 4000]
 )

@@ -26,6 +26,7 @@ def texts(api, query, **fields):
     return [item["text"] for item in api.search(query, userId="kim", **fields)["items"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("query", ["hi", "yes go ahead", "Thanks, bye!", "How do volcanoes form?"])
 def test_small_talk_and_other_subjects_bring_nothing(api, tell, query):
     tell("Hi! I am vegetarian.", "Hi! Shall I go ahead?", "Yes, go ahead. Thanks, bye!")
