@@ -72,7 +72,8 @@ class Notes(Embedder):
                     workspace_id=actor.workspace_id,
                     agent_id=actor.agent_id,
                     text="\n".join(self.sentences[sentence] for sentence in pair),
-                    tags=["rare"] if number % 1_000 == 0 else [],
+                    tags=[f"team-{number % 20}", f"ticket-{number % 1_000}"],
+                    is_graphed=True,
                     occurred_at=FIRST_DAY + timedelta(days=730 * number / size),
                 )
                 for number, pair in enumerate(pairs, start)

@@ -169,16 +169,26 @@ def postings(memory: Memory, passage: ReadPassage) -> dict[int, int]:
 
 def insert_postings(rows: Iterable[tuple[int, dict[int, int]]]) -> None:
     """`rows` pairs a saved passage's id with its postings."""
-    flat = [(passage_id, term, weight) for passage_id, found in rows for term, weight in found.items()]
-    if flat:
+    if rows := list(rows):
         fetch(
             """
             INSERT INTO memories_term (passage_id, hash, weight, workspace_id, subject_id)
-            SELECT new.*, workspace_id, subject_id
-            FROM unnest(%(passages)s::bigint[], %(hashes)s::int[], %(weights)s::smallint[]) new (id, hash, weight),
-                 LATERAL (SELECT workspace_id, subject_id FROM memories_passage WHERE id = new.id OFFSET 0) passage
+            SELECT passage.id, posting.hash, posting.weight, passage.workspace_id, passage.subject_id
+            FROM unnest(%(passages)s::bigint[], %(hashes)s::text[], %(weights)s::text[]) new (id, hashes, weights),
+                LATERAL (SELECT id, memory_id, workspace_id, subject_id FROM memories_passage WHERE id = new.id OFFSET 0) passage,
+                LATERAL (SELECT kind, topic, tags, metadata FROM memories_memory WHERE id = passage.memory_id OFFSET 0) memory,
+                LATERAL (
+                    SELECT * FROM unnest(new.hashes::int[], new.weights::smallint[])
+                    UNION ALL SELECT memories_labels(kind, topic, tags, metadata), 0
+                ) posting (hash, weight)
+            ON CONFLICT DO NOTHING
             """,
-            dict(zip(("passages", "hashes", "weights"), map(array, zip(*flat, strict=True)), strict=True)),
+            {
+                "passages": array(passage_id for passage_id, _ in rows),
+                "hashes": [array(found) for _, found in rows],
+                "weights": [array(found.values()) for _, found in rows],
+            },
+            prepare=True,
         )
 
 
