@@ -17,32 +17,12 @@ from memories.index.terms import TERMS_VERSION, hashes, words
 from memories.index.vectors import embed_later, note_changed_vectors, note_model, vector_columns
 from memories.models import Memory, Passage
 from memories.models.index import NO_ONE
+from memories.queries import indexing as queries
 
 logger = logging.getLogger(__name__)
 
 TYPICAL_LENGTH = 20
 _PASSAGES_A_STATEMENT = 500
-
-_PASSAGE_COLUMNS = {
-    "memory_id": "uuid",
-    "workspace_id": "uuid",
-    "subject_id": "uuid",
-    "conversation": "bigint",
-    "turn": "int",
-    "likeness": "bigint",
-    "day": "int",
-    "memory_length": "int",
-    "start": "int",
-    "end": "int",
-    "traits": "smallint",
-    "lot": "smallint",
-    "terms": "bytea",
-    "entities": "bytea",
-    "periods": "bytea",
-    "model": "int",
-    "sketch": "text",
-    "vector": "halfvec",
-}
 
 
 @dataclass
@@ -86,7 +66,7 @@ def store(memories: Sequence[Memory], prepared: Sequence[Prepared], turns: Seque
     turns = turns or _number_turns(memories)
     rows: list[tuple[dict[str, Any], dict[int, int]]] = []
     for memory, one, turn in zip(memories, prepared, turns, strict=True):
-        shared = memory_columns(memory, one) | {"turn": turn}
+        shared = memory_columns(memory, one) | {"turn": turn, "terms_version": TERMS_VERSION}
         for passage in one.passages:
             rows.append((shared | passage_columns(passage) | vector_columns(passage.vector), postings(memory, passage)))
     for start in range(0, len(rows), _PASSAGES_A_STATEMENT):
@@ -113,23 +93,8 @@ def reindex(memories: Sequence[Memory]) -> None:
 def unindex(memory_ids: Iterable[UUID]) -> dict[str, int]:
     """Delete all that the index holds of these memories, and count it by store. The graph reads what stays anew."""
     note_changed_vectors()
-    ((passages, embeddings, terms, entities, triples),) = fetch(
-        """
-        WITH passages AS (DELETE FROM memories_passage WHERE memory_id = ANY(%(ids)s::uuid[]) RETURNING id, model),
-             terms AS (DELETE FROM memories_term WHERE passage_id = ANY(ARRAY(SELECT id FROM passages)) RETURNING 1),
-             mentions AS (DELETE FROM memories_mention WHERE memory_id = ANY(%(ids)s::uuid[]) RETURNING 1),
-             triples AS (DELETE FROM memories_triple WHERE memory_id = ANY(%(ids)s::uuid[]) RETURNING 1),
-             unread AS (
-                 UPDATE memories_memory SET is_graphed = false
-                 WHERE id = ANY(%(ids)s::uuid[]) AND is_graphed AND status <> 'erased'
-             )
-        SELECT count(*), count(model), (SELECT count(*) FROM terms), (SELECT count(*) FROM mentions),
-            (SELECT count(*) FROM triples)
-        FROM passages
-        """,
-        {"ids": array(memory_ids)},
-    )
-    return {"passages": passages, "embeddings": embeddings, "terms": terms, "entities": entities, "triples": triples}
+    ((passage_ids, *counts),) = fetch(queries.UNINDEX, {"ids": array(memory_ids)})
+    return dict(zip(("passages", "embeddings", "terms", "entities", "triples"), (len(passage_ids), *counts), strict=True))
 
 
 def memory_columns(memory: Memory, prepared: Prepared) -> dict[str, Any]:
@@ -167,29 +132,10 @@ def postings(memory: Memory, passage: ReadPassage) -> dict[int, int]:
     return {term: round(220 * count / (count + damping)) for term, count in counts.items()}
 
 
-def insert_postings(rows: Iterable[tuple[int, dict[int, int]]]) -> None:
+def insert_postings(rows: Sequence[tuple[int, dict[int, int]]]) -> None:
     """`rows` pairs a saved passage's id with its postings."""
-    if rows := list(rows):
-        fetch(
-            """
-            INSERT INTO memories_term (passage_id, hash, weight, workspace_id, subject_id)
-            SELECT passage.id, posting.hash, posting.weight, passage.workspace_id, passage.subject_id
-            FROM unnest(%(passages)s::bigint[], %(hashes)s::text[], %(weights)s::text[]) new (id, hashes, weights),
-                LATERAL (SELECT id, memory_id, workspace_id, subject_id FROM memories_passage WHERE id = new.id OFFSET 0) passage,
-                LATERAL (SELECT kind, topic, tags, metadata FROM memories_memory WHERE id = passage.memory_id OFFSET 0) memory,
-                LATERAL (
-                    SELECT * FROM unnest(new.hashes::int[], new.weights::smallint[])
-                    UNION ALL SELECT memories_labels(kind, topic, tags, metadata), 0
-                ) posting (hash, weight)
-            ON CONFLICT DO NOTHING
-            """,
-            {
-                "passages": array(passage_id for passage_id, _ in rows),
-                "hashes": [array(found) for _, found in rows],
-                "weights": [array(found.values()) for _, found in rows],
-            },
-            prepare=True,
-        )
+    if rows:
+        fetch(queries.INSERT_POSTINGS, {"ids": array(passage_id for passage_id, _ in rows), **_posting_arrays(rows)})
 
 
 def insert_mentions(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> None:
@@ -199,31 +145,18 @@ def insert_mentions(memories: Sequence[Memory], prepared: Sequence[Prepared]) ->
         for key, name in {key: name for passage in one.passages for key, name in passage.entities.items()}.items()
     ]
     if flat:
-        fetch(
-            """
-            INSERT INTO memories_mention (memory_id, workspace_id, subject_id, key, name)
-            SELECT * FROM unnest(%(0)b::uuid[], %(1)b::uuid[], %(2)b::uuid[], %(3)b::text[], %(4)b::text[])
-            """,
-            {str(place): list(column) for place, column in enumerate(zip(*flat, strict=True))},
-            prepare=True,
-        )
+        names = ("memory_id", "workspace_id", "subject_id", "key", "name")
+        columns = dict(zip(names, map(list, zip(*flat, strict=True)), strict=True))
+        fetch(queries.INSERT_MENTIONS, columns, prepare=True)
 
 
 def _insert_passages(rows: Sequence[tuple[dict[str, Any], dict[int, int]]]) -> None:
-    casts = {"sketch": "::varbit"}
-    names = ", ".join(f'"{name}"' for name in _PASSAGE_COLUMNS)
-    saved = fetch(
-        f"""
-        INSERT INTO memories_passage (terms_version, {names})
-        SELECT {TERMS_VERSION}, {", ".join(f'"{name}"{casts.get(name, "")}' for name in _PASSAGE_COLUMNS)}
-        FROM unnest({", ".join(f"%({name})s::{type_}[]" for name, type_ in _PASSAGE_COLUMNS.items())}) new ({names})
-        RETURNING memory_id, start, id
-        """,
-        {name: [columns[name] for columns, _ in rows] for name in _PASSAGE_COLUMNS},
-        prepare=True,
-    )
-    ids = {(memory_id, start): passage_id for memory_id, start, passage_id in saved}
-    insert_postings((ids[columns["memory_id"], columns["start"]], found) for columns, found in rows)
+    columns = {name: [passage[name] for passage, _ in rows] for name in queries.PASSAGE_COLUMNS}
+    fetch(queries.INSERT_PASSAGES, columns | _posting_arrays(rows), prepare=True)
+
+
+def _posting_arrays(rows: Sequence[tuple[Any, dict[int, int]]]) -> dict[str, list[str]]:
+    return {"hashes": [array(found) for _, found in rows], "weights": [array(found.values()) for _, found in rows]}
 
 
 def _conversation(memory: Memory) -> int | None:
@@ -235,15 +168,7 @@ def _number_turns(memories: Sequence[Memory]) -> list[int]:
     conversations = [_conversation(memory) for memory in memories]
     if not any(conversations):
         return [0] * len(memories)
-    latest = dict(
-        fetch(
-            """
-            SELECT given, coalesce((SELECT max(turn) FROM memories_passage WHERE conversation = given), 0)
-            FROM unnest(%(conversations)s::bigint[]) given
-            """,
-            {"conversations": array(set(conversations) - {None})},
-        )
-    )
+    latest = dict(fetch(queries.LATEST_TURNS, {"conversations": array(set(conversations) - {None})}))
     turns = []
     for conversation in conversations:
         if conversation:

@@ -15,6 +15,7 @@ from memories.index.embedders import EmbedderError, EmbedderSpec, Vectors
 from memories.index.embedding import current_embedder, model_number, sketch_bits
 from memories.index.sql import array, fetch
 from memories.models import EmbeddingModel, Passage, Status
+from memories.queries import indexing as queries
 from tenants.context import tenant_context
 from tenants.jobs.kinds import JobError, Queue, job
 from tenants.models import Job
@@ -31,10 +32,7 @@ def vector_columns(vector: Vectors | None) -> dict[str, str | HalfVector | None]
 
 def note_model(spec: EmbedderSpec, dimensions: int) -> None:
     fetch(
-        """
-        INSERT INTO memories_embeddingmodel (number, spec, dimensions) VALUES (%(number)s, %(spec)s::jsonb, %(size)s)
-        ON CONFLICT DO NOTHING
-        """,
+        queries.INSERT_MODEL,
         {"number": model_number(spec, dimensions), "spec": json.dumps(asdict(spec)), "size": dimensions},
         prepare=True,
     )
@@ -83,11 +81,7 @@ def embed_passages(tenant_id: UUID, wanted: Q) -> Iterator[int]:
             note_model(embedder.spec, vectors.shape[1])
             note_changed_vectors()
             fetch(
-                """
-                UPDATE memories_passage SET model = %(model)s, sketch = new.sketch::varbit, vector = new.vector
-                FROM unnest(%(ids)s::bigint[], %(sketch)b::text[], %(vector)b::halfvec[]) new (id, sketch, vector)
-                WHERE memories_passage.id = new.id AND memories_passage.id = ANY(%(ids)s::bigint[])
-                """,
+                queries.SET_VECTORS,
                 {
                     "model": model_number(embedder.spec, vectors.shape[1]),
                     "ids": array(row[0] for row in rows),
