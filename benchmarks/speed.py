@@ -26,10 +26,10 @@ from memories.index.analysis import embedded_text
 from memories.index.embedders import Embedder, Vectors
 from memories.index.embedding import current_embedder
 from memories.models import Memory
-from memories.recall.candidates import Gathering
 from memories.recall.rank import Ranking
 from memories.recall.recall import recall
 from memories.recall.request import Search
+from memories.recall.whole import whole_pool
 from memoryhub.install.embedded import programs
 from tenants.actor import Actor
 from tenants.context import tenant_context
@@ -87,7 +87,7 @@ class Notes(Embedder):
 def compare_with_exact_scan(actor: Actor, questions: list[str]) -> str:
     recalls = [recall(actor, Search(query=question)) for question in questions]
     with tenant_context(actor.tenant_id):
-        everything = Gathering(recalls[0].scope, recalls[0].query, is_small=True, wanted=10).pool()
+        everything = whole_pool(recalls[0].scope)
     assert everything
     nearest, ranked, stages = [], [], defaultdict(list)
     for found in recalls:

@@ -7,9 +7,11 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
+from memories.index.sql import fetch
 from memories.models import Kind, Memory, Status, Visibility
+from memories.queries.recall import PERSON
 from tenants.actor import Actor
-from tenants.models import Scope, Subject
+from tenants.models import Scope
 from tenants.problems import Forbidden, NotFound
 
 AGENT_BOUND = frozenset({Visibility.PRIVATE, Visibility.AGENT})
@@ -83,9 +85,9 @@ def about_person(actor: Actor, user_id: str | None, otherwise: About = About.NO_
     """What a request's `userId` means to `audience`."""
     if (user_id := actor.person(user_id)) is None:
         return otherwise
-    return (
-        actor.subject_id or Subject.objects.filter(user_id=user_id).values_list("id", flat=True).first() or About.NO_ONE
-    )
+    if actor.subject_id:
+        return actor.subject_id
+    return next((found for (found,) in fetch(PERSON, {"user_id": user_id}, prepare=True)), About.NO_ONE)
 
 
 def access_memory(actor: Actor, memory_id: UUID) -> Memory:

@@ -1,4 +1,4 @@
-"""OpenTelemetry spans. They cost next to nothing until an exporter is configured."""
+"""OpenTelemetry spans."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,6 +16,10 @@ def span(
     kind: trace.SpanKind = trace.SpanKind.INTERNAL,
 ) -> Iterator[trace.Span]:
     """A span that records only the type of an exception, because its message can quote users' text."""
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider) and not parent:
+        # No exporter is configured. Even a span that goes nowhere would cost a recall several per cent of its time.
+        yield trace.INVALID_SPAN
+        return
     context = propagate.extract(parent) if parent else None
     with trace.get_tracer("memoryhub").start_as_current_span(
         name, context, kind, attributes, record_exception=False, set_status_on_exception=False

@@ -13,7 +13,7 @@ from memories.index.passages import split
 from memories.index.terms import Hashes, fold, hashes, terms
 from memories.index.traits import Trait, likeness, traits
 from memories.models import FACT_KINDS, Kind, Memory
-from memories.models.index import LOTS
+from memories.models.index import BUCKETS
 from memories.speakers import USER_SPEAKERS
 from memories.statements.wording import question_and_reply
 
@@ -35,8 +35,8 @@ class ReadPassage:
     vector: Vectors | None = None
 
     @property
-    def lot(self) -> int:
-        return zlib.crc32(self.embedded_text.encode()) % LOTS
+    def sample_bucket(self) -> int:
+        return zlib.crc32(self.embedded_text.encode()) % BUCKETS
 
 
 def read_passages(memory: Memory) -> list[ReadPassage]:

@@ -72,6 +72,11 @@ class Embedder(ABC):
         """The share of the text that the model can read."""
         return 1.0
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether it answers within milliseconds, so that a reading transaction may stay open meanwhile."""
+        return False
+
     @cached_property
     def is_multilingual(self) -> bool:
         return True
@@ -121,6 +126,10 @@ class LocalEmbedder(Embedder):
             tokenizer.get_vocab_size() > 60_000
             or sum(max(token) > LAST_LATIN for token in tokenizer.get_vocab()) > 5_000
         )
+
+    @property
+    def is_quick(self) -> bool:
+        return self._loaded is not None
 
     def is_on_disk(self) -> bool:
         cached = (self._cache_dir or Path()).glob(

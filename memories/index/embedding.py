@@ -26,7 +26,7 @@ from memories.index.embedders import (
 )
 from memories.index.model_files import ModelFiles
 
-REST_SECONDS = 5
+PAUSE_SECONDS = 5
 
 _failed_at: dict[EmbedderSpec, float] = {}
 
@@ -58,9 +58,9 @@ def embedder_for(spec: EmbedderSpec) -> Embedder:
 
 
 @contextmanager
-def unless_resting(embedder: Embedder) -> Iterator[None]:
+def circuit_breaker(embedder: Embedder) -> Iterator[None]:
     """For requests: after a failure the embedder is left alone briefly, so that each does not wait for a timeout."""
-    if time.monotonic() < _failed_at.get(embedder.spec, -REST_SECONDS) + REST_SECONDS:
+    if time.monotonic() < _failed_at.get(embedder.spec, -PAUSE_SECONDS) + PAUSE_SECONDS:
         raise EmbedderError("The embedder failed a moment ago.")
     try:
         yield

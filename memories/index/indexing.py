@@ -4,20 +4,23 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from uuid import UUID
 
 from memories.graph.triples import store_given
 from memories.index import analysis
 from memories.index.analysis import ReadPassage
+from memories.index.cache import Removal, announce_removal
 from memories.index.embedders import Embedder, EmbedderError, EmbedderSpec
-from memories.index.embedding import current_embedder, model_number, unless_resting
+from memories.index.embedding import circuit_breaker, current_embedder, model_number
 from memories.index.sql import array, fetch
 from memories.index.terms import TERMS_VERSION, hashes, words
-from memories.index.vectors import embed_later, note_changed_vectors, note_model, vector_columns
+from memories.index.vectors import embed_later, note_model, vector_columns
 from memories.models import Memory, Passage
 from memories.models.index import NO_ONE
 from memories.queries import indexing as queries
+from tenants.context import after_commit, current_tenant_id
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +52,7 @@ def prepare(memories: Sequence[Memory], embedder: Embedder | None = None) -> lis
         return prepared
     embedder = embedder or current_embedder()
     try:
-        with unless_resting(embedder):
+        with circuit_breaker(embedder):
             vectors = embedder.embed_passages([passage.embedded_text for passage in passages])
     except EmbedderError as error:
         logger.warning("Embedding is left for later: %s", error)
@@ -92,9 +95,12 @@ def reindex(memories: Sequence[Memory]) -> None:
 
 def unindex(memory_ids: Iterable[UUID]) -> dict[str, int]:
     """Delete all that the index holds of these memories, and count it by store. The graph reads what stays anew."""
-    note_changed_vectors()
     ((passage_ids, *counts),) = fetch(queries.UNINDEX, {"ids": array(memory_ids)})
-    return dict(zip(("passages", "embeddings", "terms", "entities", "triples"), (len(passage_ids), *counts), strict=True))
+    if passage_ids:
+        after_commit(partial(announce_removal, current_tenant_id(), Removal(passage_ids=passage_ids)))
+    return dict(
+        zip(("passages", "embeddings", "terms", "entities", "triples"), (len(passage_ids), *counts), strict=True)
+    )
 
 
 def memory_columns(memory: Memory, prepared: Prepared) -> dict[str, Any]:
@@ -115,7 +121,7 @@ def passage_columns(passage: ReadPassage) -> dict[str, Any]:
         "start": passage.start,
         "end": passage.end,
         "traits": int(passage.traits),
-        "lot": passage.lot,
+        "lot": passage.sample_bucket,
         "terms": passage.terms.tobytes(),
         "entities": hashes(passage.entities).tobytes(),
         "periods": passage.periods.tobytes(),

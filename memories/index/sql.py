@@ -12,7 +12,7 @@ from tenants.databases import current_database
 
 
 def fetch(statement: str, parameters: Mapping[str, Any], *, prepare: bool = False) -> list[tuple[Any, ...]]:
-    """`prepare` keeps the plan. It suits plain inserts, and queries that follow `pin_plans`."""
+    """`prepare` keeps the plan. It suits plain inserts, and queries that follow `PIN_PLANS`."""
     current_tenant_id()
     connection = connections[current_database.get()]
     with connection.wrap_database_errors, _cursor(connection.connection) as cursor:
@@ -25,22 +25,6 @@ def _cursor(connection: psycopg.Connection[Any]) -> psycopg.Cursor[Any]:
     if not connection.adapters.types.get("halfvec"):
         register_vector(connection)
     return psycopg.Cursor(connection)
-
-
-def pin_plans() -> None:
-    """For the rest of the transaction, go by indexes and plan each statement once.
-
-    A scan of a whole table would cost a small tenant all that the large ones hold.
-    """
-    fetch(
-        """
-        SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-            set_config('enable_memoize', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
-            set_config('plan_cache_mode', 'force_generic_plan', true)
-        """,
-        {},
-        prepare=True,
-    )
 
 
 def array(values: Any) -> str:

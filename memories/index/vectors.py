@@ -38,11 +38,6 @@ def note_model(spec: EmbedderSpec, dimensions: int) -> None:
     )
 
 
-def note_changed_vectors() -> None:
-    """Tells every process that the sketches it keeps of this tenant are out of date."""
-    EmbeddingModel.objects.update(revision=secrets.randbits(62))
-
-
 @job("embed_later", Queue.EMBEDDING, max_attempts=1_000)
 def embed_later(owed: Job) -> None:
     try:
@@ -79,7 +74,8 @@ def embed_passages(tenant_id: UUID, wanted: Q) -> Iterator[int]:
         columns = [vector_columns(vector) for vector in vectors]
         with tenant_context(tenant_id, lock=True):
             note_model(embedder.spec, vectors.shape[1])
-            note_changed_vectors()
+            # Tells every process to read again the passages that had no vector when it last saw them.
+            EmbeddingModel.objects.update(revision=secrets.randbits(62))
             fetch(
                 queries.SET_VECTORS,
                 {

@@ -12,9 +12,9 @@ from tenants.models import TenantForeignKey, TenantModel
 
 # The `subject_id` of index rows about no one. Unlike NULL, it can be looked up together with a person's id.
 NO_ONE = UUID(int=0)
-# Each passage draws one of LOTS. The lowest SAMPLED_LOTS are a uniform sample of any scope.
-LOTS = 1024
-SAMPLED_LOTS = 64
+# A hash of its text puts each passage in a bucket. The lowest buckets are thus a uniform sample of any scope.
+BUCKETS = 1024
+SAMPLED_BUCKETS = 64
 
 
 class BitsField(models.Field):
@@ -28,7 +28,7 @@ class EmbeddingModel(TenantModel):
     number = models.IntegerField(help_text="A checksum of `spec` and `dimensions`, by which passages name it.")
     spec = models.JSONField(help_text="Its name, endpoint, pooling and prefixes; never a key.")
     dimensions = models.PositiveSmallIntegerField()
-    revision = models.BigIntegerField(db_default=0, help_text="Changes when a stored vector changes or goes.")
+    revision = models.BigIntegerField(db_default=0, help_text="Changes when a stored passage gets a vector.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["tenant_id", "number"], name="embedding_model_number")]
@@ -49,7 +49,7 @@ class Passage(TenantModel):
     memory_length = models.IntegerField(help_text="The whole memory's length in terms.")
     model = models.IntegerField(null=True, help_text="An `EmbeddingModel`'s number; null until it is embedded.")
     traits = models.SmallIntegerField()
-    lot = models.SmallIntegerField()
+    lot = models.SmallIntegerField(help_text="Its sample bucket.")
     terms_version = models.SmallIntegerField()
     terms = models.BinaryField(help_text="The hashes of its terms, in order.")
     entities = models.BinaryField(help_text="The hashes of the names in it.")
@@ -62,13 +62,13 @@ class Passage(TenantModel):
         indexes = [
             models.Index(
                 fields=["workspace_id", "subject_id", "id"],
-                include=["model", "day", "tenant_id", "sketch"],
+                include=["model", "day", "traits", "tenant_id", "sketch"],
                 name="passage_sketch",
             ),
             models.Index(
                 fields=["workspace_id", "lot", "subject_id"],
                 include=["id", "tenant_id"],
-                condition=Q(lot__lt=SAMPLED_LOTS),
+                condition=Q(lot__lt=SAMPLED_BUCKETS),
                 name="passage_sample",
             ),
             models.Index(fields=["conversation", "turn"], condition=Q(conversation__isnull=False), name="passage_turn"),
@@ -83,7 +83,7 @@ class Term(TenantModel):
     # No foreign key: checking one for each posting would slow every write. `unindex` deletes both together.
     passage_id = models.BigIntegerField()
     hash = models.IntegerField()
-    weight = models.SmallIntegerField(help_text="BM25's saturated count of the term, in hundredths.")
+    weight = models.SmallIntegerField(help_text="BM25's saturated count of the term, in hundredths; 0 for a label.")
     workspace_id = models.UUIDField()
     subject_id = models.UUIDField()
 

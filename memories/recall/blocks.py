@@ -2,7 +2,7 @@
 
 from memories.models import Kind, Memory
 from memories.recall.request import Block
-from memories.recall.scope import Scope
+from memories.recall.scope import SearchScope
 from memories.visibility import About
 
 MOST_BLOCKS = 200
@@ -10,7 +10,7 @@ MOST_BLOCKS = 200
 BLOCK_ORDER = ("-subject_id", "key", "recorded_at")
 
 
-def load_blocks(scope: Scope) -> list[Block]:
+def load_blocks(scope: SearchScope) -> list[Block]:
     """Filters on labels do not apply to them."""
     blocks = Memory.objects.filter(*scope.unfiltered)
     if scope.about is About.EVERYONE:

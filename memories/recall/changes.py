@@ -4,14 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from memories.models import Link, Memory
+from memories.index.sql import array
+from memories.models import Link
+from memories.queries import recall as queries
 from memories.recall.experience import Experience
-from memories.recall.items import Entry, load_entries
+from memories.recall.items import ContextEntry, load_entries
 from memories.recall.request import Search
-from memories.recall.scope import Scope
+from memories.recall.scope import SearchScope
 
 # How far a chain of changes is followed.
 MOST_STEPS = 8
@@ -25,24 +26,23 @@ class LaterStatements:
     """What updates, restates or may share a subject with some entries. Make it in the tenant context."""
 
     def __init__(
-        self, scope: Scope, request: Search, entries: Sequence[Entry], experience: Experience, excluded: set[UUID]
+        self,
+        scope: SearchScope,
+        request: Search,
+        entries: Sequence[ContextEntry],
+        experience: Experience,
+        excluded: set[UUID],
     ) -> None:
         self._excluded, self._wants_history = excluded, request.include_superseded
         # By type and earlier statement, the latest first.
         self._later: dict[tuple[str, UUID], list[UUID]] = defaultdict(list)
         known_at = request.as_of or timezone.now()
-        standing = Q(created_at__lte=known_at) & (Q(revoked_at=None) | Q(revoked_at__gt=known_at))
-        # A mark shows only while the caller could recall the later statement too.
-        links = Link.objects.filter(
-            standing, Exists(Memory.objects.filter(*scope.unfiltered, id=OuterRef("source_id")))
-        )
-        links = links.filter(type__in=[Link.Type.UPDATES, Link.Type.RESTATES, Link.Type.FOLLOWS])
         frontier = {entry.statement for entry in entries if experience.may_have_later(entry.statement)}
         seen = set(frontier)
         for _ in range(MOST_STEPS):
-            found = links.filter(target__any=frontier).order_by("-source__occurred_at") if frontier else links.none()
+            found = scope.fetch(queries.LATER_STATEMENTS, ids=array(frontier), known_at=known_at) if frontier else []
             frontier = set()
-            for type, earlier_id, later_id in found.values_list("type", "target_id", "source_id"):
+            for type, earlier_id, later_id in found:
                 self._later[type, earlier_id].append(later_id)
                 frontier |= set() if type == Link.Type.FOLLOWS else {later_id} - seen
             if not frontier:
@@ -52,7 +52,7 @@ class LaterStatements:
         self._brought = load_entries(scope, [experience.hit_of(each) for each in seen - at_hand - excluded])
         experience.annotate(self._brought)
 
-    def with_successors(self, entries: Sequence[Entry]) -> list[Entry]:
+    def with_successors(self, entries: Sequence[ContextEntry]) -> list[ContextEntry]:
         """Each entry after what updates it, and marked; or folded into its latest wording."""
         if not self._later:
             return list(entries)
@@ -60,10 +60,10 @@ class LaterStatements:
             each: entry for entry in (*self._brought, *entries) for each in (*entry.item.duplicates, entry.item.id)
         }
         updating = {each for (type, _), later in self._later.items() if type == Link.Type.UPDATES for each in later}
-        placed: dict[UUID, Entry] = {}
+        placed: dict[UUID, ContextEntry] = {}
         visited: set[UUID] = set()
 
-        def place(entry: Entry, score: float) -> None:
+        def place(entry: ContextEntry, score: float) -> None:
             if entry.item.id in visited:
                 return
             visited.add(entry.item.id)
@@ -88,12 +88,12 @@ class LaterStatements:
                 place(entry, entry.item.score)
         return list(placed.values())
 
-    def in_order(self, delivered: Sequence[Entry]) -> list[Entry]:
+    def in_order(self, delivered: Sequence[ContextEntry]) -> list[ContextEntry]:
         """Each leader after the later statements that may share its subject. Nothing is added or left out."""
         by_statement = {entry.statement: entry for entry in delivered}
-        placed: dict[UUID, Entry] = {}
+        placed: dict[UUID, ContextEntry] = {}
 
-        def place(entry: Entry, *, leads: bool) -> None:
+        def place(entry: ContextEntry, *, leads: bool) -> None:
             for type in (Link.Type.UPDATES, Link.Type.FOLLOWS) if leads else (Link.Type.UPDATES,):
                 least = LEAST_SHARE_OF_RELEVANCE * entry.item.relevance * (type == Link.Type.FOLLOWS)
                 for each in self._later.get((type, entry.statement), []):

@@ -9,7 +9,7 @@ from datetime import datetime
 from memories.index.terms import terms
 from memories.index.tokens import count_tokens, longest_prefix
 from memories.models import Kind, SourceKind
-from memories.recall.items import Entry
+from memories.recall.items import ContextEntry
 from memories.recall.query import Query
 from memories.recall.request import Block, Item
 
@@ -39,7 +39,7 @@ def label(name: str) -> str:
     return " ".join(name.split())[:_LONGEST_LABEL]
 
 
-def section_of(entry: Entry) -> str:
+def section_of(entry: ContextEntry) -> str:
     if entry.item.in_session:
         return SESSION
     return CONVERSATIONS if entry.conversation else _SECTION_OF_KIND.get(entry.item.kind, FACTS)
@@ -47,7 +47,7 @@ def section_of(entry: Entry) -> str:
 
 @dataclass
 class _Line:
-    entry: Entry
+    entry: ContextEntry
     section: str
     subheading: str
     text: str
@@ -61,7 +61,7 @@ class Context:
     # Whether the entries may be about several people, so that each must say whose it is.
     names_people: bool = False
     tokens: int = 0
-    cut: list[Entry] = field(default_factory=list)
+    cut: list[ContextEntry] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     blocks_left_out: list[Block] = field(default_factory=list)
     _lines: list[_Line] = field(default_factory=list)
@@ -97,7 +97,7 @@ class Context:
     def _block_cost(self, block: Block) -> int:
         return count_tokens(f"{'' if self.blocks else BLOCKS}\n{_block_line(block)}")
 
-    def fill(self, entries: Iterable[Entry], query: Query) -> None:
+    def fill(self, entries: Iterable[ContextEntry], query: Query) -> None:
         given = {block.id for block in self.blocks}
         for entry in (entry for entry in entries if entry.item.id not in given):
             if any(each.item.id in entry.item.updated_by for each in self.cut) or not (
@@ -105,11 +105,11 @@ class Context:
             ):
                 self.cut.append(entry)
 
-    def reorder(self, order: Callable[[list[Entry]], list[Entry]]) -> None:
+    def reorder(self, order: Callable[[list[ContextEntry]], list[ContextEntry]]) -> None:
         lines = {line.entry.item.id: line for line in self._lines}
         self._lines = [lines[entry.item.id] for entry in order([line.entry for line in self._lines])]
 
-    def add(self, entry: Entry) -> bool:
+    def add(self, entry: ContextEntry) -> bool:
         line = self._line(entry)
         cost = self._cost(line)
         if self.tokens + cost > self.budget:
@@ -137,7 +137,7 @@ class Context:
         new = [heading for heading in (line.section, line.subheading) if heading and heading not in self._headings]
         return count_tokens("\n".join([*new, line.text])) + bool(self.tokens)
 
-    def _line(self, entry: Entry) -> _Line:
+    def _line(self, entry: ContextEntry) -> _Line:
         item, section = entry.item, section_of(entry)
         notes = _time_notes(item) + _warning_notes(item, is_latest=entry.is_latest)
         if self.names_people and item.user_id:
@@ -171,7 +171,7 @@ class Context:
         )
         return _Line(entry, section, "", f"- [{about}] {_heading_path(item)}{text}")
 
-    def _add_excerpt(self, entry: Entry, query: Query) -> bool:
+    def _add_excerpt(self, entry: ContextEntry, query: Query) -> bool:
         """Add as much as fits, from the sentence that best matches the query."""
         item, wanted = entry.item, set(query.terms)
         best = max(

@@ -10,11 +10,12 @@ import numpy as np
 
 from memories.index.sql import array, fetch
 from memories.learning.trust import NEUTRAL, Tally, task_signature, trust
-from memories.models import FACT_KINDS, Kind, Link, Memory
-from memories.recall.items import Entry
+from memories.models import Kind
+from memories.queries import recall as queries
+from memories.recall.items import ContextEntry
 from memories.recall.query import Query
 from memories.recall.rank import Hit, Ranking
-from memories.recall.scope import Scope
+from memories.recall.scope import SearchScope
 from memories.speakers import is_assistant
 
 # Experience reorders this many matches for each one that is wanted. It never lifts a poor match into the context.
@@ -26,7 +27,7 @@ STALE_WEIGHT = -1.0
 SUPPORT_WEIGHT = 0.2
 
 
-class Record(NamedTuple):
+class TrackRecord(NamedTuple):
     is_stale: bool = False
     support: int = 1
     has_outcome: bool = False
@@ -43,7 +44,7 @@ class Record(NamedTuple):
     steps: int = 0
 
 
-NO_RECORD = Record()
+NO_RECORD = TrackRecord()
 
 
 def task_of(query: Query) -> str:
@@ -54,7 +55,7 @@ def task_of(query: Query) -> str:
 class Experience:
     """Making it adds `trust`, `stale` and `support` to the ranking. It needs the tenant context."""
 
-    def __init__(self, scope: Scope, ranking: Ranking, wanted: int) -> None:
+    def __init__(self, scope: SearchScope, ranking: Ranking, wanted: int) -> None:
         self._ranking = ranking
         places = ranking.order[: max(DEPTH * wanted, FEWEST_WEIGHED)].tolist()
         ids = [ranking.pool.memory_id(place) for place in places]
@@ -104,7 +105,7 @@ class Experience:
         pool = self._ranking.pool
         return pool.neighbour(place, -1) if is_assistant(pool.column("speaker")[place]) else None
 
-    def annotate(self, entries: Sequence[Entry]) -> None:
+    def annotate(self, entries: Sequence[ContextEntry]) -> None:
         for item in (entry.item for entry in entries):
             item.trust = round(self._trust.get(item.id, NEUTRAL), 3)
             item.stale = self.record(item.id).is_stale
@@ -113,49 +114,21 @@ class Experience:
             item.conflicts_with = list(dict.fromkeys(rivals))
             item.explain = {"trust": 0.0} | (item.explain or {})
 
-    def record(self, memory_id: UUID) -> Record:
+    def record(self, memory_id: UUID) -> TrackRecord:
         return self._records.get(memory_id, NO_RECORD)
 
 
-def _load(memory_ids: list[UUID]) -> dict[UUID, Record]:
-    def linked(own: str, other: str, type: Link.Type) -> str:
-        return f"""ARRAY(
-            SELECT {other} FROM (SELECT * FROM memories_link WHERE {own} = wanted OFFSET 0) link
-            WHERE type = '{type}' AND revoked_at IS NULL AND {other} IS NOT NULL
-        )"""
-
-    rows = fetch(
-        f"""
-        SELECT wanted, stale_at IS NOT NULL, support, coalesce(details ->> 'outcome' <> 'unknown', false),
-            (SELECT tallies FROM memories_reputation WHERE memory_id = wanted),
-            {linked("source_id", "target_id", Link.Type.DERIVED_FROM)},
-            {linked("source_id", "target_id", Link.Type.CONTRADICTS)}
-                || {linked("target_id", "source_id", Link.Type.CONTRADICTS)},
-            ARRAY(
-                SELECT source_id
-                FROM (SELECT * FROM memories_link WHERE target_id = wanted AND memory.kind = 'message' OFFSET 0) link
-                WHERE type = '{Link.Type.DERIVED_FROM}' AND revoked_at IS NULL
-                    AND (SELECT kind FROM memories_memory WHERE id = source_id) = ANY(%(fact_kinds)s::text[])
-            ),
-            details ? 'turn',
-            EXISTS (SELECT FROM memories_link WHERE target_id = wanted AND type <> '{Link.Type.DERIVED_FROM}'),
-            cardinality({linked("target_id", "source_id", Link.Type.UPDATES)}) > 0,
-            full_text <> '',
-            CASE WHEN kind = 'episode' THEN cardinality(string_to_array(text, E'\\nDid: ')) - 1 ELSE 0 END
-        FROM unnest(%(ids)s::uuid[]) wanted, LATERAL (SELECT * FROM memories_memory WHERE id = wanted OFFSET 0) memory
-        """,
-        {"ids": array(memory_ids), "fact_kinds": array(FACT_KINDS)},
-        prepare=True,
-    )
-    return {memory_id: Record(*record) for memory_id, *record in rows}
+def _load(memory_ids: list[UUID]) -> dict[UUID, TrackRecord]:
+    rows = fetch(queries.TRACK_RECORDS, {"ids": array(memory_ids)}, prepare=True)
+    return {row[0]: TrackRecord._make(row[1:]) for row in rows}
 
 
-def _without_hidden_rivals(scope: Scope, records: dict[UUID, Record]) -> dict[UUID, Record]:
+def _without_hidden_rivals(scope: SearchScope, records: dict[UUID, TrackRecord]) -> dict[UUID, TrackRecord]:
     """A conflict shows only while the caller could recall its other side too."""
     rivals = {rival for record in records.values() for rival in record.rivals}
     if not rivals:
         return records
-    seen = set(Memory.objects.filter(*scope.unfiltered, id__any=rivals).values_list("id", flat=True))
+    seen = {rival for (rival,) in scope.fetch(queries.UNFILTERED_AMONG, ids=array(rivals))}
     return {
         memory_id: record._replace(rivals=[rival for rival in record.rivals if rival in seen])
         for memory_id, record in records.items()

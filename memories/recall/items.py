@@ -7,42 +7,19 @@ from uuid import UUID
 
 from memories.index.sql import array
 from memories.models import Kind
+from memories.queries import recall as queries
 from memories.recall.rank import Hit
 from memories.recall.request import Item
-from memories.recall.scope import Scope
+from memories.recall.scope import SearchScope
 
 # Up to this many terms, a memory is delivered whole. Steps and summaries make sense only whole, so they get more.
 WHOLE_LENGTH = 120
 WHOLE_LENGTH_BY_KIND = {Kind.PROCEDURE.value: 500, Kind.EPISODE.value: 300, Kind.PROFILE.value: 300}
 _TO_THE_END = 2**30
 
-_FIELDS = {
-    **{
-        name: name
-        for name in (
-            "kind",
-            "occurred_at",
-            "valid_from",
-            "valid_to",
-            "superseded_from",
-            "source_kind",
-            "tags",
-            "metadata",
-        )
-    },
-    **{name: f"nullif({name}, '')" for name in ("speaker", "topic", "source", "key")},
-    "text": 'substr(text, part.start + 1, part."end" - part.start)',
-    "headings": "coalesce(details -> 'headings', '[]')",
-    "undated": "details ? 'undated'",
-    "agent": "(SELECT name FROM tenants_agent WHERE id = agent_id)",
-    "user_id": "(SELECT user_id FROM tenants_subject WHERE id = subject_id)",
-    "run_id": "(SELECT name FROM memories_run WHERE id = run_id)",
-    "application": "(SELECT name FROM memories_application WHERE id = application_id)",
-}
-
 
 @dataclass
-class Entry:
+class ContextEntry:
     """An item, with what else the context needs to place it."""
 
     item: Item
@@ -59,7 +36,7 @@ class Entry:
     def statement(self) -> UUID:
         return self.fact_id or self.item.id
 
-    def excerpt(self, start: int, end: int) -> "Entry":
+    def excerpt(self, start: int, end: int) -> "ContextEntry":
         """Positions are in the item's text."""
         if (start, end) == (0, len(self.item.text)):
             return self
@@ -74,7 +51,7 @@ def delivered_span(hit: Hit) -> tuple[int, int]:
     return (0, _TO_THE_END) if is_whole else (passage.start, passage.end)
 
 
-def entry_of(hit: Hit, *, characters: int, **fields: object) -> Entry:
+def entry_of(hit: Hit, *, characters: int, **fields: object) -> ContextEntry:
     """`fields` are the item's, with its delivered `text`; `characters` is the length of the whole memory."""
     item = Item.model_validate(
         {
@@ -89,27 +66,23 @@ def entry_of(hit: Hit, *, characters: int, **fields: object) -> Entry:
     if len(item.text) < characters:
         item.start = delivered_span(hit)[0]
         item.end = item.start + len(item.text)
-    return Entry(item, hit.passage.conversation, hit.passage.turn, hit)
+    return ContextEntry(item, hit.passage.conversation, hit.passage.turn, hit)
 
 
-def load_entries(scope: Scope, hits: Sequence[Hit]) -> list[Entry]:
+def load_entries(scope: SearchScope, hits: Sequence[Hit]) -> list[ContextEntry]:
     """The rule is applied once more, in case a memory was erased or hidden since it was ranked."""
     if not hits:
         return []
     spans = [delivered_span(hit) for hit in hits]
     rows = scope.fetch(
-        f"""
-        SELECT part.place, length(text), utc_offset, {", ".join(_FIELDS.values())}
-        FROM unnest(%(ids)s::uuid[], %(starts)s::int[], %(ends)s::int[]) WITH ORDINALITY part (id, start, "end", place)
-        {scope.recallable("part.id")} ORDER BY part.place
-        """,
+        queries.ITEMS,
         ids=array(hit.memory_id for hit in hits),
         starts=array(start for start, _ in spans),
         ends=array(end for _, end in spans),
     )
     entries = []
     for place, characters, utc_offset, *values in rows:
-        fields = dict(zip(_FIELDS, values, strict=True))
+        fields = dict(zip(queries.ITEM_COLUMNS, values, strict=True))
         # The context dates a memory by the speaker's own day.
         fields["occurred_at"] = fields["occurred_at"].astimezone(timezone(timedelta(minutes=utc_offset)))
         entries.append(entry_of(hits[place - 1], characters=characters, **fields))

@@ -13,7 +13,7 @@ from memories.recall.query import Query
 from memories.recall.rank import Ranking
 from memories.recall.recall import embed_query
 from memories.recall.request import Search
-from memories.recall.scope import Scope, survey
+from memories.recall.scope import SearchScope
 from tenants.actor import Actor
 from tenants.context import rolled_back
 
@@ -33,11 +33,11 @@ def best_matches(actor: Actor, text: str, among: QuerySet[Memory], most: int) ->
     kept = Q(Exists(among.order_by().filter(pk=OuterRef("pk"))))
     # Recall changes the planner's settings for the rest of its transaction.
     with rolled_back(actor.tenant_id):
-        scope = Scope(actor, Search(query=text, all_users=True), within=kept)
-        found = survey(scope, query)
+        scope = SearchScope(actor, Search(query=text, all_users=True), within=kept)
+        found = scope.survey(query)
         query.speakers = found.speakers
         warnings = embed_query(query, set(map(embedder_for, found.models.values())))
-        pool = Gathering(scope, query, is_small=found.is_small, wanted=most + 1).pool()
+        pool = Gathering(scope, query, is_small_scope=found.is_small, wanted=most + 1).pool()
     if not pool:
         return BestMatches(warnings=warnings)
     ranking = Ranking(query, pool)

@@ -4,16 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
+from memories.index.embedders import Vectors
 from memories.index.terms import hashes, words
 from memories.index.topics import by_topic, topic_map
 from memories.index.traits import Trait
-from memories.recall.pool import Numbers, Pool, from_halfvecs
+from memories.recall.pool import PRIOR_PASSAGES, Numbers, Pool, from_halfvecs
 from memories.recall.query import Query
 
 SATURATION = 1.2
 LENGTH_SHARE = 0.6
-# A small scope's own statistics mean little, so they are blended with those of this many ordinary passages.
-PRIOR_PASSAGES = 10
+# The usual standard deviation of cosines, with which a small scope's own is blended.
 PRIOR_SPREAD = 0.1
 
 
@@ -26,6 +26,13 @@ def bm25(counts: Numbers, relative_lengths: Numbers, weights: Numbers) -> Number
     damping = SATURATION * (1 - LENGTH_SHARE + LENGTH_SHARE * relative_lengths)
     scores = (counts / (counts + damping[:, None])) @ weights
     return scores / max(scores.max(), 1e-9)
+
+
+def _centred_cosines(vectors: Vectors, cosines: Numbers, query: Vectors, centre: Vectors) -> Numbers:
+    """Of unit vectors to the query, with `centre` taken off both sides, from their plain `cosines`."""
+    centrality = vectors @ centre
+    lengths = np.sqrt(np.maximum(1 - 2 * centrality + centre @ centre, 1e-6))
+    return (cosines - centrality - centre @ (query - centre)) / (lengths * max(np.linalg.norm(query - centre), 1e-6))
 
 
 class Match:
@@ -45,8 +52,8 @@ class Match:
         which, holder = order[np.searchsorted(wanted[order], terms[places])], owners[places]
         counts = np.bincount(holder * len(wanted) + which, minlength=passages * len(wanted))
         in_a_row = (np.diff(places) == 1) & (np.diff(which) == 1) & (np.diff(holder) == 0)
-        pairs = np.unique(np.stack([holder[1:], which[1:]])[:, in_a_row], axis=1)
-        return counts.reshape(passages, len(wanted)).astype(float), np.bincount(pairs[0], minlength=passages)
+        pairs = np.unique((holder * len(wanted) + which)[1:][in_a_row]) // max(len(wanted), 1)
+        return counts.reshape(passages, len(wanted)).astype(float), np.bincount(pairs, minlength=passages)
 
     def _compare_vectors(self) -> tuple[Numbers, Numbers]:
         """Each passage's standard score among the scope's, and its plain cosine with 0 meaning unrelated.
@@ -58,18 +65,16 @@ class Match:
             passages, vectors = self.pool.vectors(model)
             if not len(passages):
                 continue
-            typical = self.pool.passage_is_typical[passages]
-            count = typical.sum()
-            shares = (typical / (count + PRIOR_PASSAGES)).astype(np.float32)
-            centre = shares @ vectors
-            cosine, centrality = vectors @ query.values, vectors @ centre
-            centred = (cosine - centrality - centre @ (query.values - centre)) / np.sqrt(
-                np.maximum(1 - 2 * centrality + centre @ centre, 1e-6)
-            )
-            centred = centred / max(np.linalg.norm(query.values - centre), 1e-6)
-            centred -= shares @ centred
-            variance = shares @ centred**2 + PRIOR_SPREAD**2 * PRIOR_PASSAGES / (count + PRIOR_PASSAGES)
-            scores[passages] = query.fluency * centred / np.sqrt(variance)
+            typical = self.pool.typical if len(self.pool.typical.vectors(model)[0]) else self.pool
+            centre, cosine = typical.centre(model), vectors @ query.values
+            centred = usual = _centred_cosines(vectors, cosine, query.values, centre)
+            if typical is not self.pool:
+                others = typical.vectors(model)[1]
+                usual = _centred_cosines(others, others @ query.values, query.values, centre)
+            count = len(usual) + PRIOR_PASSAGES
+            mean = usual.sum() / count
+            variance = (((usual - mean) ** 2).sum() + PRIOR_SPREAD**2 * PRIOR_PASSAGES) / count
+            scores[passages] = query.fluency * (centred - mean) / np.sqrt(variance)
             cosines[passages] = query.fluency * (cosine - query.unrelated) / (1 - query.unrelated)
         return scores, cosines
 
@@ -100,9 +105,7 @@ class Match:
     @cached_property
     def passage_lengths(self) -> Numbers:
         """As a multiple of the scope's usual length."""
-        lengths = np.bincount(self.pool.passage_terms[1], minlength=len(self.pool.rows)) + 1.0
-        typical = self.pool.passage_is_typical
-        return lengths / (lengths[typical] if typical.any() else lengths).mean()
+        return self.pool.passage_lengths / self.pool.typical.passage_lengths.mean()
 
     @cached_property
     def lengths(self) -> Numbers:
@@ -150,6 +153,5 @@ class Match:
         return np.bincount(holders, minlength=self.pool.size) > 0
 
     def spoken_by(self, stems: set[str]) -> Numbers:
-        speakers = self.pool.column("speaker").tolist()
-        named = {speaker for speaker in set(speakers) if stems.intersection(words(speaker))}
-        return np.array([speaker in named for speaker in speakers])
+        names, places = self.pool.speakers
+        return np.array([not stems.isdisjoint(words(name)) for name in names], bool)[places]

@@ -16,9 +16,10 @@ from memories.index.english import STOP_WORDS
 from memories.index.sql import fetch
 from memories.index.terms import words
 from memories.models import Memory
+from memories.queries import recall as queries
 from memories.recall.query import Query
 from memories.recall.request import Search
-from memories.recall.scope import Scope
+from memories.recall.scope import SearchScope
 
 LONGEST_QUESTION = 30
 MOST_TRIPLES, MOST_PATHS = 200, 4
@@ -26,22 +27,16 @@ MOST_TRIPLES, MOST_PATHS = 200, 4
 _NESTS = re.compile(r"\b(?:of|whoever|whose|the)\b|['’]s\b|\w \b(?:that|which|who)\b", re.IGNORECASE)
 # "Who manages X?" asks for a fact's subject. "What does X use?" and "Where is X based?" ask for its object.
 _ASKS_FOR_OBJECT = re.compile(r"\b(?:does|do|did|where)\b|\b(?:in|on|to|at|with|from)\W*$", re.IGNORECASE)
-_NAMES_AN_ENTITY = """
-    SELECT true FROM unnest(%(keys)s::text[]) wanted WHERE
-        EXISTS (SELECT FROM memories_triple WHERE subject_key >= wanted AND subject_key < wanted || '!' OFFSET 0)
-        OR EXISTS (SELECT FROM memories_triple WHERE object_key >= wanted AND object_key < wanted || '!' OFFSET 0)
-    LIMIT 1
-"""
 
 
-def memories_on_paths(scope: Scope, request: Search, query: Query) -> list[UUID]:
+def memories_on_paths(scope: SearchScope, request: Search, query: Query) -> list[UUID]:
     """For each path from an entity that the query names, along two facts that it asks for, a memory of each fact."""
     stems = words(query.text, keep_stop_words=True) if _NESTS.search(query.text) else []
     if len(stems) > LONGEST_QUESTION or not any(map(is_relation_word, stems)):
         return []
     phrases = set(_phrases(query.text))
     # Most recalls end here, after one look at the index.
-    if not fetch(_NAMES_AN_ENTITY, {"keys": sorted(phrases)}, prepare=True):
+    if not fetch(queries.NAMES_AN_ENTITY, {"keys": sorted(phrases)}, prepare=True):
         return []
     # Without the scope's limits of time and labels, so that a denial counts. The pool takes only what those admit.
     memories = Memory.objects.filter(scope.conditions["hidden"], scope.conditions.get("other_application", Q()))

@@ -10,7 +10,7 @@ import numpy as np
 from memories.recall.corrections import correction_lift
 from memories.recall.matching import Match
 from memories.recall.own_word import own_word_lift
-from memories.recall.pool import Numbers, Pool, Row
+from memories.recall.pool import Numbers, Pool, PoolRow
 from memories.recall.query import Query
 from memories.recall.signals import SIGNALS
 from memories.recall.weights import WEIGHTS
@@ -31,7 +31,7 @@ REMARK_TERMS = 8
 class Hit:
     memory_id: UUID
     # Its best passage.
-    passage: Row
+    passage: PoolRow
     score: float
     # What each signal added to the score.
     signals: dict[str, float]
@@ -48,7 +48,7 @@ class Hit:
     @classmethod
     def unranked(cls, memory_id: UUID) -> "Hit":
         """A short memory that is delivered for another's sake."""
-        passage = Row._make([0] * len(Row._fields))
+        passage = PoolRow._make([0] * len(PoolRow._fields))
         return cls(memory_id, passage, score=0.0, signals={}, fit=0.0)
 
     @property

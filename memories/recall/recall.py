@@ -1,17 +1,19 @@
 """One recall, from request to context. It leaves no receipt and credits nothing, so the console can call it too."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from uuid import UUID, uuid4
 
+import numpy as np
 from django.conf import settings
 from django.utils import timezone
 
 from memories.index.embedders import Embedder, EmbedderError, EmbedderSpec, TextRefused
-from memories.index.embedding import embedder_for, model_number, unless_resting
+from memories.index.embedding import circuit_breaker, embedder_for, model_number
 from memories.index.languages import is_foreign
 from memories.index.traits import Trait
 from memories.models import Memory
@@ -28,9 +30,9 @@ from memories.recall.pool import Pool
 from memories.recall.query import Query, QueryVector, in_context
 from memories.recall.rank import Ranking
 from memories.recall.request import Block, Explanation, Search
-from memories.recall.scope import Scope, survey
+from memories.recall.scope import SearchScope, pin_plans
 from memories.recall.selection import Selection
-from memories.recall.session import Session
+from memories.recall.session import SessionEntries
 from memories.recall.stages import Stages
 from memories.recall.turns import in_sentences
 from memories.visibility import About, visible_memories
@@ -52,7 +54,7 @@ _EMBEDDING = ThreadPoolExecutor(64, "embed-query")
 class Recall:
     actor: Actor
     request: Search
-    scope: Scope
+    scope: SearchScope
     query: Query
     # None if the scope is empty.
     ranking: Ranking | None
@@ -82,60 +84,78 @@ class Recall:
 
 
 def recall(actor: Actor, request: Search) -> Recall:
-    """Call it outside any transaction: it opens its own, and waits for models between them."""
+    """Call it outside any transaction: it opens its own, and leaves that while it waits for a model's endpoint."""
+    with recalling(actor, request) as found:
+        return found
+
+
+@contextmanager
+def recalling(actor: Actor, request: Search) -> Iterator[Recall]:
+    """As `recall`. The block runs in the recall's own transaction, which saves a receipt one of its own."""
+    profile = _profile(actor, request) if request.profile else None
+    with ExitStack() as transaction:
+
+        @contextmanager
+        def outside_transaction() -> Iterator[None]:
+            transaction.close()
+            yield
+            transaction.enter_context(tenant_context(actor.tenant_id))
+            pin_plans()
+
+        transaction.enter_context(tenant_context(actor.tenant_id))
+        yield _recall(actor, request, profile, outside_transaction)
+
+
+def _recall(
+    actor: Actor,
+    request: Search,
+    profile: Memory | None,
+    outside_transaction: Callable[[], AbstractContextManager[None]],
+) -> Recall:
     query = Query(
         in_context(request.query, [message.text for message in request.messages]),
         today=(request.asked_at or request.as_of or timezone.now()).date(),
     )
     stages = Stages()
     wanted = max(request.limit, reranker.DEPTH) if settings.RERANK_URL else request.limit
-    profile = _profile(actor, request) if request.profile else None
-    with tenant_context(actor.tenant_id):
-        with stages.stage("survey"):
-            scope = Scope(actor, request)
-            found = survey(scope, query)
-            session = Session(actor, request, scope.about)
-        query.speakers, query.is_personal = found.speakers, bool(scope.subject_id)
-        embedders = {*map(embedder_for, found.models.values()), *session.embedders}
-        embedding = _EMBEDDING.submit(embed_query, query, embedders)
-        with stages.stage("look_up"):
-            query.path_ids = memories_on_paths(scope, request, query)
-            gathering = Gathering(scope, query, is_small=found.is_small, wanted=wanted)
-    with stages.stage("embed"):
-        warnings = session.warnings + embedding.result()
-    with tenant_context(actor.tenant_id):
-        with stages.stage("gather"):
-            pool = session.joined_with(gathering.pool())
-        with stages.stage("load"):
-            context = Context(request.token_budget, names_people=scope.about is About.EVERYONE)
-            excluded = {*request.exclude, *_said_in_prompt(actor, request)}
-            context.open_with(
-                block for block in (load_blocks(scope) if found.has_blocks else ()) if block.id not in excluded
-            )
-            if profile:
-                block = Block(id=profile.id, key="profile", text=profile.text)
-                lines = None if profile.id in excluded else context.add_profile(block)
-                excluded.update(map(UUID, profile.metadata.get("sources", [])[:lines]))
-        with stages.stage("rank"):
-            ranking = Ranking(query, pool) if pool else None
-            experience = None
-            if ranking and (ranking.relevance >= 1 or request.nearest):
-                experience = Experience(scope, ranking, wanted + len(excluded))
-            hits = Selection(ranking, experience, request, excluded).best(wanted) if ranking and experience else []
-        with stages.stage("load"):
-            entries = session.placed_among(load_entries(scope, hits), hits)
-            later = None
-            if experience:
-                experience.annotate(entries)
-                entries = in_sentences(scope, query, experience, entries)[:wanted]
-                later = LaterStatements(scope, request, entries, experience, excluded)
+    with stages.stage("survey"):
+        scope = SearchScope(actor, request)
+        found = scope.survey(query)
+        session = SessionEntries(actor, request, scope)
+    query.speakers, query.is_personal = found.speakers, bool(scope.subject_id)
+    embedders = {*map(embedder_for, found.models.values()), *session.embedders}
+    embedding = _EMBEDDING.submit(embed_query, query, embedders)
+    with stages.stage("look_up"):
+        query.path_ids = memories_on_paths(scope, request, query)
+        gathering = Gathering(scope, query, is_small_scope=found.is_small, wanted=wanted)
+    is_quick = all(embedder.is_quick for embedder in embedders)
+    with stages.stage("embed"), nullcontext() if is_quick else outside_transaction():
+        warnings = embedding.result()
+    with stages.stage("gather"):
+        pool = session.joined_with(gathering.pool())
+    with stages.stage("load"):
+        context, excluded = _opened_context(actor, request, scope, profile, has_blocks=found.has_blocks)
+    with stages.stage("rank"):
+        ranking = Ranking(query, pool) if pool else None
+        experience = None
+        if ranking and (ranking.relevance >= 1 or request.nearest):
+            experience = Experience(scope, ranking, wanted + len(excluded))
+        hits = Selection(ranking, experience, request, excluded).best(wanted) if ranking and experience else []
+    with stages.stage("load"):
+        entries = session.placed_among(load_entries(scope, hits), hits)
+        later = None
+        if experience:
+            experience.annotate(entries)
+            entries = in_sentences(scope, query, experience, entries)[:wanted]
+            later = LaterStatements(scope, request, entries, experience, excluded)
+    warnings = session.warnings + warnings
     if settings.RERANK_URL and len(entries) > 1:
-        try:
-            with stages.stage("rerank"):
+        with stages.stage("rerank"), outside_transaction():
+            try:
                 entries = reranker.rerank(query.text, entries)
-        except reranker.RerankerError as error:
-            logger.warning("The reranker failed: %s", error)
-            warnings.append("The reranker is unavailable, so the order is MemoryHub's own.")
+            except reranker.RerankerError as error:
+                logger.warning("The reranker failed: %s", error)
+                warnings.append("The reranker is unavailable, so the order is MemoryHub's own.")
     with stages.stage("compile"):
         context.fill((later.with_successors(entries) if later else entries)[: request.limit], query)
         if later:
@@ -143,6 +163,20 @@ def recall(actor: Actor, request: Search) -> Recall:
     if pool and (request.user_id or not context.items) and _is_across_languages(query, pool):
         warnings.append(ACROSS_LANGUAGES)
     return Recall(actor, request, scope, query, ranking, context, warnings, stages.milliseconds, excluded)
+
+
+def _opened_context(
+    actor: Actor, request: Search, scope: SearchScope, profile: Memory | None, *, has_blocks: bool
+) -> tuple[Context, set[UUID]]:
+    """The context with its blocks and profile, and the ids of all that the prompt has then."""
+    context = Context(request.token_budget, names_people=scope.about is About.EVERYONE)
+    excluded = {*request.exclude, *_said_in_prompt(actor, request)}
+    context.open_with(block for block in (load_blocks(scope) if has_blocks else ()) if block.id not in excluded)
+    if profile:
+        block = Block(id=profile.id, key="profile", text=profile.text)
+        lines = None if profile.id in excluded else context.add_profile(block)
+        excluded.update(map(UUID, profile.metadata.get("sources", [])[:lines]))
+    return context, excluded
 
 
 def _said_in_prompt(actor: Actor, request: Search) -> Iterable[UUID]:
@@ -167,7 +201,8 @@ def _profile(actor: Actor, request: Search) -> Memory | None:
 
 def _is_across_languages(query: Query, pool: Pool) -> bool:
     is_compared = query.is_small_talk or all(vector.is_multilingual for vector in query.vectors.values())
-    return not is_compared and bool(((pool.passage_traits & int(Trait.FOREIGN) > 0) != is_foreign(query.text)).any())
+    traits = np.concatenate([pool.passage_traits, pool.typical.passage_traits])
+    return not is_compared and bool(((traits & int(Trait.FOREIGN) > 0) != is_foreign(query.text)).any())
 
 
 def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:
@@ -175,7 +210,7 @@ def embed_query(query: Query, embedders: Iterable[Embedder]) -> list[str]:
     text, warnings = query.embedded_text, []
     for embedder in embedders:
         try:
-            with unless_resting(embedder):
+            with circuit_breaker(embedder):
                 vector = QueryVector(
                     embedder.embed_query(text),
                     embedder.unrelated_similarity,

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from memories.endpoints import EndpointError, post
 from memories.index.analysis import embedded_text
-from memories.recall.items import Entry
+from memories.recall.items import ContextEntry
 
 DEPTH = 30
 # What the reranker's favourite gains over its least favourite.
@@ -59,7 +59,7 @@ def _within_limits(query: str, documents: list[str], attempt: int = 0) -> Any:
         raise
 
 
-def rerank(query: str, entries: list[Entry]) -> list[Entry]:
+def rerank(query: str, entries: list[ContextEntry]) -> list[ContextEntry]:
     """Adds its opinion of the first entries as one more signal, so that trust, dates and speakers still count."""
     judged = [entry.item for entry in entries[:DEPTH]]
     documents = [embedded_text(item.speaker or "", item.text, headings=item.headings) for item in judged]

@@ -16,16 +16,17 @@ class _Slot(NamedTuple):
     place: int
 
 
-def as_sql(condition: Q, *, is_common: bool) -> tuple[str, dict[str, Any]]:
+def as_sql(condition: Q, prefix: str, *, is_common: bool) -> tuple[str, dict[str, Any]]:
     """Django takes longer to compile it than PostgreSQL to run it, so common conditions are compiled once.
 
-    Those are kept with slots for their ids and times. One that holds a caller's words must not be called common.
+    The parameters' names start with `prefix`. Common conditions are kept with slots for their ids and times.
+    One that holds a caller's words must not be called common.
     """
     given: list[Any] = []
     if is_common:
-        sql, values = _compile_once(_shape(condition, given), current_database.get())
+        sql, values = _compile_once(_shape(condition, given), prefix, current_database.get())
     else:
-        sql, values = _compile(condition)
+        sql, values = _compile(condition, prefix)
     return sql, {name: given[value.place] if isinstance(value, _Slot) else value for name, value in values.items()}
 
 
@@ -48,12 +49,12 @@ def _condition(shape: tuple[Any, ...]) -> Any:
 
 
 @lru_cache(maxsize=128)
-def _compile_once(shape: tuple[Any, ...], database: str) -> tuple[str, dict[str, Any]]:
-    return _compile(_condition(shape))
+def _compile_once(shape: tuple[Any, ...], prefix: str, database: str) -> tuple[str, dict[str, Any]]:
+    return _compile(_condition(shape), prefix)
 
 
-def _compile(condition: Q) -> tuple[str, dict[str, Any]]:
+def _compile(condition: Q, prefix: str) -> tuple[str, dict[str, Any]]:
     query = Memory.objects.filter(condition).query
     sql, values = query.get_compiler(current_database.get()).compile(query.where)
-    named = {f"rule{place}": value for place, value in enumerate(values)}
+    named = {f"{prefix}{place}": value for place, value in enumerate(values)}
     return sql % tuple(f"%({name})s" for name in named), named

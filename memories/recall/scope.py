@@ -8,10 +8,12 @@ from django.db.models import Q
 
 from memories.index.analysis import speaker_term
 from memories.index.embedders import EmbedderSpec
-from memories.index.sql import array, fetch, pin_plans
+from memories.index.labels import demands_of
+from memories.index.sql import array, fetch
 from memories.index.terms import hashes
 from memories.models import Application, Kind, Status, Visibility
 from memories.models.index import NO_ONE
+from memories.queries import recall as queries
 from memories.recall.query import Query
 from memories.recall.request import Search
 from memories.recall.rule import as_sql
@@ -23,7 +25,6 @@ from tenants.actor import Actor
 SMALL_SCOPE = 1_200
 # Up to this many memories shared by other workspaces are simply added to every pool.
 FEW_SHARED = 200
-_SHARED = f"SELECT id, workspace_id FROM memories_memory WHERE visibility = '{Visibility.TENANT}' AND workspace_id <> %(workspace)s"
 
 
 def conditions(actor: Actor, about: UUID | About, request: Search) -> dict[str, Q]:
@@ -46,8 +47,8 @@ def conditions(actor: Actor, about: UUID | About, request: Search) -> dict[str, 
     return rules
 
 
-class Scope:
-    """Its parts are SQL, to be run with `parameters`."""
+class SearchScope:
+    """Runs the queries of `memories.queries.recall` for one search. Make it in the tenant context."""
 
     def __init__(self, actor: Actor, request: Search, *, within: Q | None = None) -> None:
         """`within` takes the place of all conditions but visibility, for the console's own filters."""
@@ -56,41 +57,60 @@ class Scope:
         self.conditions = conditions(actor, self.about, request)
         if within:
             self.conditions = {"hidden": visible(actor, self.about), "filtered": within}
-        is_common = not (within or request.labels() or request.application or request.as_of)
-        # True of a row of `memories_memory` that this search may recall.
-        self.rule, values = as_sql(Q(*self.conditions.values()), is_common=is_common)
+        # The same for searches that see the same memories. What a process keeps for later searches is filed under it.
+        self.audience_key = (actor.workspace_id, actor.agent_id, self.about, actor.is_member_or_service, bool(within))
+        self.demands = demands_of(request)
         self.workspace_ids, self.subject_ids = [actor.workspace_id], {NO_ONE, self.subject_id or NO_ONE}
         # Of each embedding model's vectors, as the survey found them.
         self.revisions: dict[int, int] = {}
-        self.parameters: dict[str, Any] = values | {
+        self._parameters: dict[str, Any] = {
             "workspace": actor.workspace_id,
             "workspaces": array(self.workspace_ids),
             "subjects": array(self.subject_ids),
             "shared": array([]),
         }
-        # True of the index rows that may belong to such a memory. It only narrows the search; `rule` decides.
-        self.near = "workspace_id = ANY(%(workspaces)s::uuid[])"
+        self._slots = {"near": "workspace_id = ANY(%(workspaces)s::uuid[])"}
         if self.about is not About.EVERYONE:
-            self.near += " AND subject_id = ANY(%(subjects)s::uuid[])"
+            self._slots["near"] += " AND subject_id = ANY(%(subjects)s::uuid[])"
+        timely = [rule for name, rule in self.conditions.items() if name not in ("hidden", "filtered")]
+        seen = self._compiled("visible", self.conditions["hidden"], is_common=True)
+        in_time = self._compiled("timely", Q(*timely), is_common=not (request.application or request.as_of))
+        labelled = self._compiled("filtered", self.conditions["filtered"], is_common=not (within or request.labels()))
+        self._slots |= {"visible": seen, "unfiltered": f"{seen} AND {in_time}"}
+        self._slots["rule"] = f"{seen} AND {in_time} AND {labelled}"
+
+    def _compiled(self, name: str, condition: Q, *, is_common: bool) -> str:
+        sql, values = as_sql(condition, name, is_common=is_common) if condition else ("true", {})
+        self._parameters |= values
+        return f"({sql})"
 
     @property
     def unfiltered(self) -> list[Q]:
         """Its conditions, less the filters on labels."""
         return [rule for name, rule in self.conditions.items() if name != "filtered"]
 
-    def fetch(self, statement: str, **parameters: Any) -> list[tuple[Any, ...]]:
-        return fetch(statement, self.parameters | parameters, prepare=True)
+    def fetch(self, query: str, **parameters: Any) -> list[tuple[Any, ...]]:
+        return fetch(query.format_map(self._slots), self._parameters | parameters, prepare=True)
 
-    def recallable(self, memory_id: str) -> str:
-        """A join to the memory with this id, which drops the row unless the rule holds.
-
-        OFFSET 0 pins the plan to one lookup by id. Statistics mislead the planner for a new or unusual tenant.
-        """
-        return f"JOIN LATERAL (SELECT * FROM memories_memory WHERE id = {memory_id} OFFSET 0) memories_memory ON {self.rule}"
-
-
-def passage_with(passage_id: str) -> str:
-    return f"CROSS JOIN LATERAL (SELECT * FROM memories_passage WHERE id = {passage_id} OFFSET 0) passage"
+    def survey(self, query: Query) -> "Survey":
+        """Call it before any other query. It also finds what other workspaces share, which those then cover."""
+        pin_plans()
+        stems = {int(hashes([speaker_term(stem)])[0]): stem for stem in query.all_terms}
+        ((passages, speakers, models, shared, has_blocks),) = self.fetch(
+            queries.SURVEY, speakers=array(stems), most_passages=SMALL_SCOPE + 1, most_shared=FEW_SHARED + 1
+        )
+        if len(shared) > FEW_SHARED:
+            self.workspace_ids = [home for (home,) in self.fetch(queries.SHARING_WORKSPACES)]
+            self._parameters["workspaces"] = array(self.workspace_ids)
+        else:
+            self._parameters["shared"] = array(shared)
+        self.revisions = {int(number): revision for number, (_, revision) in (models or {}).items()}
+        return Survey(
+            is_small=is_small(passages) and len(shared) <= FEW_SHARED,
+            has_blocks=has_blocks or bool(shared),
+            speakers=[stems[speaker] for speaker in speakers],
+            models={int(number): EmbedderSpec(**spec) for number, (spec, _) in (models or {}).items()},
+        )
 
 
 @dataclass(frozen=True)
@@ -103,35 +123,10 @@ class Survey:
     models: dict[int, EmbedderSpec]
 
 
-def survey(scope: Scope, query: Query) -> Survey:
-    pin_plans()
-    stems = {int(hashes([speaker_term(stem)])[0]): stem for stem in query.all_terms}
-    ((passages, speakers, models, shared, has_blocks),) = scope.fetch(
-        f"""
-        SELECT
-            (SELECT count(*) FROM (SELECT FROM memories_passage WHERE {scope.near} LIMIT {SMALL_SCOPE + 1}) few),
-            ARRAY(
-                SELECT wanted FROM unnest(%(speakers)s::int[]) wanted WHERE EXISTS (
-                    SELECT FROM (SELECT passage_id FROM memories_term WHERE {scope.near} AND hash = wanted LIMIT 500) term
-                    {passage_with("term.passage_id")} {scope.recallable("passage.memory_id")} OFFSET 0
-                )
-            ),
-            (SELECT jsonb_object_agg(number, jsonb_build_array(spec, revision)) FROM memories_embeddingmodel),
-            ARRAY(SELECT id FROM ({_SHARED}) shared LIMIT {FEW_SHARED + 1}),
-            EXISTS (SELECT FROM memories_memory WHERE workspace_id = %(workspace)s AND kind = '{Kind.BLOCK}')
-        """,
-        speakers=array(stems),
-    )
-    if len(shared) > FEW_SHARED:
-        homes = scope.fetch(f"SELECT workspace_id FROM ({_SHARED}) shared UNION SELECT %(workspace)s")
-        scope.workspace_ids = [home for (home,) in homes]
-        scope.parameters["workspaces"] = array(scope.workspace_ids)
-    else:
-        scope.parameters["shared"] = array(shared)
-    scope.revisions = {int(number): revision for number, (_, revision) in (models or {}).items()}
-    return Survey(
-        is_small=passages <= SMALL_SCOPE and len(shared) <= FEW_SHARED,
-        has_blocks=has_blocks or bool(shared),
-        speakers=[stems[speaker] for speaker in speakers],
-        models={int(number): EmbedderSpec(**spec) for number, (spec, _) in (models or {}).items()},
-    )
+def is_small(passages: int) -> bool:
+    return passages <= SMALL_SCOPE
+
+
+def pin_plans() -> None:
+    """Lasts until the transaction ends."""
+    fetch(queries.PIN_PLANS, {}, prepare=True)

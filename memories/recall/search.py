@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from memories.index.sql import array, fetch
 from memories.places import runs_named
+from memories.queries import recall as queries
 from memories.recall.experience import task_of
-from memories.recall.recall import Recall, recall
+from memories.recall.recall import Recall, recalling
 from memories.recall.request import BlockName, Recalled, Search
 from tenants.actor import Actor
-from tenants.context import tenant_context
 from tenants.models import Scope
 from tenants.operation import operation
 from tenants.tracing import note_text
@@ -27,13 +27,12 @@ def search(actor: Actor, request: Search) -> Recalled:
     `receiptId`, to report later how it went.
     """
     began = time.perf_counter()
-    found = recall(actor, request)
+    with recalling(actor, request) as found:
+        receipt_id = _write_receipt(actor, found, milliseconds=(time.perf_counter() - began) * 1000)
     items = found.context.items
     if not request.explain:
         for item in items:
             item.explain = None
-    with tenant_context(actor.tenant_id):
-        receipt_id = _write_receipt(actor, found, milliseconds=(time.perf_counter() - began) * 1000)
     context = found.context.text()
     note_text("query", request.query)
     note_text("context", context)
@@ -63,23 +62,7 @@ def _write_receipt(actor: Actor, found: Recall, *, milliseconds: float) -> UUID:
     is_person_unknown = bool(request.user_id) and not found.scope.subject_id
     is_kept = actor.policy.query_retention_days and not is_person_unknown
     fetch(
-        """
-        WITH receipt AS (
-            INSERT INTO memories_receipt
-                (id, workspace_id, agent_id, credential_id, subject_id, run_id, created_at, request, task,
-                 is_person_unknown, is_empty, tokens, milliseconds)
-            -- An erasure may have removed the person or the run since they were looked up.
-            VALUES (%(id)s, %(workspace)s, %(agent)s, %(credential)s,
-                    (SELECT id FROM tenants_subject WHERE id = %(subject)s FOR KEY SHARE),
-                    (SELECT id FROM memories_run WHERE id = %(run)s FOR KEY SHARE),
-                    %(now)s, %(request)s::jsonb, %(task)s, %(is_person_unknown)s, %(is_empty)s, %(tokens)s,
-                    %(milliseconds)s)
-        )
-        INSERT INTO memories_delivery (receipt_id, memory_id, score, start, "end", duplicates, rank)
-        SELECT %(id)s, id, score, start, "end", duplicates::uuid[], rank
-        FROM unnest(%(ids)s::uuid[], %(scores)s::float8[], %(starts)s::int[], %(ends)s::int[], %(duplicates)s::text[])
-            WITH ORDINALITY item (id, score, start, "end", duplicates, rank)
-        """,
+        queries.INSERT_RECEIPT,
         {
             "id": receipt_id,
             "workspace": actor.workspace_id,

@@ -1,86 +1,85 @@
 """A run's session entries, ranked in one pool with the durable memories."""
 
 from collections.abc import Sequence
+from operator import attrgetter
+from typing import Any
 from uuid import UUID
 
 from memories.index.embedders import Embedder
 from memories.index.embedding import current_embedder
-from memories.models import Application, Memory, Run, Status
-from memories.recall.items import Entry, delivered_span, entry_of
-from memories.recall.pool import Pool
+from memories.models import Application, Run, Status
+from memories.recall.items import ContextEntry, delivered_span, entry_of
+from memories.recall.pool import JoinedPool, Pool
 from memories.recall.rank import Hit
 from memories.recall.request import Search
-from memories.recall.unsaved import rows_of
+from memories.recall.scope import SearchScope
+from memories.recall.session_cache import session_pool
 from memories.sessions import store
-from memories.sessions.operations import entry_views, visible_entries
-from memories.sessions.passages import unpack
-from memories.visibility import About
+from memories.sessions.operations import entry_views
+from memories.visibility import admits, visible
 from tenants.actor import Actor
 from tenants.problems import Unavailable
 
-LATEST_ENTRIES = 2_000
-# Above any stored passage's id, since a pool keeps its rows in the order of their ids.
-_FIRST_ROW_ID = 2**62
+UNAVAILABLE = "Session memory is unavailable, so this run's entries are missing."
+# All that `visible` reads of an entry.
+_AUDIENCE = attrgetter("workspace_id", "agent_id", "subject_id", "visibility", "status")
 
 
-class Session:
+class SessionEntries:
     """The entries that one search covers. Make it in the tenant context."""
 
-    def __init__(self, actor: Actor, request: Search, about: UUID | About) -> None:
+    def __init__(self, actor: Actor, request: Search, scope: SearchScope) -> None:
         self.warnings: list[str] = []
-        self._entries: dict[UUID, store.Entry] = {}
-        self._run = None
+        self._request, self._rule = request, visible(actor, scope.about)
+        self._is_visible: dict[Any, bool] = {}
+        self._run = self._pool = None
         # Entries carry no such labels.
         is_filtered_out = request.topic or request.tags or request.metadata
         if request.run_id and not (is_filtered_out or request.exclude_run_since):
             self._run = Run.objects.filter(workspace_id=actor.workspace_id, name=request.run_id).first()
-        if self._run:
-            try:
-                entries = visible_entries(actor, self._run.id, about, latest=LATEST_ENTRIES)
-                self._entries = {entry.id: entry for entry in _filtered(entries, request)}
-            except Unavailable:
-                self.warnings.append("Session memory is unavailable, so this run's entries are missing.")
+        if not self._run:
+            return
+        self._applications: frozenset[UUID | None] | None = None
+        if request.application:
+            named = Application.objects.filter(name=request.application).values_list("id", flat=True)
+            self._applications = frozenset([None, *named])
+        wanted = scope.audience_key, self._applications, tuple(request.kinds or ()), request.as_of, request.valid_at
+        try:
+            self._pool = session_pool(actor.tenant_id, self._run.id, self._is_wanted, wanted)
+        except Unavailable:
+            self.warnings.append(UNAVAILABLE)
 
     @property
     def embedders(self) -> set[Embedder]:
-        return {current_embedder()} if self._entries else set()
+        return {current_embedder()} if self._pool else set()
 
-    def joined_with(self, pool: Pool | None) -> Pool | None:
-        if not self._entries:
-            return pool
-        entries = self._entries.values()
-        rows = rows_of([_as_turn(entry) for entry in entries], [unpack(entry.passages) for entry in entries])
-        rows = [row._replace(id=_FIRST_ROW_ID + row.id) for row in rows]
-        return Pool([*pool.rows, *rows], pool.census) if pool else Pool(rows)
+    def joined_with(self, durable: Pool | None) -> Pool | None:
+        return JoinedPool(durable, self._pool) if durable and self._pool else durable or self._pool
 
-    def placed_among(self, durable: list[Entry], hits: Sequence[Hit]) -> list[Entry]:
-        """`durable`, and the hits that are session entries, in the order of the hits."""
-        own = [hit for hit in hits if hit.memory_id in self._entries]
+    def placed_among(self, durable: list[ContextEntry], hits: Sequence[Hit]) -> list[ContextEntry]:
+        """`durable`, and the hits that are session entries, in the order of the hits. Those are read and checked anew."""
+        own = {hit.memory_id: hit for hit in hits if self._pool and hit.memory_id.bytes in self._pool.places}
         if not (own and self._run):
             return durable
+        try:
+            entries = list(filter(self._is_wanted, store.find_entries(self._run.tenant_id, own)))
+        except Unavailable:
+            self.warnings.append(UNAVAILABLE)
+            return durable
         loaded = {entry.item.id: entry for entry in durable}
-        for hit, view in zip(own, entry_views(self._run, [self._entries[hit.memory_id] for hit in own]), strict=True):
-            fields = dict(view) | {"text": view.text[slice(*delivered_span(hit))], "in_session": True}
-            loaded[hit.memory_id] = entry_of(hit, characters=len(view.text), **fields)
+        for view in entry_views(self._run, entries):
+            fields = dict(view) | {"text": view.text[slice(*delivered_span(own[view.id]))], "in_session": True}
+            loaded[view.id] = entry_of(own[view.id], characters=len(view.text), **fields)
         return [loaded[hit.memory_id] for hit in hits if hit.memory_id in loaded]
 
-
-def _filtered(entries: list[store.Entry], request: Search) -> list[store.Entry]:
-    named = Application.objects.filter(name=request.application).values_list("id", flat=True)
-    applications = {None, *named} if request.application else None
-    return [
-        entry
-        for entry in entries
-        if entry.status == Status.ACTIVE
-        and (not request.kinds or entry.kind in request.kinds)
-        and (not applications or entry.application_id in applications)
-        and (not request.as_of or entry.recorded_at <= request.as_of)
-        and (not request.valid_at or entry.occurred_at <= request.valid_at)
-    ]
-
-
-def _as_turn(entry: store.Entry) -> Memory:
-    # The session is a conversation of its own, apart from the run's durable messages.
-    conversation = UUID(int=entry.run_id.int ^ 1)
-    shared = {"id", "workspace_id", "subject_id", "kind", "speaker", "text", "occurred_at", "utc_offset"}
-    return Memory(run_id=conversation, **{name: getattr(entry, name) for name in shared})
+    def _is_wanted(self, entry: store.Entry) -> bool:
+        request = self._request
+        if (audience := _AUDIENCE(entry)) not in self._is_visible:
+            self._is_visible[audience] = admits(self._rule, entry) and entry.status == Status.ACTIVE
+        return (
+            self._is_visible[audience]
+            and (not request.kinds or entry.kind in request.kinds)
+            and (not self._applications or entry.application_id in self._applications)
+            and (not request.as_of or entry.recorded_at <= request.as_of)
+            and (not request.valid_at or entry.occurred_at <= request.valid_at)
+        )

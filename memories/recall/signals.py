@@ -9,6 +9,7 @@ from memories.index.traits import Trait, speaks_of_self
 from memories.models import Kind
 from memories.recall.matching import Match, bm25, inverse_frequency
 from memories.recall.pool import Numbers
+from memories.recall.query import Query
 
 Signal = Callable[[Match], Numbers]
 SIGNALS: dict[str, Signal] = {}
@@ -25,6 +26,19 @@ RECENCY_HALF_LIFE_DAYS = 90
 def signal(function: Signal) -> Signal:
     SIGNALS[function.__name__] = function
     return function
+
+
+def nearness_in_time(days: Numbers, query: Query) -> Numbers:
+    """1 within a period that the query names. It falls quickly before the period, and slowly after it."""
+    nearness = np.zeros(len(days))
+    for start, end in query.periods:
+        early, late = (start.toordinal() - days).clip(min=0), (days + 1 - end.toordinal()).clip(min=0)
+        nearness = np.maximum(nearness, np.exp(-early / 3 - late / 10))
+    return nearness
+
+
+def freshness(days: Numbers, query: Query) -> Numbers:
+    return 1 / (1 + (query.today.toordinal() - days).clip(min=0) / RECENCY_HALF_LIFE_DAYS)
 
 
 def _tempered(match: Match, scores: Numbers) -> Numbers:
@@ -67,10 +81,9 @@ def key(match: Match) -> Numbers:
 @signal
 def window_words(match: Match) -> Numbers:
     """BM25 of it together with the two turns on either side."""
-    pool, own = match.pool, np.column_stack([match.counts, match.lengths])
-    window = own + sum(share * pool.of_neighbour(own, step) for step, share in WINDOW.items())
-    width = 1 + sum(share * pool.of_neighbour(np.ones(pool.size), step) for step, share in WINDOW.items())
-    return _tempered(match, bm25(window[:, :-1], window[:, -1] / width, match.weights))
+    pool, own = match.pool, np.column_stack([match.counts, match.lengths, np.ones(match.pool.size)])
+    window = own + sum(share * pool.of_neighbour(own, step) for step, share in WINDOW.items() if pool.has_turns)
+    return _tempered(match, bm25(window[:, :-2], window[:, -2] / window[:, -1], match.weights))
 
 
 @signal
@@ -117,11 +130,7 @@ def speaker(match: Match) -> Numbers:
 @signal
 def said_then(match: Match) -> Numbers:
     """It was said in a period that the query names, or soon after, as people tell of things."""
-    day, nearness = match.pool.days, np.zeros(match.pool.size)
-    for start, end in match.query.periods:
-        early, late = (start.toordinal() - day).clip(min=0), (day + 1 - end.toordinal()).clip(min=0)
-        nearness = np.maximum(nearness, np.exp(-early / 3 - late / 10))
-    return nearness
+    return nearness_in_time(match.pool.days, match.query)
 
 
 @signal
@@ -189,9 +198,8 @@ def fact_path(match: Match) -> Numbers:
 @signal
 def recency(match: Match) -> Numbers:
     """It is new. Turns of a conversation count only when the query asks how things stand now."""
-    age = (match.query.today.toordinal() - match.pool.days).clip(min=0)
-    freshness = 1 / (1 + age / RECENCY_HALF_LIFE_DAYS)
-    return freshness if match.query.wants_latest else freshness * ~match.pool.is_turn / 3
+    fresh = freshness(match.pool.days, match.query)
+    return fresh if match.query.wants_latest else fresh * ~match.pool.is_turn / 3
 
 
 def _precedence(match: Match) -> Numbers:

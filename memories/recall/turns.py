@@ -10,9 +10,9 @@ from memories.index.passages import Span
 from memories.index.terms import terms, words
 from memories.models import Kind, Memory
 from memories.recall.experience import Experience
-from memories.recall.items import Entry
+from memories.recall.items import ContextEntry
 from memories.recall.query import Query
-from memories.recall.scope import Scope
+from memories.recall.scope import SearchScope
 from memories.speakers import ROLES, is_assistant
 from memories.statements.wording import SearchedText, merged, phrases_of, without_gaps
 
@@ -27,7 +27,9 @@ class _Said(NamedTuple):
     spans: list[Span]
 
 
-def in_sentences(scope: Scope, query: Query, experience: Experience, entries: Sequence[Entry]) -> list[Entry]:
+def in_sentences(
+    scope: SearchScope, query: Query, experience: Experience, entries: Sequence[ContextEntry]
+) -> list[ContextEntry]:
     """Needs the tenant context."""
     fact_ids = {
         each
@@ -44,7 +46,7 @@ def in_sentences(scope: Scope, query: Query, experience: Experience, entries: Se
     }
     by_id = {entry.item.id: entry for entry in entries}
     # What takes an entry's place, or None if nothing does.
-    instead: dict[UUID, Entry | None] = {}
+    instead: dict[UUID, ContextEntry | None] = {}
     for entry in (entry for entry in entries if entry.item.kind == Kind.MESSAGE):
         said = list(_facts_said(entry, experience, facts))
         own = [each for each in said if entry.hit and each.fact.id in experience.facts_in(entry.hit)]
@@ -64,7 +66,7 @@ def _is_current(fact: Memory) -> bool:
     return fact.state in ("active", "stale")
 
 
-def _facts_said(entry: Entry, experience: Experience, facts: dict[UUID, Memory]) -> Iterator[_Said]:
+def _facts_said(entry: ContextEntry, experience: Experience, facts: dict[UUID, Memory]) -> Iterator[_Said]:
     text = SearchedText(entry.item.text)
     for fact in (facts[each] for each in (experience.facts_in(entry.hit) if entry.hit else ()) if each in facts):
         phrases = phrases_of(fact.text)
@@ -78,7 +80,7 @@ def _facts_said(entry: Entry, experience: Experience, facts: dict[UUID, Memory])
             yield _Said(fact, spans)
 
 
-def _rest(entry: Entry, said: Sequence[_Said], query: Query) -> Entry | None:
+def _rest(entry: ContextEntry, said: Sequence[_Said], query: Query) -> ContextEntry | None:
     """The part of a turn, outside its facts, that best fits the query. Any other entry stays whole."""
     text = entry.item.text
     if not without_gaps(text).strip():
@@ -111,7 +113,7 @@ def _rest(entry: Entry, said: Sequence[_Said], query: Query) -> Entry | None:
     return entry.excerpt(*best)
 
 
-def _is_all_of(said: _Said, turn: Entry) -> bool:
+def _is_all_of(said: _Said, turn: ContextEntry) -> bool:
     """A reply's fact holds its question too, and a chat model's has words of its own."""
     return any(
         words(said.fact.text) == words(turn.item.text[slice(*span)]) for span in merged(said.spans, turn.item.text)
@@ -119,13 +121,13 @@ def _is_all_of(said: _Said, turn: Entry) -> bool:
 
 
 def _as_message(
-    message: Entry,
-    rest: Entry | None,
+    message: ContextEntry,
+    rest: ContextEntry | None,
     own: list[_Said],
     delivered: list[_Said],
-    by_id: dict[UUID, Entry],
+    by_id: dict[UUID, ContextEntry],
     experience: Experience,
-) -> Entry | None:
+) -> ContextEntry | None:
     """A message that its caller wrote has their labels, so it is delivered itself, once, in the place of its facts."""
     if not all(_is_all_of(each, message) for each in delivered):
         return None

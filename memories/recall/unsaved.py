@@ -7,11 +7,11 @@ from pgvector import HalfVector
 
 from memories.index.indexing import Prepared, memory_columns, passage_columns
 from memories.models import Memory
-from memories.recall.pool import Row
+from memories.recall.pool import PoolRow
 
 
-def rows_of(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> list[Row]:
-    rows: list[Row] = []
+def rows_of(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> list[PoolRow]:
+    rows: list[PoolRow] = []
     turns: Counter[int] = Counter()
     for memory, one in zip(memories, prepared, strict=True):
         shared = memory_columns(memory, one)
@@ -27,10 +27,9 @@ def rows_of(memories: Sequence[Memory], prepared: Sequence[Prepared]) -> list[Ro
             "key": memory.key,
             "is_derived": memory.method != Memory.VERBATIM,
             "is_personal": bool(memory.subject_id),
-            "is_typical": True,
         }
         for passage in one.passages:
             vector = None if passage.vector is None else HalfVector(passage.vector).to_binary()
             columns = shared | passage_columns(passage) | {"id": len(rows), "vector": vector}
-            rows.append(Row._make(columns[name] for name in Row._fields))
+            rows.append(PoolRow._make(columns[name] for name in PoolRow._fields))
     return rows

@@ -8,12 +8,13 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from uuid import UUID, uuid4
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 from redis import RedisError
 
+from memories.index.cache import CHANNEL, Removal, removal_message
 from memories.models import Status
 from memories.sessions import index
 from memories.sessions.passages import EntryPassage
@@ -28,7 +29,7 @@ ENTRY_KEYS = "session-entry"
 RUN_KEYS = "session-run"
 # The set of runs whose entries do not expire.
 PINNED_KEY = "session-pinned"
-# A random token for each run whose `version` was asked for. Every change to the run deletes it.
+# A random token for each run whose `version` was asked for. Every change to the run but a new entry deletes it.
 VERSION_KEYS = "session-version"
 # Absent until the entries that release 0.1.0 stored, of every tenant, have been added to the index.
 INDEX_BUILT_KEY = "memoryhub:session-index-built"
@@ -52,7 +53,7 @@ end
 if expired > 0 then
     redis.pcall('ZREMRANGEBYRANK', KEYS[1], 0, expired - 1)
 end
-return oldest and token .. ':' .. oldest or ''
+return oldest and {token, oldest, redis.call('ZRANGE', KEYS[1], -1, -1)[1], redis.call('ZCARD', KEYS[1])}
 """
 
 
@@ -102,6 +103,14 @@ class Entry(BaseModel):
         return (self.recorded_at - datetime(1970, 1, 1, tzinfo=UTC)) // timedelta(microseconds=1)
 
 
+class RunVersion(NamedTuple):
+    # While it stays the same, entries have only been added or have expired.
+    edition: str
+    oldest_id: str
+    newest_id: str
+    entries: int
+
+
 def minutes_from_utc(moment: datetime) -> int:
     return (moment.utcoffset() or timedelta()) // timedelta(minutes=1)
 
@@ -118,7 +127,8 @@ def _redis() -> Iterator[Any]:
 def add_entry(tenant_id: UUID, entry: Entry) -> None:
     run_key = tenant_key(tenant_id, RUN_KEYS, entry.run_id)
     with _redis() as redis:
-        is_pinned = redis.sismember(tenant_key(tenant_id, PINNED_KEY), str(entry.run_id))
+        asking = redis.pipeline(transaction=False).sismember(tenant_key(tenant_id, PINNED_KEY), str(entry.run_id))
+        is_pinned, is_stored = asking.exists(tenant_key(tenant_id, ENTRY_KEYS, entry.id)).execute()
         change = redis.pipeline()
         ends = None if is_pinned else entry.expires_at
         change.set(tenant_key(tenant_id, ENTRY_KEYS, entry.id), entry.model_dump_json(), exat=ends)
@@ -126,27 +136,31 @@ def add_entry(tenant_id: UUID, entry: Entry) -> None:
         if not is_pinned:
             change.expire(run_key, LIFETIME)
             change.zremrangebyscore(run_key, "-inf", entry.position - LIFETIME // timedelta(microseconds=1))
-        _commit(change, tenant_id, [entry])
+        _commit(change, tenant_id, [entry], only_adds=not is_stored)
 
 
-def _commit(change: Any, tenant_id: UUID, entries: Collection[Entry], *, reindex: bool = True) -> None:
+def _commit(
+    change: Any, tenant_id: UUID, entries: Collection[Entry], *, reindex: bool = True, only_adds: bool = False
+) -> None:
     """Carry out a change to these entries, in one transaction with their runs' versions and the index."""
-    for run_id in {entry.run_id for entry in entries}:
-        change.delete(tenant_key(tenant_id, VERSION_KEYS, run_id))
+    if changed_runs := set() if only_adds else {str(entry.run_id) for entry in entries}:
+        change.delete(*(tenant_key(tenant_id, VERSION_KEYS, run_id) for run_id in changed_runs))
+        change.publish(CHANNEL, removal_message(tenant_id, Removal(run_ids=changed_runs)))
     if reindex and entries:
         index.update(change, tenant_id, {tenant_key(tenant_id, ENTRY_KEYS, entry.id): entry for entry in entries})
     change.execute()
 
 
-def version(tenant_id: UUID, run_id: UUID) -> str:
-    """Changes whenever an entry of the run is added, changed, removed or expires. Empty if the run has no entries.
+def version(tenant_id: UUID, run_id: UUID) -> RunVersion | None:
+    """Changes whenever an entry of the run is added, changed, removed or expires. None if the run has no entries.
 
     To cache entries by it, get the version first and the entries afterwards.
     """
     keys = tenant_key(tenant_id, RUN_KEYS, run_id), tenant_key(tenant_id, VERSION_KEYS, run_id)
     arguments = tenant_key(tenant_id, ENTRY_KEYS, ""), uuid4().hex, int(LIFETIME.total_seconds())
     with _redis() as redis:
-        return str(redis.eval(_VERSION, len(keys), *keys, *arguments))
+        found = redis.eval(_VERSION, len(keys), *keys, *arguments)
+    return RunVersion(*found) if found else None
 
 
 def find_entry(tenant_id: UUID, entry_id: UUID) -> Entry | None:
@@ -163,10 +177,13 @@ def find_entries(tenant_id: UUID, entry_ids: Iterable[UUID | str]) -> list[Entry
 
 def run_entries(tenant_id: UUID, run_id: UUID, *, after: int = 0, latest: int = 0) -> list[Entry]:
     """Oldest first: all, those `after` a position, or only the `latest` so many."""
+    return find_entries(tenant_id, run_entry_ids(tenant_id, run_id, after=after, latest=latest))
+
+
+def run_entry_ids(tenant_id: UUID, run_id: UUID, *, after: int = 0, latest: int = 0) -> list[str]:
     key = tenant_key(tenant_id, RUN_KEYS, run_id)
     with _redis() as redis:
-        entry_ids = redis.zrange(key, -latest, -1) if latest else redis.zrangebyscore(key, f"({after}", "+inf")
-    return find_entries(tenant_id, entry_ids)
+        return list(redis.zrange(key, -latest, -1) if latest else redis.zrangebyscore(key, f"({after}", "+inf"))
 
 
 def tenant_entries(tenant_id: UUID, **labels: UUID | None) -> list[Entry]:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from memories.index.tokens import count_tokens
 from memories.recall.context import Context
-from memories.recall.items import Entry
+from memories.recall.items import ContextEntry
 from memories.recall.query import Query
 from memories.recall.request import Block, Item
 from tests.support import ALL_SCOPES, succeeded
@@ -29,7 +29,7 @@ PIECES = [
 ]
 texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=12), min_size=1, max_size=30).map("".join).filter(str.strip)
 entries = st.builds(
-    Entry,
+    ContextEntry,
     st.builds(
         lambda **fields: Item(id=uuid4(), score=1, occurred_at=datetime(2024, 1, 2, tzinfo=UTC), **fields),
         text=texts,

@@ -14,7 +14,7 @@ from tests.embedding_double import embedding_double, use_endpoint
 
 @pytest.fixture
 def double(monkeypatch):
-    monkeypatch.setattr(embedding, "REST_SECONDS", 0)
+    monkeypatch.setattr(embedding, "PAUSE_SECONDS", 0)
     with embedding_double(dimensions=768) as double:
         yield double
 
