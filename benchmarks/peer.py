@@ -1,6 +1,7 @@
 """Runs one peer for benchmarks/peers.py, in the peer's own environment: python peer.py NAME FOLDER
 
-FOLDER holds corpus.json and the embedding model. The results go to NAME.json there.
+FOLDER holds corpus.json and the embedding model. Once it has stored the corpus, it prints a line. Then it answers each
+line of JSON, which is a search, with a line of JSON.
 """
 
 import json
@@ -57,22 +58,18 @@ def mem0(conversation: dict[str, Any], store: Path, folder: Path) -> Finder:
     ]
 
 
-def ask(find: Finder, questions: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Keeps the first 50 results of each question, and times a search for the usual 20 on every fourth."""
-    answers: list[dict[str, Any]] = [{"found": find(question["question"], 50)} for question in questions]
-    for question, answer in zip(questions[::4], answers[::4], strict=True):
-        began = time.perf_counter()
-        find(question["question"], 20)
-        answer["milliseconds"] = (time.perf_counter() - began) * 1000
-    return answers
-
-
 def main(name: str, folder: Path) -> None:
-    load, answers = {"mem0": mem0, "MemPalace": mempalace}[name], []
+    # The peers print to stdout too.
+    answers, sys.stdout = sys.stdout, sys.stderr
+    load, finders = {"mem0": mem0, "MemPalace": mempalace}[name], {}
     for number, conversation in enumerate(json.loads((folder / "corpus.json").read_text())):
         (store := folder / f"{name}-{number}").mkdir()
-        answers += ask(load(conversation, store, folder), conversation["questions"])
-    (folder / f"{name}.json").write_text(json.dumps(answers))
+        finders[conversation["id"]] = load(conversation, store, folder)
+    print("ready", file=answers, flush=True)
+    for conversation_id, query, limit in map(json.loads, sys.stdin):
+        began = time.perf_counter()
+        found = finders[conversation_id](query, limit)
+        print(json.dumps([found, (time.perf_counter() - began) * 1000]), file=answers, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Run MemoryHub beside mem0 and MemPalace: one after another, in-process, on the same corpus and embedding model.
+"""Compare MemoryHub's evidence recall with mem0's and MemPalace's: each in process, on the same corpus and embedding model.
 
 python -m benchmarks.peers locomo-dev.json.gz --mem0 VENV --mempalace VENV [--plot docs/recall.svg]
 
@@ -12,8 +12,11 @@ import json
 import os
 import shutil
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -31,6 +34,7 @@ from memories.writing.request import Remember, RememberBatch
 from tenants.actor import Actor
 from tenants.keys import authenticate
 
+DEPTH = 50
 OFFLINE = {"MEM0_TELEMETRY": "False", "ANONYMIZED_TELEMETRY": "False", "HF_HUB_OFFLINE": "1"}
 MODEL_FILES = {"model.onnx": "onnx/model_quantized.onnx"} | {
     name: name
@@ -65,23 +69,58 @@ def memoryhub(actor: Actor, conversation: Conversation) -> peer.Finder:
     return find
 
 
-def run_own(corpus: list[Conversation]) -> list[dict[str, Any]]:
+class PeerAnswer(NamedTuple):
+    turn_ids: list[str]
+    milliseconds: float
+
+
+class Peer:
+    def __init__(self, process: "subprocess.Popen[str]") -> None:
+        assert process.stdin and process.stdout
+        self._requests, self._answers = process.stdin, process.stdout
+        if not self._answers.readline():
+            raise SystemExit("A peer failed to store the corpus.")
+
+    def search(self, conversation_id: str, query: str, *, limit: int) -> PeerAnswer:
+        print(json.dumps([conversation_id, query, limit]), file=self._requests, flush=True)
+        return PeerAnswer(*json.loads(self._answers.readline()))
+
+
+@contextmanager
+def running_peer(name: str, environment: Path, corpus: list[Conversation]) -> Iterator[Peer]:
+    with TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        (folder / "onnx").mkdir()
+        for local, remote in MODEL_FILES.items():
+            fetched = hf_hub_download(DEFAULT_MODEL, remote, cache_dir=settings.CACHE_DIR / "models")
+            shutil.copy(fetched, folder / "onnx" / local)
+        (folder / "corpus.json").write_text(json.dumps([one.model_dump(mode="json") for one in corpus]))
+        command = [str(environment / "bin/python"), "-P", peer.__file__, name, temporary]
+        variables = os.environ | OFFLINE | {"HOME": temporary}
+        with subprocess.Popen(
+            command, env=variables, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+        ) as process:
+            yield Peer(process)
+
+
+def run_own(corpus: list[Conversation]) -> list[list[str]]:
     with servers():
         actor = authenticate(new_key("peers"))
-        return [answer for one in corpus for answer in peer.ask(memoryhub(actor, one), one.model_dump()["questions"])]
+        finders = [memoryhub(actor, conversation) for conversation in corpus]
+        return [
+            find(question.question, DEPTH)
+            for conversation, find in zip(corpus, finders, strict=True)
+            for question in conversation.questions
+        ]
 
 
-def run_peer(name: str, environment: Path, corpus: list[Conversation]) -> list[dict[str, Any]]:
-    folder = settings.DATA_DIR / name
-    (folder / "onnx").mkdir(parents=True)
-    for local, remote in MODEL_FILES.items():
-        shutil.copy(
-            hf_hub_download(DEFAULT_MODEL, remote, cache_dir=settings.CACHE_DIR / "models"), folder / "onnx" / local
-        )
-    (folder / "corpus.json").write_text(json.dumps([one.model_dump(mode="json") for one in corpus]))
-    command = [str(environment / "bin/python"), "-P", peer.__file__, name, str(folder)]
-    subprocess.run(command, env=os.environ | OFFLINE | {"HOME": str(folder)}, check=True)
-    return json.loads((folder / f"{name}.json").read_text())
+def run_peer(name: str, environment: Path, corpus: list[Conversation]) -> list[list[str]]:
+    with running_peer(name, environment, corpus) as running:
+        return [
+            running.search(conversation.id, question.question, limit=DEPTH).turn_ids
+            for conversation in corpus
+            for question in conversation.questions
+        ]
 
 
 def main() -> None:
@@ -98,18 +137,15 @@ def main() -> None:
     labels = [set(question.evidence) for conversation in corpus for question in conversation.questions]
     peers = {name: path for name, path in (("MemPalace", options.mempalace), ("mem0", options.mem0)) if path}
     curves = {}
-    print("| | Evidence recall@10 | @50 | Search p50 | p95 |\n|---|---|---|---|---|")
+    print("| | Evidence recall@10 | @50 |\n|---|---|---|")
     for name in ["MemoryHub", *peers]:
         answers = run_peer(name, peers[name], corpus) if name in peers else run_own(corpus)
         shares = [
-            [len(evidence.intersection(answer["found"][:depth])) / len(evidence) for depth in range(1, 51)]
+            [len(evidence.intersection(answer[:depth])) / len(evidence) for depth in range(1, DEPTH + 1)]
             for evidence, answer in zip(labels, answers, strict=True)
         ]
         curves[name] = curve = np.mean(shares, axis=0).tolist()
-        median, slow = np.quantile(
-            [answer["milliseconds"] for answer in answers if "milliseconds" in answer], [0.5, 0.95]
-        )
-        print(f"| {name} | {curve[9]:.3f} | {curve[49]:.3f} | {median:.1f} ms | {slow:.1f} ms |", flush=True)
+        print(f"| {name} | {curve[9]:.3f} | {curve[49]:.3f} |", flush=True)
     if options.plot:
         options.plot.write_text(recall_curves(curves))
 

@@ -5,7 +5,9 @@ import json
 import socket
 import statistics
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
@@ -60,23 +62,51 @@ def vacuum() -> None:
 
 class Client:
     def __init__(self, port: int, key: str) -> None:
+        self.port, self.key = port, key
         self.connection = http.client.HTTPConnection(HOST, port, timeout=600)
         self.headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
 
     def post(self, path: str, **body: Any) -> Any:
-        self.connection.request("POST", path, json.dumps(body).encode(), self.headers)
+        return self.send("POST", path, json.dumps(body).encode())
+
+    def send(self, method: str, path: str, body: bytes | None = None) -> Any:
+        self.connection.request(method, path, body, self.headers)
         response = self.connection.getresponse()
         answer = json.loads(response.read())
         if response.status >= 300:
-            raise SystemExit(f"POST {path}: {answer}")
+            raise SystemExit(f"{method} {path}: {answer}")
         return answer
 
 
+def timed(action: Callable[..., object], *arguments: Any, **options: Any) -> float:
+    """In milliseconds."""
+    began = time.perf_counter()
+    action(*arguments, **options)
+    return (time.perf_counter() - began) * 1000
+
+
+def press(like: Client, searches: Sequence[dict[str, Any]], *, clients: int, seconds: int) -> dict[int, list[float]]:
+    """Search without pause from several connections, which honour `Retry-After`. Gives the waits in ms, by status."""
+    waits: dict[int, list[float]] = defaultdict(list)
+    deadline = time.monotonic() + seconds
+
+    def ask(number: int) -> None:
+        connection = Client(like.port, like.key).connection
+        while (began := time.monotonic()) < deadline:
+            number += clients
+            connection.request(
+                "POST", "/v1/search", json.dumps(searches[number % len(searches)]).encode(), like.headers
+            )
+            response = connection.getresponse()
+            response.read()
+            waits[response.status].append((time.monotonic() - began) * 1000)
+            time.sleep(int(response.headers.get("Retry-After", 0)))
+
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(ask, range(clients)))
+    return waits
+
+
 def latency(action: Callable[[Any], object], inputs: Iterable[Any], *, warm_up: int = 20) -> str:
-    waits = []
-    for given in inputs:
-        began = time.perf_counter()
-        action(given)
-        waits.append((time.perf_counter() - began) * 1000)
-    waits = waits[warm_up:]
+    waits = [timed(action, given) for given in inputs][warm_up:]
     return f"p50 {statistics.median(waits):.1f} ms, p95 {statistics.quantiles(waits, n=20)[-1]:.1f} ms"

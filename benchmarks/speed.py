@@ -42,20 +42,24 @@ WRITE_BATCH = 100
 FIRST_DAY = datetime(2022, 1, 1, tzinfo=UTC)
 
 
+def sentences_of(corpus: list[Conversation]) -> list[str]:
+    said = (
+        embedded_text(turn.speaker, sentence)
+        for conversation in corpus
+        for turn in conversation.turns
+        for sentence in re.split(r"(?<=[.!?])\s+|\n", turn.text)
+        if 30 < len(sentence) < 200
+    )
+    return list(dict.fromkeys(said))
+
+
 class Notes(Embedder):
     """Makes up notes, and stands in for their embedder."""
 
     def __init__(self, corpus: list[Conversation]) -> None:
         cached = CachedEmbedder()
         super().__init__(cached.spec)
-        said = (
-            embedded_text(turn.speaker, sentence)
-            for conversation in corpus
-            for turn in conversation.turns
-            for sentence in re.split(r"(?<=[.!?])\s+|\n", turn.text)
-            if 30 < len(sentence) < 200
-        )
-        self.sentences = list(dict.fromkeys(said))
+        self.sentences = sentences_of(corpus)
         self.vectors = dict(zip(self.sentences, cached.embed_passages(self.sentences), strict=True))
 
     def _embed(self, texts: list[str]) -> Vectors:

@@ -1,0 +1,213 @@
+"""Time this checkout beside an earlier release, mem0 and MemPalace: in one run and in turns, since machines drift.
+
+python -m benchmarks.compare locomo-dev.json.gz --release VENV [--mem0 VENV] [--mempalace VENV]
+
+--release is the virtual environment of an earlier checkout, as its `scripts/setup` makes it. `benchmarks.peers` says
+how to make the others. Both MemoryHubs run whole, under `memoryhub up`, and are called over HTTP. The peers are timed
+inside their own processes.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+import psutil
+from django.conf import settings
+
+from benchmarks.peers import Peer, running_peer
+from benchmarks.service import HOST, Client, free_port, press, timed
+from benchmarks.speed import sentences_of
+from memories.evaluation.corpus import Conversation, read_corpus
+from memoryhub.install.embedded.programs import is_ready
+
+CONVERSATIONS, NOTES = 2, 10_000
+ROUNDS, IN_A_TURN = 10, 30
+CLIENTS, PRESSED_ROUNDS, PRESSED_SECONDS = 8, 3, 8
+IDLE_CORES = 0.15
+THIS, RELEASE = "This checkout", "The release"
+
+# A conversation's id, and a question about it.
+Asked = tuple[str, str]
+
+
+class Install:
+    def __init__(self, program: Path, folder: Path) -> None:
+        self.program, self.port = program, free_port()
+        inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH" or folder.name == "this"}
+        self.environment = inherited | {"MEMORYHUB_DATA_DIR": str(folder)}
+        self.up = subprocess.Popen(
+            [program, "up", f"--port={self.port}"], env=self.environment, stdout=subprocess.DEVNULL
+        )
+        while not is_ready(f"http://{HOST}:{self.port}"):
+            if self.up.poll() is not None:
+                raise SystemExit(f"{program} up failed.")
+            time.sleep(0.5)
+
+    def client(self, tenant: str) -> Client:
+        options = ["--create", "--json", f"--tenant={tenant}", "--workspace=main", "--agent=benchmark"]
+        printed = subprocess.check_output([self.program, "key", "create", *options], env=self.environment)
+        return Client(self.port, json.loads(printed)["apiKey"])
+
+    def processes(self) -> list[psutil.Process]:
+        return psutil.Process(self.up.pid).children(recursive=True)
+
+    def wait_until_idle(self) -> None:
+        """So that its background work slows no one else's turn."""
+        while True:
+            before = self.seconds_of_cpu()
+            time.sleep(1)
+            if self.seconds_of_cpu() - before < IDLE_CORES:
+                return
+
+    def seconds_of_cpu(self) -> float:
+        spent = (process.as_dict(["cpu_times"])["cpu_times"] for process in self.processes() if process.is_running())
+        return sum(sum(each[:4]) for each in spent if each)
+
+
+@contextmanager
+def installed(environment: Path, name: str) -> Iterator[Install]:
+    install = Install(environment / "bin/memoryhub", settings.DATA_DIR / name)
+    try:
+        yield install
+    finally:
+        install.up.terminate()
+        install.up.wait()
+
+
+def store(client: Client, items: Sequence[dict[str, Any]]) -> None:
+    """Unless a kept data folder has them already."""
+    if not client.post("/v1/search", query=items[-1]["text"], allUsers=True)["items"]:
+        for start in range(0, len(items), 100):
+            client.post("/v1/memories/batch", items=items[start : start + 100])
+
+
+def turns_of(corpus: Sequence[Conversation]) -> list[dict[str, Any]]:
+    return [
+        {"text": turn.text, "kind": "message", "speaker": turn.speaker, "occurredAt": turn.at.isoformat()}
+        | {"userId": conversation.id, "runId": f"{conversation.id}-{turn.session}"}
+        for conversation in corpus
+        for turn in conversation.turns
+    ]
+
+
+def in_turns(timers: Mapping[str, Callable[[Any], float]], inputs: Sequence[Any], settle: Callable[[], None]) -> str:
+    """Each gets the same inputs, a few at a time. The first round warms up."""
+    waits, stream = defaultdict(list), cycle(inputs)
+    for _ in range(ROUNDS + 1):
+        given = list(islice(stream, IN_A_TURN))
+        for name, timer in timers.items():
+            settle()
+            waits[name] += map(timer, given)
+    medians = {name: statistics.median(times[IN_A_TURN:]) for name, times in waits.items()}
+    return _report(medians, "ms")
+
+
+def pressed_in_turns(clients: Mapping[str, Client], searches: Sequence[dict[str, Any]]) -> str:
+    rates = defaultdict(list)
+    for _ in range(PRESSED_ROUNDS + 1):
+        for name, client in clients.items():
+            answered = press(client, searches, clients=CLIENTS, seconds=PRESSED_SECONDS)
+            if answered.keys() != {200}:
+                raise SystemExit(f"{name} answered {sorted(answered)}.")
+            rates[name].append(len(answered[200]) / PRESSED_SECONDS)
+    return _report({name: statistics.mean(each[1:]) for name, each in rates.items()}, "a second")
+
+
+def _report(figures: Mapping[str, float], unit: str) -> str:
+    others = (
+        f"{name} {figure:.1f} (× {figures[THIS] / figure:.2f})" for name, figure in figures.items() if name != THIS
+    )
+    return f"{figures[THIS]:.1f} {unit}; " + "; ".join(others)
+
+
+def ask(client: Client, asked: Asked) -> float:
+    return timed(client.post, "/v1/search", userId=asked[0], query=asked[1])
+
+
+def ask_after_a_write(client: Client, asked: Asked) -> float:
+    client.post("/v1/memories", text=f"Reference {uuid4()}", kind="message", userId=asked[0], runId="later")
+    return ask(client, asked)
+
+
+def ask_peer(peer: Peer, asked: Asked) -> float:
+    return peer.search(*asked, limit=20).milliseconds
+
+
+def compare(corpus: list[Conversation], installs: dict[str, Install], peers: dict[str, Peer]) -> Iterator[str]:
+    def settle() -> None:
+        for install in installs.values():
+            install.wait_until_idle()
+
+    def filled(tenant: str, items: Sequence[dict[str, Any]]) -> dict[str, Client]:
+        clients = {name: install.client(tenant) for name, install in installs.items()}
+        for client in clients.values() if items else ():
+            store(client, items)
+        settle()
+        return clients
+
+    def each(timer: Callable[..., float], callers: Mapping[str, Any]) -> dict[str, Callable[[Any], float]]:
+        return {name: partial(timer, caller) for name, caller in callers.items()}
+
+    random, talks = np.random.default_rng(0), corpus[:CONVERSATIONS]
+    asked = [(talk.id, question.question) for talk in talks for question in talk.questions]
+    asked = [asked[place] for place in random.permutation(len(asked))]
+    clients = filled("conversations", turns_of(talks))
+    yield "Recall in a conversation: " + in_turns(each(ask, clients) | each(ask_peer, peers), asked, lambda: None)
+    searches = [{"userId": person, "query": query} for person, query in asked]
+    yield f"  from {CLIENTS} clients: " + pressed_in_turns(clients, searches)
+
+    pairs = np.random.default_rng(1).choice(sentences_of(corpus), size=(NOTES, 2))
+    clients = filled("notes", [{"text": "\n".join(pair)} for pair in pairs])
+    searches = [{"query": query} for _, query in asked]
+    timers = each(lambda client, search: timed(client.post, "/v1/search", **search), clients)
+    yield f"Recall in {NOTES:,} notes: " + in_turns(timers, searches, lambda: None)
+    yield f"  from {CLIENTS} clients: " + pressed_in_turns(clients, searches)
+
+    clients = filled(f"writes-{uuid4()}", turns_of(talks[:1]))
+    own = [each for each in asked if each[0] == talks[0].id]
+    yield "Recall in a conversation, just after a write to it: " + in_turns(
+        each(ask_after_a_write, clients), own, settle
+    )
+    timers = each(lambda client, turn: timed(client.post, "/v1/memories", text=turn.text), clients)
+    yield "One write: " + in_turns(timers, corpus[-1].turns, settle)
+    web = (process for process in installs[THIS].processes() if "granian" in process.parent().cmdline())  # type: ignore[union-attr]
+    yield f"Largest web process: {max(process.memory_info().rss for process in web) >> 20} MB"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--release", type=Path, required=True, help="its virtual environment")
+    parser.add_argument("--mem0", type=Path, help="its virtual environment")
+    parser.add_argument("--mempalace", type=Path, help="its virtual environment")
+    options = parser.parse_args()
+    corpus = read_corpus(options.corpus)
+    with ExitStack() as running:
+        installs = {
+            THIS: running.enter_context(installed(Path(sys.prefix), "this")),
+            RELEASE: running.enter_context(installed(options.release, "release")),
+        }
+        peers = {
+            name: running.enter_context(running_peer(name, environment, corpus[:CONVERSATIONS]))
+            for name, environment in (("mem0", options.mem0), ("MemPalace", options.mempalace))
+            if environment
+        }
+        for line in compare(corpus, installs, peers):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    main()
