@@ -12,6 +12,7 @@ from memories.index.sql import array, fetch
 from memories.index.terms import hashes, terms
 from memories.models import Memory
 from memories.models.index import NO_ONE
+from memories.queries.lookups import FIRST_VECTORS, LATEST_HOLDERS
 from memories.recall.pool import Numbers, from_halfvecs
 from tenants.actor import Actor
 
@@ -51,11 +52,7 @@ def _share_a_place(first: Memory, second: Memory) -> bool:
 def _cosines(first: Sequence[Memory], second: Sequence[Memory]) -> Numbers:
     """Cosine similarities from the index's vectors. A pair that was not embedded by the same model gets 0."""
     rows = fetch(
-        """
-        SELECT wanted, model, halfvec_send(vector) FROM unnest(%(ids)s::uuid[]) wanted,
-            LATERAL (SELECT model, vector FROM memories_passage WHERE memory_id = wanted ORDER BY start LIMIT 1) passage
-        WHERE model IS NOT NULL
-        """,
+        FIRST_VECTORS,
         {"ids": array({memory.id for memory in (*first, *second)})},
     )
     cosines = np.zeros((len(first), len(second)))
@@ -74,16 +71,13 @@ def sharing_words(
     """Up to `each` memories for each text, all about this person (or about no one)."""
     wanted = [set(hashes(terms(text)).tolist()) for text in texts]
     postings = fetch(
-        f"""
-        SELECT wanted, passage.memory_id FROM unnest(%(terms)s::int[]) wanted,
-            LATERAL (
-                SELECT passage_id FROM memories_term
-                WHERE workspace_id = %(workspace)s AND hash = wanted AND subject_id = %(subject)s
-                ORDER BY passage_id + 0 DESC LIMIT {HOLDERS_PER_TERM}
-            ) term,
-            LATERAL (SELECT memory_id FROM memories_passage WHERE id = term.passage_id OFFSET 0) passage
-        """,
-        {"terms": array(set().union(*wanted)), "workspace": actor.workspace_id, "subject": subject_id or NO_ONE},
+        LATEST_HOLDERS,
+        {
+            "terms": array(set().union(*wanted)),
+            "workspace": actor.workspace_id,
+            "subject": subject_id or NO_ONE,
+            "most": HOLDERS_PER_TERM,
+        },
     )
     eligible = list(among.filter(id__any={memory_id for _, memory_id in postings}).values_list("id", flat=True))
     places = {memory_id: place for place, memory_id in enumerate(eligible)}

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from memories.models import Application, Run
+from tenants.databases import find_row
 from tenants.models import Subject
 
 Row = TypeVar("Row", Subject, Application, Run)
@@ -26,6 +27,8 @@ def _ensure(model: type[Row], field: str, names: Iterable[str | None], **home: A
     wanted = sorted({name for name in names if name})
     if not wanted:
         return {}
+    if len(wanted) == 1 and (row := find_row(model, **{field: wanted[0]}, **home)):
+        return {wanted[0]: row}
     rows = model.objects.filter(**{f"{field}__in": wanted}, **home)
     found = {getattr(row, field): row for row in rows}
     if len(found) == len(wanted):

@@ -57,6 +57,9 @@ if WEB_THREADS := env.number("WEB_THREADS", 0):
         "timeout": 3,
         "reconnect_timeout": 3,
     }
+# In seconds, for all that a tenant's transaction does. Someone is waiting for a request; a job or a command may take long.
+LOCK_TIMEOUT = env.number("LOCK_TIMEOUT", 30 if WEB_THREADS else 600)
+STATEMENT_TIMEOUT = env.number("STATEMENT_TIMEOUT", 120 if WEB_THREADS else 3_600)
 DATABASE_ROUTERS = ["tenants.databases.TenantRouter"]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

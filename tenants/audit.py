@@ -9,13 +9,14 @@ from uuid import UUID
 from django.core.serializers.json import DjangoJSONEncoder
 
 from tenants.actor import Actor
-from tenants.context import lock_tenant, tenant_cursor
+from tenants.context import lock_tenant
+from tenants.databases import current_database, run_prepared
 from tenants.models import Event, Reason
 
 APPEND = """
     INSERT INTO tenants_event (id, position, type, at, actor_agent_id, actor_credential_id, actor_member_id,
                                target_id, details, workspace_id, agent_id, subject_id, visibility)
-    SELECT gen_random_uuid(), (SELECT greatest(max(position), %s) FROM tenants_event) + row_number() OVER (),
+    SELECT gen_random_uuid(), (SELECT greatest(max(position), %s::bigint) FROM tenants_event) + row_number() OVER (),
            %s, clock_timestamp(), %s::uuid, %s::uuid, %s::integer, target_id, %s::jsonb, workspace_id, agent_id,
            subject_id, visibility
     FROM ({rows}) AS rows (target_id, workspace_id, agent_id, subject_id, visibility)
@@ -50,8 +51,5 @@ def record_rows(actor: Actor, type: str, rows: str, params: Sequence[Any], detai
     """
     lock_tenant()
     who = [actor.agent_id, actor.credential_id, actor.member_id]
-    with tenant_cursor() as cursor:
-        cursor.execute(
-            APPEND.replace("{rows}", rows),
-            [time.time_ns() // 1000, type, *who, json.dumps(details, cls=DjangoJSONEncoder), *params],
-        )
+    values = [time.time_ns() // 1000, type, *who, json.dumps(details, cls=DjangoJSONEncoder), *params]
+    run_prepared(current_database.get(), APPEND.replace("{rows}", rows), values)

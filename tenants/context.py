@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from uuid import UUID
 
+from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.utils import CursorWrapper
 
@@ -15,14 +16,19 @@ from tenants.problems import Unavailable
 TENANT_SETTING = "memoryhub.tenant"
 # Every transaction of a tenant shares this lock, and a move takes it alone.
 MOVE_LOCK = 2
+# Prepared statements are planned once: planning the ones that every request runs would take longer than running them.
 ENTER = f"""
-    SELECT set_config('{TENANT_SETTING}', %(name)s, true),
-           pg_try_advisory_xact_lock_shared(hashtextextended(%(name)s, {MOVE_LOCK})),
-           (SELECT database FROM tenants_tenant WHERE id = %(id)s)
+    SELECT pg_try_advisory_xact_lock_shared(hashtextextended(%(name)s, {MOVE_LOCK})),
+           (SELECT database FROM tenants_tenant WHERE id = %(id)s),
+           set_config('{TENANT_SETTING}', %(name)s, true),
+           set_config('lock_timeout', %(lock_timeout)s, true),
+           set_config('statement_timeout', %(statement_timeout)s, true),
+           set_config('plan_cache_mode', 'force_generic_plan', true)
 """
 
 _last_seen_in: dict[UUID, str] = {}
 _current_tenant: ContextVar[UUID | None] = ContextVar("current_tenant", default=None)
+_is_locked: ContextVar[bool] = ContextVar("is_locked", default=False)
 
 
 class NoTenantContext(RuntimeError):
@@ -49,7 +55,11 @@ def tenant_context(tenant_id: UUID, *, lock: bool = False) -> Iterator[None]:
     with transaction.atomic(using=current_database.get()) if outer else _entered(tenant_id):
         if lock:
             lock_tenant()
-        yield
+        token = _is_locked.set(lock or _is_locked.get())
+        try:
+            yield
+        finally:
+            _is_locked.reset(token)
 
 
 @contextmanager
@@ -64,9 +74,10 @@ def rolled_back(tenant_id: UUID) -> Iterator[None]:
 def _entered(tenant_id: UUID) -> Iterator[None]:
     """Each database says whether the tenant still lives in it, so what this process remembers is only a first guess."""
     alias = _last_seen_in.get(tenant_id, DEFAULT_DB_ALIAS)
+    timeouts = {"lock_timeout": f"{settings.LOCK_TIMEOUT}s", "statement_timeout": f"{settings.STATEMENT_TIMEOUT}s"}
     for _ in range(3):
         with transaction.atomic(using=registered(alias)):
-            ((_, is_settled, home),) = run_prepared(alias, ENTER, {"name": str(tenant_id), "id": tenant_id})
+            ((is_settled, home, *_),) = run_prepared(alias, ENTER, {"name": str(tenant_id), "id": tenant_id} | timeouts)
             if not is_settled:
                 break
             if (home or DEFAULT_DB_ALIAS) == alias:
@@ -86,6 +97,8 @@ def lock_tenant() -> None:
 
     One lock makes duplicates, superseding, erasure and the order of the change feed free of races. Readers never wait.
     """
+    if _is_locked.get():
+        return
     statement = "SELECT pg_advisory_xact_lock(hashtextextended(%(tenant)s, 0))"
     run_prepared(current_database.get(), statement, {"tenant": str(current_tenant_id())})
     note_activity(current_tenant_id())

@@ -1,18 +1,22 @@
 """Which database a query goes to, and as which role. A tenant lives in the default database, or in one of its own."""
 
+import json
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import Model
+from django.db.models import Field, JSONField, Model
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.errors import LockNotAvailable, QueryCanceled
+
+Row = TypeVar("Row", bound=Model)
 
 current_database: ContextVar[str] = ContextVar("current_database", default=DEFAULT_DB_ALIAS)
 
@@ -48,13 +52,36 @@ def registered(alias: str) -> str:
     return alias
 
 
-def run_prepared(alias: str, statement: str, parameters: Mapping[str, Any]) -> list[tuple[Any, ...]]:
+def run_prepared(alias: str, statement: str, parameters: Mapping[str, Any] | Sequence[Any]) -> list[tuple[Any, ...]]:
     """For the few statements that every request runs, which take longer to plan than to answer."""
     connection = connections[alias]
     connection.close_if_health_check_failed()
     connection.ensure_connection()
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-        return cursor.execute(statement, parameters, prepare=True).fetchall()
+        cursor.execute(statement, parameters, prepare=True)
+        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+
+
+def find_row(model: type[Row], **columns: object) -> Row | None:
+    """As `model.objects.filter(**columns).first()`, by a unique key, for lookups that nearly every request makes.
+
+    The ORM takes several times longer to compile such a query than PostgreSQL takes to answer it.
+    """
+    alias, fields = current_database.get(), model._meta.concrete_fields
+    names, matching = [field.attname for field in fields], " AND ".join(f"{name} = %({name})s" for name in columns)
+    for row in run_prepared(alias, f"SELECT {', '.join(names)} FROM {model._meta.db_table} WHERE {matching}", columns):
+        values = [_decoded(field, value) for field, value in zip(fields, row, strict=True)]
+        return model.from_db(alias, names, values)
+    return None
+
+
+def _decoded(field: Field[Any, Any], value: Any) -> Any:
+    """Django has psycopg leave JSON as text."""
+    return json.loads(value) if value and isinstance(field, JSONField) else value
+
+
+def is_timeout(error: Exception) -> bool:
+    return isinstance(error.__cause__, LockNotAvailable | QueryCanceled)
 
 
 def admin_url(alias: str = DEFAULT_DB_ALIAS) -> str:

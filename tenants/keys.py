@@ -1,12 +1,11 @@
 """API keys: issued, recognised, rotated and revoked."""
 
-import json
 import re
 import secrets
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
-from typing import Literal, TypeVar, get_args
+from typing import Literal, get_args
 from urllib.parse import unquote
 from uuid import UUID, uuid4
 
@@ -17,7 +16,7 @@ from pydantic import Field
 from tenants import audit
 from tenants.actor import Actor, platform_actor
 from tenants.context import tenant_context
-from tenants.databases import current_database, run_prepared
+from tenants.databases import find_row
 from tenants.delegation import issued_under, issuers_of, managed_keys, require_issuable
 from tenants.models import Agent, Credential, Event, PlatformKey, Scope, Subject, Workspace
 from tenants.models.access import key_digest
@@ -28,7 +27,6 @@ from tenants.problems import Forbidden, Invalid, NotFound, StateConflict, Unauth
 from tenants.retries import RETRY_WINDOW, not_a_retry
 from tenants.schema import UNSTORABLE, ById, Input, Name, Output, Time
 
-Row = TypeVar("Row", Credential, Workspace)
 KeyScope = Literal["read", "write", "forget", "curate", "govern", "manage"]
 DEFAULT_SCOPES: list[KeyScope] = ["read", "write", "forget"]
 ALL_KEY_SCOPES: list[KeyScope] = list(get_args(KeyScope))
@@ -199,7 +197,7 @@ def _note_use(key: Credential | PlatformKey) -> None:
 
 
 def _find_credential(column: Literal["digest", "id"], value: object) -> Credential:
-    if credential := _one(Credential, column, value):
+    if credential := find_row(Credential, **{column: value}):
         return credential
     raise Unauthenticated("This key is not known.", code="invalid_key")
 
@@ -208,22 +206,12 @@ def _chosen_workspace(credential: Credential, named: str | None) -> Workspace:
     _refuse_empty("X-Workspace-Id", named, credential.workspace_ids)
     allowed = {str(workspace_id): workspace_id for workspace_id in credential.workspace_ids}
     chosen = allowed.get(named.lower()) if named else credential.workspace_ids[0]
-    if chosen and (workspace := _one(Workspace, "id", chosen)):
-        workspace.settings = json.loads(workspace.settings)
+    if chosen and (workspace := find_row(Workspace, id=chosen)):
         return workspace
     for name in _readings(named or ""):
         if workspace := workspace_named(Workspace.objects.filter(id__any=credential.workspace_ids), name):
             return workspace
     raise Forbidden("X-Workspace-Id names no workspace that this key is bound to.", code="workspace_not_bound")
-
-
-def _one(model: type[Row], column: str, value: object) -> Row | None:
-    """Past the ORM: this runs on every request, and compiling a query costs more than answering it."""
-    alias, columns = current_database.get(), [field.attname for field in model._meta.concrete_fields]
-    found = run_prepared(
-        alias, f"SELECT {', '.join(columns)} FROM {model._meta.db_table} WHERE {column} = %(value)s", {"value": value}
-    )
-    return model.from_db(alias, columns, found[0]) if found else None
 
 
 def _chosen_agent(credential: Credential, named: str | None) -> UUID:

@@ -46,12 +46,11 @@ PERSON = """/* PERSON */
     SELECT id FROM tenants_subject WHERE user_id = %(user_id)s
 """
 
-# For the rest of the transaction, go by indexes and plan each statement once. A scan of a whole table would cost a
-# small tenant all that the large ones hold.
+# For the rest of the transaction, go by indexes. A scan of a whole table would cost a small tenant
+# all that the large ones hold.
 PIN_PLANS = """/* PIN_PLANS */
     SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-        set_config('enable_memoize', 'off', true), set_config('max_parallel_workers_per_gather', '0', true),
-        set_config('plan_cache_mode', 'force_generic_plan', true)
+        set_config('enable_memoize', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)
 """
 
 # The scope's size up to a limit, the query's terms that name a speaker, the embedding models in use, what other

@@ -18,6 +18,7 @@ from memories.sessions import store
 from memories.sessions.operations import entry_views
 from memories.visibility import admits, visible
 from tenants.actor import Actor
+from tenants.databases import find_row
 from tenants.problems import Unavailable
 
 UNAVAILABLE = "Session memory is unavailable, so this run's entries are missing."
@@ -36,7 +37,7 @@ class SessionEntries:
         # Entries carry no such labels.
         is_filtered_out = request.topic or request.tags or request.metadata
         if request.run_id and not (is_filtered_out or request.exclude_run_since):
-            self._run = Run.objects.filter(workspace_id=actor.workspace_id, name=request.run_id).first()
+            self._run = find_row(Run, workspace_id=actor.workspace_id, name=request.run_id)
         if not self._run:
             return
         self._applications: frozenset[UUID | None] | None = None

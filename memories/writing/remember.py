@@ -26,7 +26,7 @@ from memories.writing.signals import announce_memories
 from memories.writing.superseding import CURATED, find_replaced, next_version
 from tenants.actor import Actor
 from tenants.context import tenant_context
-from tenants.databases import current_database
+from tenants.databases import current_database, find_row
 from tenants.models import Agent, Scope
 from tenants.operation import operation
 from tenants.problems import Invalid, NotFound, Problem, StateConflict
@@ -253,13 +253,13 @@ class _Batch:
         subjects = subjects_named(entry.request.user_id for entry in entries)
         applications = applications_named(workspace_id, (entry.request.application for entry in entries))
         runs = runs_named(workspace_id, (entry.request.run_id for entry in entries))
-        agents = Agent.objects.in_bulk({entry.memory.agent_id for entry in entries} - {None})
+        agents = {each: find_row(Agent, id=each) for each in {entry.memory.agent_id for entry in entries} if each}
         for entry in entries:
             memory, request = entry.memory, entry.request
             memory.subject = subjects.get(request.user_id or "", memory.subject)
             memory.application = applications.get(request.application or "", memory.application)
             memory.run = runs.get(request.run_id or "")
-            memory.agent = agents.get(memory.agent_id)
+            memory.agent = agents[memory.agent_id] if memory.agent_id else None
         attribute_new_turns([entry.memory for entry in entries if not entry.request.supersedes])
         if runs:
             Run.objects.filter(id__in=[run.id for run in runs.values()]).update(last_active_at=timezone.now())

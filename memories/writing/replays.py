@@ -6,6 +6,7 @@ from uuid import UUID
 
 from memories.index.sql import array, fetch
 from memories.models import IdempotencyRecord, Kind, Memory, SourceKind, Status, Tombstone
+from memories.queries.lookups import EARLIER_WRITES
 from memories.timeline import latest_unexpired
 from memories.visibility import NAMED_RELATIONS
 from memories.writing.request import Draft
@@ -74,13 +75,9 @@ class Earlier:
         keys = [digest for mark in marks for digest in mark.idempotency]
         # Most writes are new, and one plain statement shows that sooner than the queries below.
         ((record_ids, memory_ids),) = fetch(
-            """
-            SELECT ARRAY(SELECT known.id FROM unnest(%(keys)s::text[]) given,
-                         LATERAL (SELECT id FROM memories_idempotencyrecord WHERE digest = given OFFSET 0) known),
-                   ARRAY(SELECT known.id FROM unnest(%(requests)s::text[]) given,
-                         LATERAL (SELECT id FROM memories_memory WHERE fingerprint = given AND fingerprint <> '' OFFSET 0) known)
-            """,
+            EARLIER_WRITES,
             {"keys": array(keys), "requests": array(digest for mark in marks for digest in mark.fingerprints)},
+            prepare=True,
         )
         self._records: dict[str, IdempotencyRecord] = {}
         self._same: dict[str, Memory] = {}

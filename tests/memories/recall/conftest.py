@@ -29,7 +29,6 @@ def any_size(request, monkeypatch):
     """Runs a test twice: scoring the whole scope, and through the index's candidates as a large scope would."""
     if request.param == "large":
         monkeypatch.setattr(scope, "SMALL_SCOPE", 0)
-        monkeypatch.setattr(candidates, "_few_recallable", lambda scope: None)
 
 
 @pytest.fixture
@@ -37,7 +36,9 @@ def crowd(any_size, team, monkeypatch):
     """Fills a large scope, so that a memory is ranked only if the index picks it. No exact scan helps out."""
     if scope.SMALL_SCOPE:
         return
-    monkeypatch.setattr(candidates, "nearest_vectors", lambda *_: pytest.fail("The index found too few candidates."))
+    monkeypatch.setattr(candidates, "FEWEST_CANDIDATES", 30)
+    monkeypatch.setattr(candidates, "PROPOSED_FOR_EACH", 2)
+    monkeypatch.setattr(candidates, "all_recallable", lambda *_: pytest.fail("The index found too few candidates."))
     with team.context():
         notes = Memory.objects.bulk_create(Memory(workspace_id=team.system.workspace_id, text=text) for text in CROWD)
         indexing.store(notes, prepared_crowd())
