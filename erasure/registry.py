@@ -2,6 +2,7 @@
 
 Before you add content or an identifier, make sure that a purge step removes it and that exports carry it. The verifying
 scan looks wherever this file says. A row with a foreign key to a memory is removed and looked for without further code.
+What a process keeps in its own memory is in `memories.index.cache`, which drops it when the index's rows are removed.
 """
 
 from collections.abc import Iterator

@@ -8,7 +8,6 @@ from typing import Any
 from memoryhub.observe.metrics import OPERATION_SECONDS
 from tenants import plans
 from tenants.actor import Actor
-from tenants.databases import is_timeout
 from tenants.operation import Operation
 from tenants.problems import Problem
 from tenants.schema import Input, Output
@@ -28,9 +27,8 @@ def perform_admitted(operation: Operation[Any, Any], actor: Actor, request: Inpu
         plans.charge(actor, count, limits)
         try:
             answer: Output = operation(actor, request)
-        except Exception as error:
-            if isinstance(error, Problem) or is_timeout(error):
-                plans.refund(actor, count)
+        except Problem:
+            plans.refund(actor, count)
             raise
     return answer
 

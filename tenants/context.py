@@ -6,8 +6,9 @@ from contextvars import ContextVar
 from uuid import UUID
 
 from django.conf import settings
-from django.db import DEFAULT_DB_ALIAS, connections, transaction
+from django.db import DEFAULT_DB_ALIAS, OperationalError, connections, transaction
 from django.db.backends.utils import CursorWrapper
+from psycopg.errors import LockNotAvailable, QueryCanceled
 
 from tenants.activity import note_activity
 from tenants.databases import current_database, registered, run_prepared
@@ -76,7 +77,7 @@ def _entered(tenant_id: UUID) -> Iterator[None]:
     alias = _last_seen_in.get(tenant_id, DEFAULT_DB_ALIAS)
     timeouts = {"lock_timeout": f"{settings.LOCK_TIMEOUT}s", "statement_timeout": f"{settings.STATEMENT_TIMEOUT}s"}
     for _ in range(3):
-        with transaction.atomic(using=registered(alias)):
+        with _timeouts_as_problems(), transaction.atomic(using=registered(alias)):
             ((is_settled, home, *_),) = run_prepared(alias, ENTER, {"name": str(tenant_id), "id": tenant_id} | timeouts)
             if not is_settled:
                 break
@@ -90,6 +91,20 @@ def _entered(tenant_id: UUID) -> Iterator[None]:
                 return
         alias = _last_seen_in[tenant_id] = home or DEFAULT_DB_ALIAS
     raise Unavailable("This tenant is being moved to another database. Try again.", code="tenant_moving", retry_after=2)
+
+
+@contextmanager
+def _timeouts_as_problems() -> Iterator[None]:
+    try:
+        yield
+    except OperationalError as error:
+        if isinstance(error.__cause__, LockNotAvailable):
+            cause = f"waited {settings.LOCK_TIMEOUT} s for this tenant's other changes"
+        elif isinstance(error.__cause__, QueryCanceled):
+            cause = f"took the database more than {settings.STATEMENT_TIMEOUT} s, or was cancelled there"
+        else:
+            raise
+        raise Unavailable(f"This {cause}. Try again.", code="timeout", retry_after=5) from error
 
 
 def lock_tenant() -> None:

@@ -14,7 +14,6 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Field, JSONField, Model
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
-from psycopg.errors import LockNotAvailable, QueryCanceled
 
 Row = TypeVar("Row", bound=Model)
 
@@ -78,10 +77,6 @@ def find_row(model: type[Row], **columns: object) -> Row | None:
 def _decoded(field: Field[Any, Any], value: Any) -> Any:
     """Django has psycopg leave JSON as text."""
     return json.loads(value) if value and isinstance(field, JSONField) else value
-
-
-def is_timeout(error: Exception) -> bool:
-    return isinstance(error.__cause__, LockNotAvailable | QueryCanceled)
 
 
 def admin_url(alias: str = DEFAULT_DB_ALIAS) -> str:

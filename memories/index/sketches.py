@@ -26,11 +26,11 @@ REMOVED = 0
 class Sketches(NamedTuple):
     """Of some passages, in the order of their ids."""
 
-    ids: NDArray[np.int64]
-    days: NDArray[np.int32]
-    traits: NDArray[np.uint8]
+    ids: NDArray[Any]
+    days: NDArray[Any]
+    traits: NDArray[Any]
     # One row for each 64 dimensions, and one column for each passage.
-    words: NDArray[np.uint64]
+    words: NDArray[Any]
 
     def part(self, places: Any) -> "Sketches":
         return Sketches(*(column[..., places] for column in self))

@@ -73,11 +73,16 @@ SHARING_WORKSPACES = f"""/* SHARING_WORKSPACES */
     SELECT workspace_id FROM {_SHARED_MEMORIES} UNION SELECT %(workspace)s
 """
 
-NAMES_AN_ENTITY = """/* NAMES_AN_ENTITY */
-    SELECT true FROM unnest(%(keys)s::text[]) wanted WHERE
-        EXISTS (SELECT FROM memories_triple WHERE subject_key >= wanted AND subject_key < wanted || '!' OFFSET 0)
-        OR EXISTS (SELECT FROM memories_triple WHERE object_key >= wanted AND object_key < wanted || '!' OFFSET 0)
-    LIMIT 1
+
+def _begins_with_wanted(column: str) -> str:
+    """`ORDER BY` holds PostgreSQL to that column's index, even where it expects the tenant to have few triples."""
+    in_range = f"{column} >= wanted AND {column} < wanted || '!'"
+    return f"EXISTS (SELECT FROM memories_triple WHERE {in_range} ORDER BY {column} OFFSET 0)"
+
+
+NAMES_AN_ENTITY = f"""/* NAMES_AN_ENTITY */
+    SELECT true FROM unnest(%(keys)s::text[]) wanted
+    WHERE {_begins_with_wanted("subject_key")} OR {_begins_with_wanted("object_key")} LIMIT 1
 """
 
 # For each of a filter's demands, the passages that have one of the labels which meet it.

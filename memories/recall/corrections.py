@@ -6,7 +6,7 @@ The earlier memory usually matches a question better, since a correction speaks 
 import numpy as np
 
 from memories.models import Kind
-from memories.recall.matching import Match
+from memories.recall.matching import QueryMatch
 from memories.recall.pool import Numbers
 
 LEADERS = 2
@@ -17,7 +17,7 @@ MARGIN = 0.5
 GREATEST_LIFT = 10.0
 
 
-def correction_lift(match: Match, scores: Numbers) -> Numbers:
+def correction_lift(match: QueryMatch, scores: Numbers) -> Numbers:
     pool, lift = match.pool, np.zeros(match.pool.size)
     order = np.argsort(-scores)[:CONTENDERS].tolist()
     kinds, days = pool.column("kind"), pool.days

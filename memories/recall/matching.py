@@ -35,7 +35,7 @@ def _centred_cosines(vectors: Vectors, cosines: Numbers, query: Vectors, centre:
     return (cosines - centrality - centre @ (query - centre)) / (lengths * max(np.linalg.norm(query - centre), 1e-6))
 
 
-class Match:
+class QueryMatch:
     def __init__(self, query: Query, pool: Pool) -> None:
         self.query, self.pool = query, pool
         self.passage_counts, self.passage_phrases = self._count_terms()

@@ -7,7 +7,7 @@ what the team decided.
 import numpy as np
 
 from memories.models import FACT_KINDS
-from memories.recall.matching import Match
+from memories.recall.matching import QueryMatch
 from memories.recall.pool import Numbers
 
 MOST_LIFTED = 2
@@ -16,7 +16,7 @@ LEAST_CLOSENESS = 0.5
 MARGIN = 0.5
 
 
-def own_word_lift(match: Match, scores: Numbers, closeness: Numbers) -> Numbers:
+def own_word_lift(match: QueryMatch, scores: Numbers, closeness: Numbers) -> Numbers:
     pool, lift = match.pool, np.zeros(match.pool.size)
     if not pool.is_mined.any():
         return lift

@@ -69,7 +69,7 @@ def _shortlists(
         centred, spread = vector, PRIOR_SPREAD
         if sample and len(typical := sample.vectors(model)[1]) > 1:
             centred = vector - sample.centre(model)
-            centred /= max(np.linalg.norm(centred), 1e-6)
+            centred /= max(float(np.linalg.norm(centred)), 1e-6)
             spread = max(float((typical @ centred).std()), PRIOR_SPREAD / 10)
         worth = _MEANING_WEIGHT * query_vector.fluency / spread
         of_model = {"model": model, "revision": scope.revisions.get(model, 0), "dimensions": len(vector)}

@@ -8,7 +8,7 @@ from uuid import UUID
 import numpy as np
 
 from memories.recall.corrections import correction_lift
-from memories.recall.matching import Match
+from memories.recall.matching import QueryMatch
 from memories.recall.own_word import own_word_lift
 from memories.recall.pool import Numbers, Pool, PoolRow
 from memories.recall.query import Query
@@ -58,7 +58,7 @@ class Hit:
 
 class Ranking:
     def __init__(self, query: Query, pool: Pool, weights: Mapping[str, float] = WEIGHTS) -> None:
-        self.pool, self.match = pool, Match(query, pool)
+        self.pool, self.match = pool, QueryMatch(query, pool)
         self.values = {name: np.asarray(measure(self.match), dtype=float) for name, measure in SIGNALS.items()}
         self.weigh(weights)
 

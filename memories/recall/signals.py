@@ -7,11 +7,11 @@ import numpy as np
 from memories.index.terms import fold, hashes
 from memories.index.traits import Trait, speaks_of_self
 from memories.models import Kind
-from memories.recall.matching import Match, bm25, inverse_frequency
+from memories.recall.matching import QueryMatch, bm25, inverse_frequency
 from memories.recall.pool import Numbers
 from memories.recall.query import Query
 
-Signal = Callable[[Match], Numbers]
+Signal = Callable[[QueryMatch], Numbers]
 SIGNALS: dict[str, Signal] = {}
 
 # What a turn before or after a memory counts for, beside the memory itself.
@@ -41,31 +41,31 @@ def freshness(days: Numbers, query: Query) -> Numbers:
     return 1 / (1 + (query.today.toordinal() - days).clip(min=0) / RECENCY_HALF_LIFE_DAYS)
 
 
-def _tempered(match: Match, scores: Numbers) -> Numbers:
+def _tempered(match: QueryMatch, scores: Numbers) -> Numbers:
     """BM25 gives its best match 1, however weak. With no turns around it to bear it out, a memory gets less."""
     return np.where(match.pool.is_turn, scores, scores * match.coverage.max())
 
 
 @signal
-def meaning(match: Match) -> Numbers:
+def meaning(match: QueryMatch) -> Numbers:
     """How close its best passage is to the query, in standard deviations above the scope's mean."""
     return match.meaning
 
 
 @signal
-def words(match: Match) -> Numbers:
+def words(match: QueryMatch) -> Numbers:
     """The share of the query's terms that its best passage holds, rare terms counting for more."""
     return match.coverage
 
 
 @signal
-def phrase(match: Match) -> Numbers:
+def phrase(match: QueryMatch) -> Numbers:
     """It holds words of the query side by side."""
     return np.minimum(match.pool.best_of_passages(match.passage_phrases), 2) / 2
 
 
 @signal
-def identifier(match: Match) -> Numbers:
+def identifier(match: QueryMatch) -> Numbers:
     """It holds, exactly, an error code, path, version or other identifier of the query."""
     wanted = np.array([term.startswith("#") for term in match.query.terms], dtype=bool)
     weights = match.weights[wanted]
@@ -73,13 +73,13 @@ def identifier(match: Match) -> Numbers:
 
 
 @signal
-def key(match: Match) -> Numbers:
+def key(match: QueryMatch) -> Numbers:
     """The query is, or names, its `key`."""
     return np.array([bool(name) and fold(name) in match.query.keys for name in match.pool.column("key").tolist()])
 
 
 @signal
-def window_words(match: Match) -> Numbers:
+def window_words(match: QueryMatch) -> Numbers:
     """BM25 of it together with the two turns on either side."""
     pool, own = match.pool, np.column_stack([match.counts, match.lengths, np.ones(match.pool.size)])
     window = own + sum(share * pool.of_neighbour(own, step) for step, share in WINDOW.items() if pool.has_turns)
@@ -87,14 +87,14 @@ def window_words(match: Match) -> Numbers:
 
 
 @signal
-def window_meaning(match: Match) -> Numbers:
+def window_meaning(match: QueryMatch) -> Numbers:
     """The best `meaning` among the two turns on either side. A memory that stands alone gets half its own."""
     nearby = np.max([match.pool.of_neighbour(match.meaning, step) for step in WINDOW], axis=0)
     return np.where(match.pool.is_turn, nearby, match.meaning / 2).clip(min=0)
 
 
 @signal
-def run_words(match: Match) -> Numbers:
+def run_words(match: QueryMatch) -> Numbers:
     """BM25 of its whole conversation."""
     thread = match.pool.thread
     held = np.zeros((thread.max() + 1, len(match.weights)))
@@ -105,7 +105,7 @@ def run_words(match: Match) -> Numbers:
 
 
 @signal
-def run_meaning(match: Match) -> Numbers:
+def run_meaning(match: QueryMatch) -> Numbers:
     """The best `meaning` in its conversation."""
     best = np.zeros(match.pool.size)
     np.maximum.at(best, match.pool.thread, match.meaning)
@@ -113,13 +113,13 @@ def run_meaning(match: Match) -> Numbers:
 
 
 @signal
-def reply(match: Match) -> Numbers:
+def reply(match: QueryMatch) -> Numbers:
     """It follows a question that matches the query."""
     return match.pool.of_neighbour(match.has(Trait.ASKS) * match.words, -1)
 
 
 @signal
-def speaker(match: Match) -> Numbers:
+def speaker(match: QueryMatch) -> Numbers:
     """The query names who said it ("I" names the user), or it has no speaker and is about that person."""
     named = set(match.query.speakers)
     if not named:
@@ -128,13 +128,13 @@ def speaker(match: Match) -> Numbers:
 
 
 @signal
-def said_then(match: Match) -> Numbers:
+def said_then(match: QueryMatch) -> Numbers:
     """It was said in a period that the query names, or soon after, as people tell of things."""
     return nearness_in_time(match.pool.days, match.query)
 
 
 @signal
-def about_then(match: Match) -> Numbers:
+def about_then(match: QueryMatch) -> Numbers:
     """It names days that the query names; its "yesterday" is read against the day on which it was said."""
     found = np.zeros(match.pool.size)
     if match.query.periods:
@@ -146,7 +146,7 @@ def about_then(match: Match) -> Numbers:
 
 
 @signal
-def answer_type(match: Match) -> Numbers:
+def answer_type(match: QueryMatch) -> Numbers:
     """It tells a time when the query asks when, or holds a name when it asks who, where or which."""
     if match.query.wants_time:
         return match.has(Trait.TELLS_TIME)
@@ -154,7 +154,7 @@ def answer_type(match: Match) -> Numbers:
 
 
 @signal
-def statement(match: Match) -> Numbers:
+def statement(match: QueryMatch) -> Numbers:
     """It is a note that someone chose to keep, or a turn in which the speaker tells of themselves."""
     pool = match.pool
     is_note = ~pool.is_turn & (pool.column("kind") != Kind.MESSAGE.value) & ~pool.column("is_derived")
@@ -162,19 +162,19 @@ def statement(match: Match) -> Numbers:
 
 
 @signal
-def substance(match: Match) -> Numbers:
+def substance(match: QueryMatch) -> Numbers:
     """Highest at about 30 terms: shorter says little, and longer matches by chance."""
     return 1 - np.abs(np.log(match.pool.column("memory_length").clip(3, 600) / 30)) / 3
 
 
 @signal
-def opening(match: Match) -> Numbers:
+def opening(match: QueryMatch) -> Numbers:
     """It comes early in its conversation, where people give their news."""
     return np.where(match.pool.is_turn, 1 / match.pool.column("turn").clip(min=1), 0)
 
 
 @signal
-def entity_hop(match: Match) -> Numbers:
+def entity_hop(match: QueryMatch) -> Numbers:
     """It shares a rare name with one of the best matches, and the query does not give that name."""
     names, owners = match.pool.passage_entities
     holders, found = match.pool.passage_owner[owners], np.zeros(match.pool.size)
@@ -188,7 +188,7 @@ def entity_hop(match: Match) -> Numbers:
 
 
 @signal
-def fact_path(match: Match) -> Numbers:
+def fact_path(match: QueryMatch) -> Numbers:
     """It states one of two facts of the graph that together answer the query."""
     found = np.zeros(match.pool.size)
     found[[match.pool.places[each.bytes] for each in match.query.path_ids if each.bytes in match.pool.places]] = 1
@@ -196,13 +196,13 @@ def fact_path(match: Match) -> Numbers:
 
 
 @signal
-def recency(match: Match) -> Numbers:
+def recency(match: QueryMatch) -> Numbers:
     """It is new. Turns of a conversation count only when the query asks how things stand now."""
     fresh = freshness(match.pool.days, match.query)
     return fresh if match.query.wants_latest else fresh * ~match.pool.is_turn / 3
 
 
-def _precedence(match: Match) -> Numbers:
+def _precedence(match: QueryMatch) -> Numbers:
     """How far each distilled statement comes before the talk around it.
 
     Less in a search about a person if it is about no one; and less where people talk to each other, since their
@@ -220,24 +220,24 @@ def _precedence(match: Match) -> Numbers:
 
 
 @signal
-def distilled(match: Match) -> Numbers:
+def distilled(match: QueryMatch) -> Numbers:
     """Consolidation took it from what a person said, as worth keeping."""
     return _precedence(match)
 
 
 @signal
-def topic(match: Match) -> Numbers:
+def topic(match: QueryMatch) -> Numbers:
     """It is such a statement, on the subject that the query asks about in whatever words."""
     return _precedence(match) * match.topic
 
 
 @signal
-def standing(match: Match) -> Numbers:
+def standing(match: QueryMatch) -> Numbers:
     """The query sets a task, and it is a preference or rule that someone stated, which a task seldom names."""
     return _precedence(match) * (match.pool.column("kind") == Kind.PREFERENCE.value) * match.query.is_task
 
 
 @signal
-def assistant(match: Match) -> Numbers:
+def assistant(match: QueryMatch) -> Numbers:
     """An assistant said it, and there are statements of the people whom it spoke to."""
     return match.pool.is_assistants & match.pool.is_distilled.any()

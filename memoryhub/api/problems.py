@@ -10,7 +10,6 @@ from django.views import defaults
 from psycopg.errors import DiskFull
 from rest_framework import exceptions
 
-from tenants.databases import is_timeout
 from tenants.problems import Invalid, MethodNotAllowed, NotFound, Problem, TooLarge, Unauthenticated, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -28,9 +27,6 @@ def as_problem(error: Exception) -> Problem:
     logger.error("Request failed", exc_info=error)
     if isinstance(error.__cause__, DiskFull):
         return Unavailable("The database's disk is full.", code="database_unavailable", retry_after=5)
-    if is_timeout(error):
-        cause = "waited too long for this tenant's other changes, or ran too long"
-        return Unavailable(f"The request {cause}. Try again.", code="timeout", retry_after=5)
     if isinstance(error, OperationalError | InterfaceError):
         return Unavailable("The database is not answering. Try again.", code="database_unavailable", retry_after=1)
     return Problem("Something went wrong on the server; its log has the cause.")

@@ -12,7 +12,8 @@ ROOT = Path(__file__).parents[2]
 APPS = ("tenants", "memories", "consolidation", "erasure", "memoryhub")
 # Django looks these classes up by name.
 DJANGO_NAMES = {"Command", "Migration"}
-EXEMPT_PACKAGE = ROOT / "memories" / "recall"
+# Both are released under this name: a model of the admin, and a type of the API and its SDKs.
+RELEASED_TWINS = {"Block": ["memories/models/proxies.py", "memories/recall/request.py"]}
 
 
 def app_files(pattern):
@@ -24,11 +25,11 @@ def test_no_two_classes_share_a_name():
     files_by_name = defaultdict(list)
     for path in app_files("*.py"):
         for node in ast.parse(path.read_text()).body:
-            if isinstance(node, ast.ClassDef) and node.name not in DJANGO_NAMES and path.parent != EXEMPT_PACKAGE:
+            if isinstance(node, ast.ClassDef) and node.name not in DJANGO_NAMES:
                 files_by_name[node.name].append(str(path.relative_to(ROOT)))
 
     assert files_by_name["Memory"] == ["memories/models/memory.py"]
-    assert {name: files for name, files in files_by_name.items() if len(files) > 1} == {}
+    assert {name: files for name, files in files_by_name.items() if len(files) > 1} == RELEASED_TWINS
 
 
 def modules_using(*decorators):

@@ -1,21 +1,21 @@
+import numpy as np
+
 from memories.index.embedding import current_embedder
-from memories.index.sketches import sketches_of
+from memories.index.sketches import REMOVED, sketches_of
 from memories.index.vectors import embed_later
 from memories.models import EmbeddingModel, Passage
-from tests.support import succeeded
-
-ALL_DAYS = (0, 2**31 - 1)
+from tests.support import eventually, succeeded
 
 
 def nearest_first(team, query):
     with team.context():
         model = EmbeddingModel.objects.get()
         of_model = {"model": model.number, "revision": model.revision, "dimensions": model.dimensions}
-        found = sketches_of(team.system.workspace_id, None, **of_model).nearest(
-            current_embedder().embed_query(query), 10, ALL_DAYS
-        )
+        with sketches_of(team.system.workspace_id, None, **of_model) as every:
+            kept = every.part(every.days != REMOVED)
+        order = np.argsort(-kept.cosines(current_embedder().embed_query(query)[None])[0])
         memories = dict(Passage.objects.values_list("id", "memory_id"))
-        return [str(memories.get(passage, "gone")) for _, passage in found]
+        return [str(memories.get(passage, "gone")) for passage in kept.ids[order]]
 
 
 def test_kept_sketches_follow_writes_late_vectors_and_erasures(team, api):
@@ -34,4 +34,5 @@ def test_kept_sketches_follow_writes_late_vectors_and_erasures(team, api):
 
     succeeded(api.delete(f"/v1/memories/{late}"))
     team.run_jobs()
+    eventually(lambda: "gone" not in nearest_first(team, "billing"), seconds=20)
     assert nearest_first(team, "billing") == [invoices, backups]

@@ -1,0 +1,146 @@
+"""The hand-written queries go by indexes, and a recall makes few of them."""
+
+import re
+from importlib import import_module
+from itertools import product
+from pkgutil import iter_modules
+
+import psycopg
+import pytest
+from django.db import connections
+
+from memories import queries
+from memories.index.reembedding import Reembedding
+from memories.models import Passage
+from memories.recall import candidates, scope
+from tenants.databases import admin_url
+from tests.support import ALL_SCOPES, succeeded
+
+# One row for each embedding model.
+SMALL_TABLES = {"memories_embeddingmodel"}
+# Each holds only the few rows that its query wants.
+PARTIAL_INDEXES = {"memory_tenant_wide"}
+# The last resort of a filter, which reads the whole workspace by design.
+SCANS_BY_DESIGN = {"ALL_RECALLABLE"}
+
+
+def name_of(statement):
+    named = isinstance(statement, str) and re.match(r"/\* (\w+) \*/", statement)
+    return named and named[1]
+
+
+NAMES = {
+    name
+    for module in iter_modules(queries.__path__)
+    for value in vars(import_module(f"{queries.__name__}.{module.name}")).values()
+    if (name := name_of(value))
+}
+
+
+@pytest.fixture
+def statistics(team, api):
+    """Rows in every table of the index. In an empty one, any index looks as good as the right one."""
+    names = ["".join(parts).title() for parts in product("bdklmrst", "aeiou", ("rnik", "lvan", "sko", "mbert", "ndra"))]
+    for people in (names[:100], names[100:]):
+        items = [{"text": f"Ann {name} works at {name}soft.", "userId": name, "runId": name} for name in people]
+        succeeded(api.post("/v1/memories/batch", items=items))
+    team.run_jobs()
+    with psycopg.connect(admin_url(), autocommit=True) as connection:
+        connection.execute("ANALYZE")
+
+
+@pytest.fixture
+def plans(statistics, monkeypatch):
+    """Collects each named query's generic plan. The tables are still small, so whole scans are ruled out by hand."""
+    found, execute = {}, psycopg.Cursor.execute
+
+    def explaining(cursor, statement, parameters=None, **options):
+        if not name_of(statement):
+            return execute(cursor, statement, parameters, **options)
+        other = psycopg.ClientCursor(cursor.connection)
+        execute(other, "SET LOCAL enable_seqscan = off")
+        result = execute(cursor, statement, parameters, **options | {"prepare": True})
+        prepared = (
+            "SELECT name, cardinality(parameter_types) FROM pg_prepared_statements WHERE starts_with(statement, %s)"
+        )
+        for name, count in execute(other, prepared, [f"/* {name_of(statement)} */"]).fetchall():
+            arguments = f"({', '.join(['NULL'] * count)})" if count else ""
+            ((plan,),) = execute(other, f"EXPLAIN (FORMAT JSON) EXECUTE {name}{arguments}").fetchall()
+            found[name_of(statement), name] = plan[0]["Plan"]
+        return result
+
+    connections.close_all()
+    monkeypatch.setattr(psycopg.Cursor, "execute", explaining)
+    yield found
+    connections.close_all()
+
+
+def whole_scans(plan):
+    """The tables and indexes that it reads from end to end, or for a whole tenant."""
+    columns = set(re.findall(r"(\w+) (?:=|<|>|<=|>=) ", plan.get("Index Cond", ""))) - {"tenant_id"}
+    if plan["Node Type"] in ("Seq Scan", "Index Scan", "Index Only Scan", "Bitmap Index Scan") and not columns:
+        yield (
+            plan.get("Relation Name")
+            if plan.get("Relation Name") in SMALL_TABLES
+            else plan.get("Index Name", "a table")
+        )
+    for part in plan.get("Plans", ()):
+        yield from whole_scans(part)
+
+
+def use_every_query(team, api, monkeypatch):
+    first = api.remember("Dana Reyes works at Fernhill.", userId="dana", tags=["work"])
+    for text in ("I live in Porto.", "I moved to Lisbon last week."):
+        succeeded(api.post("/v1/runs/r/entries", text=text, speaker="user", userId="dana"))
+        succeeded(api.post("/v1/runs/r/consolidate"))
+        team.run_jobs()
+    team.client("ada", workspace="other", scopes=ALL_SCOPES).remember("Fernhill closes in August.", visibility="tenant")
+    with team.context():
+        Passage.objects.filter(memory=first).update(model=None, sketch=None, vector=None, terms_version=0)
+    list(Reembedding().run(team.tenant_id))
+    rival = api.remember("Dana Reyes works at Oakmere.", userId="dana")
+    succeeded(api.post("/v1/conflicts", memoryIds=[first, rival]))
+    api.search("Who is the manager of Dana Reyes?", userId="dana")
+    api.search("Where does Dana Reyes work?", userId="dana")
+    api.search("Where did Dana live?", userId="dana", includeSuperseded=True, kinds=["message"])
+
+    monkeypatch.setattr(scope, "SMALL_SCOPE", 1)
+    api.search("Where does Dana work?", userId="dana", tags=["work"])
+    monkeypatch.setattr(scope, "FEW_SHARED", 0)
+    monkeypatch.setattr(candidates, "MOST_OF_A_TERM", 1)
+    api.search("Where does Dana live?", userId="dana")
+    team.client("ada", scopes=["read", "govern"]).search("Where does Dana live?", allUsers=True)
+    succeeded(api.delete(f"/v1/memories/{first}"))
+    team.run_jobs()
+
+
+def test_every_named_query_goes_by_an_index(team, api, plans, monkeypatch):
+    use_every_query(team, api, monkeypatch)
+
+    assert {name for name, _ in plans} == NAMES
+    scans = {
+        (name, scan) for (name, _), plan in plans.items() for scan in whole_scans(plan) if scan not in SMALL_TABLES
+    }
+    assert {
+        (name, scan) for name, scan in scans if scan not in PARTIAL_INDEXES and name not in SCANS_BY_DESIGN
+    } == set()
+
+
+@pytest.mark.parametrize(("most_passages", "round_trips"), [(1_200, 13), (1, 17)], ids=["small", "large"])
+def test_a_recall_makes_few_round_trips_however_much_it_delivers(api, monkeypatch, most_passages, round_trips):
+    """From the key to the receipt, apart from each transaction's BEGIN and COMMIT."""
+    notes = [{"text": f"The backup of server {number} runs at {number} o'clock."} for number in range(20)]
+    succeeded(api.post("/v1/memories/batch", items=notes))
+    monkeypatch.setattr(scope, "SMALL_SCOPE", most_passages)
+    api.search("When do backups run?")
+    sent, execute = [], psycopg.Cursor.execute
+
+    def counting(cursor, statement, *arguments, **options):
+        sent.append(name_of(statement) or statement)
+        return execute(cursor, statement, *arguments, **options)
+
+    monkeypatch.setattr(psycopg.Cursor, "execute", counting)
+    for limit in (1, 20):
+        sent.clear()
+        assert len(api.found("When do backups run?", limit=limit)) == limit
+        assert "INSERT_RECEIPT" in sent and len(sent) <= round_trips, sent
