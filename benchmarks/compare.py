@@ -18,7 +18,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -28,15 +27,13 @@ import psutil
 from django.conf import settings
 
 from benchmarks.peers import Peer, running_peer
-from benchmarks.service import HOST, Client, free_port, press, timed
+from benchmarks.service import HOST, Client, Timer, free_port, in_turns, press, timed, wait_until_idle
 from benchmarks.speed import sentences_of
 from memories.evaluation.corpus import Conversation, read_corpus
 from memoryhub.install.embedded.programs import is_ready
 
 CONVERSATIONS, NOTES = 2, 10_000
-ROUNDS, IN_A_TURN = 10, 30
 CLIENTS, PRESSED_ROUNDS, PRESSED_SECONDS = 8, 3, 8
-IDLE_CORES = 0.15
 THIS, RELEASE = "This checkout", "The release"
 
 # A conversation's id, and a question about it.
@@ -63,18 +60,6 @@ class Install:
 
     def processes(self) -> list[psutil.Process]:
         return psutil.Process(self.up.pid).children(recursive=True)
-
-    def wait_until_idle(self) -> None:
-        """So that its background work slows no one else's turn."""
-        while True:
-            before = self.seconds_of_cpu()
-            time.sleep(1)
-            if self.seconds_of_cpu() - before < IDLE_CORES:
-                return
-
-    def seconds_of_cpu(self) -> float:
-        spent = (process.as_dict(["cpu_times"])["cpu_times"] for process in self.processes() if process.is_running())
-        return sum(sum(each[:4]) for each in spent if each)
 
 
 @contextmanager
@@ -103,16 +88,8 @@ def turns_of(corpus: Sequence[Conversation]) -> list[dict[str, Any]]:
     ]
 
 
-def in_turns(timers: Mapping[str, Callable[[Any], float]], inputs: Sequence[Any], settle: Callable[[], None]) -> str:
-    """Each gets the same inputs, a few at a time. The first round warms up."""
-    waits, stream = defaultdict(list), cycle(inputs)
-    for _ in range(ROUNDS + 1):
-        given = list(islice(stream, IN_A_TURN))
-        for name, timer in timers.items():
-            settle()
-            waits[name] += map(timer, given)
-    medians = {name: statistics.median(times[IN_A_TURN:]) for name, times in waits.items()}
-    return _report(medians, "ms")
+def compared(timers: Mapping[str, Timer], inputs: Sequence[Any], settle: Callable[[], None] = lambda: None) -> str:
+    return _report({name: statistics.median(waits) for name, waits in in_turns(timers, inputs, settle).items()}, "ms")
 
 
 def pressed_in_turns(clients: Mapping[str, Client], searches: Sequence[dict[str, Any]]) -> str:
@@ -147,25 +124,21 @@ def ask_peer(peer: Peer, asked: Asked) -> float:
 
 
 def compare(corpus: list[Conversation], installs: dict[str, Install], peers: dict[str, Peer]) -> Iterator[str]:
-    def settle() -> None:
-        for install in installs.values():
-            install.wait_until_idle()
-
     def filled(tenant: str, items: Sequence[dict[str, Any]]) -> dict[str, Client]:
         clients = {name: install.client(tenant) for name, install in installs.items()}
         for client in clients.values() if items else ():
             store(client, items)
-        settle()
+        wait_until_idle()
         return clients
 
-    def each(timer: Callable[..., float], callers: Mapping[str, Any]) -> dict[str, Callable[[Any], float]]:
+    def each(timer: Callable[..., float], callers: Mapping[str, Any]) -> dict[str, Timer]:
         return {name: partial(timer, caller) for name, caller in callers.items()}
 
     random, talks = np.random.default_rng(0), corpus[:CONVERSATIONS]
     asked = [(talk.id, question.question) for talk in talks for question in talk.questions]
     asked = [asked[place] for place in random.permutation(len(asked))]
     clients = filled("conversations", turns_of(talks))
-    yield "Recall in a conversation: " + in_turns(each(ask, clients) | each(ask_peer, peers), asked, lambda: None)
+    yield "Recall in a conversation: " + compared(each(ask, clients) | each(ask_peer, peers), asked)
     searches = [{"userId": person, "query": query} for person, query in asked]
     yield f"  from {CLIENTS} clients: " + pressed_in_turns(clients, searches)
 
@@ -173,16 +146,16 @@ def compare(corpus: list[Conversation], installs: dict[str, Install], peers: dic
     clients = filled("notes", [{"text": "\n".join(pair)} for pair in pairs])
     searches = [{"query": query} for _, query in asked]
     timers = each(lambda client, search: timed(client.post, "/v1/search", **search), clients)
-    yield f"Recall in {NOTES:,} notes: " + in_turns(timers, searches, lambda: None)
+    yield f"Recall in {NOTES:,} notes: " + compared(timers, searches)
     yield f"  from {CLIENTS} clients: " + pressed_in_turns(clients, searches)
 
     clients = filled(f"writes-{uuid4()}", turns_of(talks[:1]))
     own = [each for each in asked if each[0] == talks[0].id]
-    yield "Recall in a conversation, just after a write to it: " + in_turns(
-        each(ask_after_a_write, clients), own, settle
+    yield "Recall in a conversation, just after a write to it: " + compared(
+        each(ask_after_a_write, clients), own, wait_until_idle
     )
     timers = each(lambda client, turn: timed(client.post, "/v1/memories", text=turn.text), clients)
-    yield "One write: " + in_turns(timers, corpus[-1].turns, settle)
+    yield "One write: " + compared(timers, corpus[-1].turns, wait_until_idle)
     web = (process for process in installs[THIS].processes() if "granian" in process.parent().cmdline())  # type: ignore[union-attr]
     yield f"Largest web process: {max(process.memory_info().rss for process in web) >> 20} MB"
 

@@ -6,11 +6,13 @@ import socket
 import statistics
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import cycle, islice
 from typing import Any
 
+import psutil
 import psycopg
 from django.conf import settings
 from django.core.management import call_command
@@ -23,6 +25,11 @@ from tenants.keys import IssueKey, issue_key
 from tenants.provisioning import Named, ensure_agent, open_workspace
 
 HOST = "127.0.0.1"
+ROUNDS, IN_A_TURN = 10, 30
+IDLE_CORES = 0.15
+
+# Does something with one input, and gives the milliseconds that count.
+Timer = Callable[[Any], float]
 
 
 @contextmanager
@@ -83,6 +90,24 @@ def timed(action: Callable[..., object], *arguments: Any, **options: Any) -> flo
     began = time.perf_counter()
     action(*arguments, **options)
     return (time.perf_counter() - began) * 1000
+
+
+def in_turns(timers: Mapping[str, Timer], inputs: Sequence[Any], settle: Callable[[], None]) -> dict[str, list[float]]:
+    """Each gets the same inputs, a few at a time, so that the machine's drift falls on all. The first round warms up."""
+    waits: dict[str, list[float]] = defaultdict(list)
+    stream = cycle(inputs)
+    for _ in range(ROUNDS + 1):
+        given = list(islice(stream, IN_A_TURN))
+        for name, timer in timers.items():
+            settle()
+            waits[name] += map(timer, given)
+    return {name: times[IN_A_TURN:] for name, times in waits.items()}
+
+
+def wait_until_idle() -> None:
+    """So that one turn's background work does not slow the next."""
+    while psutil.cpu_percent(0.5) / 100 * (psutil.cpu_count() or 1) > IDLE_CORES:
+        pass
 
 
 def press(like: Client, searches: Sequence[dict[str, Any]], *, clients: int, seconds: int) -> dict[int, list[float]]:

@@ -1,6 +1,6 @@
 """Time recall and writes over HTTP, with row-level security and receipts, and compare the index with an exact scan.
 
-python -m benchmarks.speed locomo-dev.json.gz [--sizes 1000 10000 100000]
+python -m benchmarks.speed locomo-dev.json.gz [--sizes 10000 100000 1000000]
 
 Each size is a tenant whose notes are pairs of the corpus's sentences. To load quickly, a note's vector is the mean of
 its sentences' vectors. Queries are the corpus's questions; they and the timed writes use the real embedder.
@@ -11,7 +11,9 @@ import re
 import statistics
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
+from itertools import cycle
 from pathlib import Path
 from uuid import uuid4
 
@@ -19,7 +21,7 @@ import numpy as np
 import psutil
 
 from benchmarks.cached import CachedEmbedder
-from benchmarks.service import Client, latency, new_key, servers, start_web, vacuum
+from benchmarks.service import Client, Timer, in_turns, new_key, servers, start_web, timed, vacuum, wait_until_idle
 from memories.evaluation.corpus import Conversation, read_corpus
 from memories.index import indexing
 from memories.index.analysis import embedded_text
@@ -37,6 +39,9 @@ from tenants.keys import authenticate
 
 QUERIES = 300
 COMPARED_QUERIES = 100
+# The exact scan holds a whole tenant in memory.
+MOST_SCANNED = 100_000
+SESSION_ENTRIES = 1_000
 LOAD_BATCH = 1_000
 WRITE_BATCH = 100
 FIRST_DAY = datetime(2022, 1, 1, tzinfo=UTC)
@@ -110,16 +115,55 @@ def compare_with_exact_scan(actor: Actor, questions: list[str]) -> str:
     )
 
 
-def time_recall(client: Client, questions: list[str], **filters: object) -> str:
-    return latency(lambda question: client.post("/v1/search", query=question, **filters), questions)
+def search_timer(client: Client, **options: object) -> Timer:
+    return lambda question: timed(client.post, "/v1/search", query=question, **options)
 
 
-def time_writes(client: Client, corpus: list[Conversation]) -> None:
-    turns = [turn for conversation in corpus for turn in conversation.turns][:1_300]
-    print("Writing one memory:", latency(lambda turn: client.post("/v1/memories", text=turn.text), turns[:300]))
+def harder_cases(client: Client, corpus: list[Conversation]) -> dict[str, Timer]:
+    """Each filter names another ticket, so that nothing kept from an earlier recall helps."""
+    run, tickets = str(uuid4()), cycle(range(1_000))
+    turns = cycle(turn for conversation in corpus for turn in conversation.turns)
+
+    def add_entry() -> None:
+        turn = next(turns)
+        client.post(f"/v1/runs/{run}/entries", text=turn.text, speaker=turn.speaker)
+
+    def filtered(question: str) -> float:
+        return search_timer(client, tags=[f"ticket-{next(tickets)}"])(question)
+
+    def after_an_entry(question: str) -> float:
+        add_entry()
+        return search_timer(client, runId=run)(question)
+
+    def beside_deletes(question: str) -> float:
+        client.send("DELETE", f"/v1/memories/{client.post('/v1/memories', text=f'Reference {uuid4()}')['id']}")
+        return search_timer(client)(question)
+
+    for _ in range(SESSION_ENTRIES):
+        add_entry()
+    return {
+        "Plain": search_timer(client),
+        "With a filter that keeps 0.1%": filtered,
+        "With a filter that keeps 5%": search_timer(client, tags=["team-7"]),
+        f"With a session of {SESSION_ENTRIES:,} entries or more": search_timer(client, runId=run),
+        "The same, just after a new entry": after_an_entry,
+        "Just after a delete, while the worker purges": beside_deletes,
+    }
+
+
+def report(timers: Mapping[str, Timer], questions: list[str]) -> None:
+    waits = in_turns(timers, questions, wait_until_idle)
+    first = statistics.median(next(iter(waits.values())))
+    for name, times in waits.items():
+        p50, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        print(f"  {name}: p50 {p50:.1f} ms (× {p50 / first:.2f}), p95 {p95:.1f} ms", flush=True)
+
+
+def time_batches(client: Client, corpus: list[Conversation]) -> None:
+    turns = [turn for conversation in corpus for turn in conversation.turns][:1_000]
     writing = embedding = 0.0
     current_embedder().embed_query("warm up")
-    for start in range(300, len(turns), WRITE_BATCH):
+    for start in range(0, len(turns), WRITE_BATCH):
         batch = turns[start : start + WRITE_BATCH]
         items = [
             {"text": turn.text, "kind": "message", "speaker": turn.speaker, "runId": turn.session} for turn in batch
@@ -130,14 +174,14 @@ def time_writes(client: Client, corpus: list[Conversation]) -> None:
         current_embedder().embed_passages([embedded_text(turn.speaker, turn.text) for turn in batch])
         writing, embedding = writing + written - began, embedding + time.perf_counter() - written
     print(
-        f"Batches of {WRITE_BATCH}: {len(turns[300:]) / writing:.0f} a second, {embedding / writing:.0%} of the embedder's rate"
+        f"Batches of {WRITE_BATCH}: {len(turns) / writing:.0f} a second, {embedding / writing:.0%} of the embedder's rate"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1_000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000])
     options = parser.parse_args()
     corpus = read_corpus(options.corpus)
     asked = [question.question for conversation in corpus for question in conversation.questions]
@@ -145,15 +189,16 @@ def main() -> None:
     notes = Notes(corpus)
     with servers() as supervisor:
         port, keys = start_web(supervisor), {size: new_key(f"notes-{size}") for size in options.sizes}
-        supervisor.start(programs.worker())
         for size, key in keys.items():
             notes.load(authenticate(key), size)
-            print(f"Recall at {size:,}: {time_recall(Client(port, key), questions)}")
-            print(f"  with a filter that keeps 0.1%: {time_recall(Client(port, key), questions[:60], tags=['rare'])}")
-            print(f"  {compare_with_exact_scan(authenticate(key), questions[:COMPARED_QUERIES])}", flush=True)
-        first = options.sizes[0]
-        print(f"Recall at {first:,}, beside the other tenants: {time_recall(Client(port, keys[first]), questions)}")
-        time_writes(Client(port, new_key(f"writes-{uuid4()}")), corpus)
+        supervisor.start(programs.worker())
+        print("Recall by size:")
+        report({f"{size:,}": search_timer(Client(port, key)) for size, key in keys.items()}, questions)
+        size = max(size for size in keys if size <= MOST_SCANNED)
+        print(f"Recall at {size:,}:")
+        report(harder_cases(Client(port, keys[size]), corpus), questions)
+        print(f"  It {compare_with_exact_scan(authenticate(keys[size]), questions[:COMPARED_QUERIES])}", flush=True)
+        time_batches(Client(port, new_key(f"writes-{uuid4()}")), corpus)
         children = psutil.Process().children(recursive=True)
         largest = max(child.memory_info().rss for child in children if child.name() not in ("postgres", "redis-server"))
         print(f"Largest web or worker process: {largest / 2**20:.0f} MB")

@@ -11,11 +11,13 @@ from django.db import connections
 
 from memories import queries
 from memories.index.reembedding import Reembedding
-from memories.models import Passage
+from memories.models import Memory, Passage, Triple
 from memories.recall import candidates, scope
 from tenants.databases import admin_url
 from tests.support import ALL_SCOPES, succeeded
 
+EXPLAIN = "EXPLAIN (FORMAT JSON)"
+PREPARED = "SELECT name, cardinality(parameter_types) FROM pg_prepared_statements WHERE starts_with(statement, %s)"
 # One row for each embedding model.
 SMALL_TABLES = {"memories_embeddingmodel"}
 # Each holds only the few rows that its query wants.
@@ -44,29 +46,38 @@ def statistics(team, api):
     for people in (names[:100], names[100:]):
         items = [{"text": f"Ann {name} works at {name}soft.", "userId": name, "runId": name} for name in people]
         succeeded(api.post("/v1/memories/batch", items=items))
-    team.run_jobs()
+    with team.context():
+        Triple.objects.bulk_create(
+            Triple(memory=memory, subject_key=name.lower(), object_key=f"{name}soft", valid_from=memory.occurred_at)
+            for memory, name in zip(Memory.objects.all(), names, strict=True)
+        )
+        Memory.objects.update(is_graphed=True)
     with psycopg.connect(admin_url(), autocommit=True) as connection:
         connection.execute("ANALYZE")
 
 
 @pytest.fixture
 def plans(statistics, monkeypatch):
-    """Collects each named query's generic plan. The tables are still small, so whole scans are ruled out by hand."""
-    found, execute = {}, psycopg.Cursor.execute
+    """Collects each named query's plans. The tables are still small, so whole scans are ruled out by hand."""
+    found, execute = [], psycopg.Cursor.execute
+
+    def keep(statement, explained):
+        found.append((name_of(statement), explained.fetchone()[0][0]["Plan"]))
 
     def explaining(cursor, statement, parameters=None, **options):
         if not name_of(statement):
             return execute(cursor, statement, parameters, **options)
         other = psycopg.ClientCursor(cursor.connection)
         execute(other, "SET LOCAL enable_seqscan = off")
-        result = execute(cursor, statement, parameters, **options | {"prepare": True})
-        prepared = (
-            "SELECT name, cardinality(parameter_types) FROM pg_prepared_statements WHERE starts_with(statement, %s)"
-        )
-        for name, count in execute(other, prepared, [f"/* {name_of(statement)} */"]).fetchall():
-            arguments = f"({', '.join(['NULL'] * count)})" if count else ""
-            ((plan,),) = execute(other, f"EXPLAIN (FORMAT JSON) EXECUTE {name}{arguments}").fetchall()
-            found[name_of(statement), name] = plan[0]["Plan"]
+        if not options.get("prepare"):
+            keep(statement, execute(cursor, f"{EXPLAIN} {statement}", parameters))
+            return execute(cursor, statement, parameters, **options)
+        result = execute(cursor, statement, parameters, **options)
+        for name, count in execute(other, PREPARED, [f"/* {name_of(statement)} */"]).fetchall():
+            keep(
+                statement,
+                execute(other, f"{EXPLAIN} EXECUTE {name}" + f"({', '.join(['NULL'] * count)})" * (count > 0)),
+            )
         return result
 
     connections.close_all()
@@ -118,9 +129,7 @@ def test_every_named_query_goes_by_an_index(team, api, plans, monkeypatch):
     use_every_query(team, api, monkeypatch)
 
     assert {name for name, _ in plans} == NAMES
-    scans = {
-        (name, scan) for (name, _), plan in plans.items() for scan in whole_scans(plan) if scan not in SMALL_TABLES
-    }
+    scans = {(name, scan) for name, plan in plans for scan in whole_scans(plan) if scan not in SMALL_TABLES}
     assert {
         (name, scan) for name, scan in scans if scan not in PARTIAL_INDEXES and name not in SCANS_BY_DESIGN
     } == set()
