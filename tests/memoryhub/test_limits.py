@@ -12,10 +12,11 @@ from tenants.policy import Policy
 
 PAGE = Path(__file__).parents[2] / "docs" / "limits.md"
 UNITS = {"KB": 2**10, "MB": 2**20, "GB": 2**30, "minutes": 60, "hour": 3_600, "hours": 3_600, "days": 86_400}
-# Rows that no constant of ours sets.
+# Rows that no single constant of ours sets.
 WITHOUT_CONSTANT = {
     "Address, with its query",
     "Years of a time",
+    "A request's wait for its tenant's lock, and one statement's time",
     "A key's requests a minute, and a tenant's operations a month",
 }
 
