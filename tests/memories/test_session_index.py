@@ -134,4 +134,4 @@ def test_the_version_of_a_run_changes_with_its_entries_and_only_then(team, api):
         assert version == store.version(tenant_id, first.run_id)
         assert version not in seen
         seen.append(version)
-    assert seen[-1] == ""
+    assert seen[-1] is None

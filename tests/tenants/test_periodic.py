@@ -127,7 +127,8 @@ def test_short_turns_reach_every_tenant_oldest_first_whoever_fails(new_team, mon
 
 def test_doctor_the_metrics_and_the_console_say_when_it_is_behind(team, client):
     periodic.add_missing_schedules()
+    owner = signed_in(team.tenant_id)
     schedule(team).update(chores_at=timezone.now() - HOUR)
-    assert "Periodic work, such as retention, is 3,6" in " ".join(doctor.CHECKS["queue lag"]())
+    assert "is 60 minutes behind" in owner.get(page(Job)).text
     assert "memoryhub_periodic_lag_seconds 36" in client.get("/metrics").text
-    assert "is 60 minutes behind" in signed_in(team.tenant_id).get(page(Job)).text
+    assert "Periodic work, such as retention, is 3,6" in " ".join(doctor.CHECKS["queue lag"]())
