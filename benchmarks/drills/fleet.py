@@ -1,7 +1,7 @@
 """10,000 idle tenants beside a real worker and beat: python -m benchmarks.drills.fleet [--tenants N] [--minutes M]
 
 They all start overdue, as after an upgrade. Once that backlog is gone, their visits are spread over the hours of rest, as
-they come to be. It then reports the CPU of all processes, and how late retention was in 20 tenants that nothing else touches.
+they come to be. It then reports the CPU of all processes, and then how late retention is in 20 tenants that nothing else touches.
 """
 
 import argparse
@@ -36,6 +36,12 @@ def cpu_seconds() -> float:
     return sum(sum(each.cpu_times()[:4]) for each in psutil.Process().children(recursive=True))
 
 
+def cores_during(window: timedelta) -> float:
+    before = cpu_seconds()
+    time.sleep(window.total_seconds())
+    return (cpu_seconds() - before) / window.total_seconds()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--tenants", type=int, default=10_000)
@@ -60,14 +66,13 @@ def main() -> None:
         with connection.cursor() as cursor:
             cursor.execute(SPREAD, [LONGEST_IDLE_INTERVAL * 0.75, LONGEST_IDLE_INTERVAL])
         window, due = timedelta(minutes=options.minutes), {}
+        print(f"Idle: {cores_during(window):.3f} cores", flush=True)
         for place, tenant in enumerate(tenants[:AGEING]):
             due[tenant.id] = timezone.now() + timedelta(seconds=70) + (window - timedelta(seconds=90)) * place / AGEING
             with tenant_context(tenant.id):
                 Memory.objects.create(workspace=Workspace.objects.get(), text="Old", recorded_at=due[tenant.id] - DAY)
         Schedule.objects.filter(tenant__in=due).update(chores_at=timezone.now())
-        before = cpu_seconds()
-        time.sleep(window.total_seconds())
-        print(f"CPU: {(cpu_seconds() - before) / window.total_seconds():.3f} cores")
+        print(f"While {AGEING} tenants erase a memory: {cores_during(window):.3f} cores")
         late = []
         for tenant_id, due_at in due.items():
             with tenant_context(tenant_id):
