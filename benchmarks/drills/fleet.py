@@ -23,6 +23,8 @@ from tenants.models import Schedule, Tenant, Workspace
 
 AGEING = 20
 DAY = timedelta(days=1)
+# Workers would have read it when it was written.
+OLD_NOTE = {"text": "Old", "is_graphed": True, "details": {"importance": 0.5}}
 ADD_WORKSPACES = """
     INSERT INTO tenants_workspace (id, tenant_id, name, settings, created_at)
     SELECT gen_random_uuid(), id, 'main', '{"retention_days": {"fact": 1}}', now() FROM tenants_tenant
@@ -70,7 +72,7 @@ def main() -> None:
         for place, tenant in enumerate(tenants[:AGEING]):
             due[tenant.id] = timezone.now() + timedelta(seconds=70) + (window - timedelta(seconds=90)) * place / AGEING
             with tenant_context(tenant.id):
-                Memory.objects.create(workspace=Workspace.objects.get(), text="Old", recorded_at=due[tenant.id] - DAY)
+                Memory.objects.create(workspace=Workspace.objects.get(), recorded_at=due[tenant.id] - DAY, **OLD_NOTE)
         Schedule.objects.filter(tenant__in=due).update(chores_at=timezone.now())
         print(f"While {AGEING} tenants erase a memory: {cores_during(window):.3f} cores")
         late = []
