@@ -52,7 +52,7 @@ class LaterStatements:
         self._brought = load_entries(scope, [experience.hit_of(each) for each in seen - at_hand - excluded])
         experience.annotate(self._brought)
 
-    def with_successors(self, entries: Sequence[ContextEntry]) -> list[ContextEntry]:
+    def with_successors(self, entries: Sequence[ContextEntry], leaders_in_prompt: int) -> list[ContextEntry]:
         """Each entry after what updates it, and marked; or folded into its latest wording."""
         if not self._later:
             return list(entries)
@@ -83,7 +83,7 @@ class LaterStatements:
             elif not self._excluded.intersection(wordings):
                 placed[entry.item.id] = entry
 
-        for rank, entry in enumerate(entries):
+        for rank, entry in enumerate(entries, leaders_in_prompt):
             if rank < LEADERS or self._wants_history or (Link.Type.UPDATES, entry.statement) not in self._later:
                 place(entry, entry.item.score)
         return list(placed.values())

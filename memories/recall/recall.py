@@ -137,10 +137,11 @@ def _recall(
         context, excluded = _opened_context(actor, request, scope, profile, has_blocks=found.has_blocks)
     with stages.stage("rank"):
         ranking = Ranking(query, pool) if pool else None
-        experience = None
+        experience, hits, leaders_in_prompt = None, [], 0
         if ranking and (ranking.relevance >= 1 or request.nearest):
             experience = Experience(scope, ranking, wanted + len(excluded))
-        hits = Selection(ranking, experience, request, excluded).best(wanted) if ranking and experience else []
+            selection = Selection(ranking, experience, request, excluded)
+            hits, leaders_in_prompt = selection.best(wanted), selection.leaders_in_prompt
     with stages.stage("load"):
         entries = session.placed_among(load_entries(scope, hits), hits)
         later = None
@@ -157,7 +158,7 @@ def _recall(
                 logger.warning("The reranker failed: %s", error)
                 warnings.append("The reranker is unavailable, so the order is MemoryHub's own.")
     with stages.stage("compile"):
-        context.fill((later.with_successors(entries) if later else entries)[: request.limit], query)
+        context.fill((later.with_successors(entries, leaders_in_prompt) if later else entries)[: request.limit], query)
         if later:
             context.reorder(later.in_order)
     if pool and (request.user_id or not context.items) and _is_across_languages(query, pool):

@@ -8,6 +8,7 @@ import numpy as np
 
 from memories.index.traits import Trait
 from memories.models import Kind
+from memories.recall.changes import LEADERS
 from memories.recall.experience import DEPTH, Experience
 from memories.recall.rank import Hit, Ranking
 from memories.recall.request import Search
@@ -28,6 +29,8 @@ SHORT_REPLY_TERMS = 3
 class Selection:
     def __init__(self, ranking: Ranking, experience: Experience, request: Search, excluded: set[UUID]) -> None:
         self._ranking, self._experience, self._request, self._excluded = ranking, experience, request, excluded
+        # How many of the best hits `best` left out, because the prompt has them already.
+        self.leaders_in_prompt = 0
 
     def best(self, wanted: int) -> list[Hit]:
         """More than are wanted, since a turn may come to nothing once its facts are taken out of it."""
@@ -39,13 +42,16 @@ class Selection:
         hits = self._with_their_other_halves(hits)
         if is_derived and not self._request.kinds:
             hits = self._without_summaries_of_no_use(self._with_facts_before_their_turns(hits))
+        self.leaders_in_prompt = sum(map(self._is_in_prompt, [hit for hit in hits if not hit.is_spoken_for][:LEADERS]))
         return [hit for hit in hits if self._is_wanted(hit)][:count]
 
-    def _is_wanted(self, hit: Hit) -> bool:
+    def _is_in_prompt(self, hit: Hit) -> bool:
         sources = self._experience.record(hit.memory_id).sources if hit.is_distilled else ()
-        is_in_prompt = self._excluded.intersection([hit.memory_id, *hit.duplicates, *sources[-1:]])
+        return not self._excluded.isdisjoint([hit.memory_id, *hit.duplicates, *sources[-1:]])
+
+    def _is_wanted(self, hit: Hit) -> bool:
         is_whole = not (hit.passage.kind == Kind.PROCEDURE and self._experience.record(hit.memory_id).is_cut)
-        return is_whole and not is_in_prompt and hit.relevance >= self._request.min_relevance
+        return is_whole and not self._is_in_prompt(hit) and hit.relevance >= self._request.min_relevance
 
     def _with_their_other_halves(self, hits: Sequence[Hit]) -> list[Hit]:
         """An assistant's question comes with a user's short reply to it, and the reply with the question."""

@@ -204,3 +204,17 @@ def test_a_chat_model_judges_replacements_and_the_classifier_stands_in(api, team
         team.run_periodic_tasks()
         team.run_jobs()
     assert [each["method"] for each in updates(api)] == methods
+
+
+def test_leaving_out_the_best_answers_brings_no_replaced_statement_in_their_place(api, runs):
+    old, _ = say_in_turn(runs, "I live in Tartu.", "I moved to Porto last month.")
+    for colour in ("red", "green", "black", "white"):
+        api.remember(
+            f"Kim has a {colour} card reader at the till of shop {len(colour) * ord(colour[0])}.", userId="kim"
+        )
+    query, wide = "Which card reader do I have?", {"nearest": True, "limit": 20}
+    readers = [item["id"] for item in items(api, query, **wide) if "card reader" in item["text"]]
+    assert len(readers) == 4 and old not in [item["id"] for item in items(api, query, **wide)]
+
+    assert old not in [item["id"] for item in items(api, query, exclude=readers, **wide)]
+    assert old in [item["id"] for item in items(api, "Do I live in Tartu?", exclude=readers, **wide)]
