@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import cycle, islice
 from typing import Any
 
@@ -65,6 +65,14 @@ def vacuum() -> None:
     """What autovacuum does within a minute of a load."""
     with psycopg.connect(settings.ADMIN_DATABASE_URL, autocommit=True) as connection:
         connection.execute("VACUUM ANALYZE")
+
+
+def cache_database() -> None:
+    """Has the system keep the database's files in memory, as on a server with enough of it."""
+    for path in (settings.DATA_DIR / "postgres/base").glob("*/*"):
+        with suppress(FileNotFoundError, IsADirectoryError), path.open("rb") as file:
+            while file.read(2**22):
+                pass
 
 
 class Client:

@@ -21,7 +21,18 @@ import numpy as np
 import psutil
 
 from benchmarks.cached import CachedEmbedder
-from benchmarks.service import Client, Timer, in_turns, new_key, servers, start_web, timed, vacuum, wait_until_idle
+from benchmarks.service import (
+    Client,
+    Timer,
+    cache_database,
+    in_turns,
+    new_key,
+    servers,
+    start_web,
+    timed,
+    vacuum,
+    wait_until_idle,
+)
 from memories.evaluation.corpus import Conversation, read_corpus
 from memories.index import indexing
 from memories.index.analysis import embedded_text
@@ -152,6 +163,7 @@ def harder_cases(client: Client, corpus: list[Conversation]) -> dict[str, Timer]
 
 
 def report(timers: Mapping[str, Timer], questions: list[str]) -> None:
+    cache_database()
     waits = in_turns(timers, questions, wait_until_idle)
     first = statistics.median(next(iter(waits.values())))
     for name, times in waits.items():

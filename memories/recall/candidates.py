@@ -1,7 +1,6 @@
 """Gathers the pool: all of a small scope, or the index's candidates from a large one with the turns around them."""
 
 import json
-import math
 from functools import reduce
 from typing import Any
 
@@ -18,7 +17,7 @@ from memories.recall.scope import SMALL_SCOPE, SearchScope, is_small
 from memories.recall.signals import HOP_LEADERS, HOP_MOST_HOLDERS
 from memories.recall.whole import whole_pool
 
-# A larger scope has more near misses, and gets more.
+# A larger scope has more near misses, and gets more: twice as many at 100,000 passages, three times at a million.
 FEWEST_CANDIDATES = 90
 # The index proposes so many times more than are wanted, since some will be hidden, outdated or filtered out.
 PROPOSED_FOR_EACH = 5
@@ -63,7 +62,7 @@ class Gathering:
     def _candidates(self, words: WordScores, among: Numbers | None) -> tuple[list[tuple[Any, ...]], bool]:
         """Their rows, and whether those are enough, or else all that the index has to propose."""
         query = self._query
-        count = max(2 * self._wanted, FEWEST_CANDIDATES + math.isqrt(self._size) // 5)
+        count = max(2 * self._wanted, round(FEWEST_CANDIDATES * (self._size / SMALL_SCOPE) ** (1 / 6)))
         proposed = propose(self._scope, query, words, self._sample, among, PROPOSED_FOR_EACH * count)
         rare = [term for term, holders in words.holders.items() if 0 < holders <= RARE]
         found = self._scope.fetch(

@@ -25,7 +25,7 @@ _MEANING_WEIGHT = WEIGHTS["meaning"] + WEIGHTS["run_meaning"] + WEIGHTS["window_
 _TRUST_IN_ROUGH = 0.8
 # A guess can be wrong, so these shares of the proposals go by one measure alone. The last is for the team's own
 # memories, which a mined manual would otherwise crowd out.
-BY_COSINE, BY_WORDS, BY_GUESS_AMONG_OWN = 0.4, 0.15, 0.25
+BY_COSINE, BY_WORDS, BY_GUESS_AMONG_OWN = 0.5, 0.15, 0.25
 # Beyond so many days from a period, being said near it counts for nothing.
 _DAYS_AROUND = 60
 
