@@ -9,7 +9,7 @@ from memories.queries import recall as queries
 from memories.recall.pool import Pool
 from memories.recall.scope import SMALL_SCOPE, SearchScope
 
-SAMPLED_PASSAGES = 384
+SAMPLED_PASSAGES = 1_200
 # A sample is kept for as long as its scope would need, at a tenant's highest rate of writes, to grow by a tenth.
 SECONDS_FOR_EACH_PASSAGE = 0.001
 
