@@ -22,6 +22,8 @@ from tenants.jobs.periodic import LONGEST_IDLE_INTERVAL
 from tenants.models import Schedule, Tenant, Workspace
 
 AGEING = 20
+# Periodic tasks start once a minute, and the last memory comes of age near the end of the window.
+GRACE_SECONDS = 60
 DAY = timedelta(days=1)
 # Workers would have read it when it was written.
 OLD_NOTE = {"text": "Old", "is_graphed": True, "details": {"importance": 0.5}}
@@ -75,6 +77,7 @@ def main() -> None:
                 Memory.objects.create(workspace=Workspace.objects.get(), recorded_at=due[tenant.id] - DAY, **OLD_NOTE)
         Schedule.objects.filter(tenant__in=due).update(chores_at=timezone.now())
         print(f"While {AGEING} tenants erase a memory: {cores_during(window):.3f} cores")
+        time.sleep(GRACE_SECONDS)
         late = []
         for tenant_id, due_at in due.items():
             with tenant_context(tenant_id):
