@@ -45,8 +45,9 @@ class Install:
         self.program, self.port = program, free_port()
         inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH" or folder.name == "this"}
         self.environment = inherited | {"MEMORYHUB_DATA_DIR": str(folder)}
+        # From this checkout's folder, the release would import this checkout's code.
         self.up = subprocess.Popen(
-            [program, "up", f"--port={self.port}"], env=self.environment, stdout=subprocess.DEVNULL
+            [program, "up", f"--port={self.port}"], cwd=folder.parent, env=self.environment, stdout=subprocess.DEVNULL
         )
         while not is_ready(f"http://{HOST}:{self.port}"):
             if self.up.poll() is not None:
@@ -64,7 +65,7 @@ class Install:
 
 @contextmanager
 def installed(environment: Path, name: str) -> Iterator[Install]:
-    install = Install(environment / "bin/memoryhub", settings.DATA_DIR / name)
+    install = Install(environment.absolute() / "bin/memoryhub", settings.DATA_DIR / name)
     try:
         yield install
     finally:
