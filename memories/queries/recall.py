@@ -24,7 +24,7 @@ _IF_RECALLABLE = _memory("passage.memory_id")
 _SHARED_MEMORIES = f"memories_memory WHERE visibility = '{Visibility.TENANT}' AND workspace_id <> %(workspace)s"
 _SHARED_PASSAGES = """
     SELECT passage.* FROM unnest(%(shared)s::uuid[]) shared,
-        LATERAL (SELECT *, xmin FROM memories_passage WHERE memory_id = shared OFFSET 0) passage
+        LATERAL (SELECT id, memory_id, xmin FROM memories_passage WHERE memory_id = shared OFFSET 0) passage
 """
 # In the order of `PoolRow`.
 _POOL_ROW = """
@@ -101,13 +101,13 @@ LABELLED = """/* LABELLED */
 
 SCOPE_STAMPS = f"""/* SCOPE_STAMPS */
     SELECT string_agg({_STAMP}, '')
-    FROM (SELECT *, xmin FROM memories_passage WHERE {{near}} UNION ALL {_SHARED_PASSAGES}) passage {_IF_RECALLABLE}
+    FROM (SELECT id, memory_id, xmin FROM memories_passage WHERE {{near}} UNION ALL {_SHARED_PASSAGES}) passage {_IF_RECALLABLE}
 """
 
 # For the few passages of a large scope that a filter keeps.
 CHOSEN_STAMPS = f"""/* CHOSEN_STAMPS */
     SELECT string_agg({_STAMP}, '') FROM (
-        SELECT passage.* FROM unnest(%(ids)s::bigint[]) chosen {_passage("chosen")} UNION ALL {_SHARED_PASSAGES}
+        SELECT id, memory_id, xmin FROM unnest(%(ids)s::bigint[]) chosen {_passage("chosen")} UNION ALL {_SHARED_PASSAGES}
     ) passage {_IF_RECALLABLE}
 """
 
@@ -195,16 +195,16 @@ ALL_RECALLABLE = """/* ALL_RECALLABLE */
 
 # Delivery
 
-# For each memory, in the order of `TrackRecord`.
+# In the order of `TrackRecord`, for each memory of which there is anything to tell.
 TRACK_RECORDS = f"""/* TRACK_RECORDS */
-    SELECT wanted, stale_at IS NOT NULL, support, coalesce(details ->> 'outcome' <> 'unknown', false),
-        (SELECT tallies FROM memories_reputation WHERE memory_id = wanted),
+    SELECT wanted, stale_at IS NOT NULL, support, coalesce(details ->> 'outcome' <> 'unknown', false), tallies,
         coalesce(links_out.sources, ARRAY[]::uuid[]), ARRAY[]::uuid[] || links_out.rivals || links_in.rivals,
         coalesce(links_in.facts, ARRAY[]::uuid[]), details ? 'turn',
         links_in.has_later IS TRUE, links_in.is_updated IS TRUE, full_text <> '',
         CASE WHEN kind = '{Kind.EPISODE}' THEN cardinality(string_to_array(text, E'\\nDid: ')) - 1 ELSE 0 END
     FROM unnest(%(ids)s::uuid[]) wanted,
         LATERAL (SELECT * FROM memories_memory WHERE id = wanted OFFSET 0) memory,
+        LATERAL (SELECT (SELECT tallies FROM memories_reputation WHERE memory_id = wanted) OFFSET 0) reputation (tallies),
         LATERAL (
             SELECT array_agg(target_id) FILTER (WHERE type = '{Link.Type.DERIVED_FROM}' AND revoked_at IS NULL) sources,
                 array_agg(target_id) FILTER (WHERE type = '{Link.Type.CONTRADICTS}' AND revoked_at IS NULL) rivals
@@ -222,6 +222,8 @@ TRACK_RECORDS = f"""/* TRACK_RECORDS */
                 SELECT *, revoked_at IS NULL AND source_id IS NOT NULL AS stands FROM memories_link WHERE target_id = wanted
             ) link
         ) links_in
+    WHERE stale_at IS NOT NULL OR support <> 1 OR details ?| ARRAY['outcome', 'turn'] OR full_text <> ''
+        OR kind = '{Kind.EPISODE}' OR num_nonnulls(tallies, links_out.sources, links_out.rivals, links_in.has_later) > 0
 """
 
 UNFILTERED_AMONG = f"""/* UNFILTERED_AMONG */
@@ -234,7 +236,7 @@ ITEM_COLUMNS = {
     **{name: name for name in ("source_kind", "tags", "metadata")},
     **{name: f"nullif({name}, '')" for name in ("speaker", "topic", "source", "key")},
     "text": 'substr(text, part.start + 1, part."end" - part.start)',
-    "headings": "coalesce(details -> 'headings', '[]')",
+    "headings": "ARRAY(SELECT jsonb_array_elements_text(details -> 'headings'))",
     "undated": "details ? 'undated'",
     "agent": "(SELECT name FROM tenants_agent WHERE id = agent_id)",
     "user_id": "(SELECT user_id FROM tenants_subject WHERE id = subject_id)",

@@ -62,10 +62,11 @@ class Experience:
         before = {each for place in places if (each := self._replied_to(place)) is not None} - set(places)
         self._records = _without_hidden_rivals(scope, _load([*ids, *map(ranking.pool.memory_id, before)]))
         # A fact is delivered in its turn's place, and a turn may be folded into its fact, so each needs the other's.
-        facts = (memory_id for place, memory_id in zip(places, ids, strict=True) if ranking.pool.is_distilled[place])
+        known = [(place, each) for place, each in zip(places, ids, strict=True) if self._records[each] is not NO_RECORD]
+        facts = (memory_id for place, memory_id in known if ranking.pool.is_distilled[place])
         linked = {each for fact_id in facts for each in self.record(fact_id).sources}
-        linked.update(each for memory_id in ids for each in self.record(memory_id).facts)
-        if linked := linked - self._records.keys():
+        linked.update(each for _, memory_id in known for each in self.record(memory_id).facts)
+        if linked := {each for each in linked if each not in self._records}:
             self._records |= _without_hidden_rivals(scope, _load(list(linked)))
         task, now = task_of(ranking.match.query), time.time()
         self._trust = {
@@ -74,7 +75,7 @@ class Experience:
             if record.tallies
         }
         added = np.zeros((3, ranking.pool.size))
-        for place, memory_id in zip(places, ids, strict=True):
+        for place, memory_id in known:
             record = self.record(memory_id)
             added[:, place] = (
                 TRUST_WEIGHT * (self._trust.get(memory_id, NEUTRAL) - NEUTRAL),
@@ -120,7 +121,7 @@ class Experience:
 
 def _load(memory_ids: list[UUID]) -> dict[UUID, TrackRecord]:
     rows = fetch(queries.TRACK_RECORDS, {"ids": array(memory_ids)}, prepare=True)
-    return {row[0]: TrackRecord._make(row[1:]) for row in rows}
+    return dict.fromkeys(memory_ids, NO_RECORD) | {row[0]: TrackRecord._make(row[1:]) for row in rows}
 
 
 def _without_hidden_rivals(scope: SearchScope, records: dict[UUID, TrackRecord]) -> dict[UUID, TrackRecord]:

@@ -60,6 +60,9 @@ def entry_of(hit: Hit, *, characters: int, **fields: object) -> ContextEntry:
             "relevance": hit.relevance,
             "duplicates": hit.duplicates,
             "explain": hit.signals,
+            # Pydantic would deep-copy these defaults.
+            "conflicts_with": [],
+            "updated_by": [],
             **fields,
         }
     )

@@ -48,7 +48,7 @@ def in_sentences(
     # What takes an entry's place, or None if nothing does.
     instead: dict[UUID, ContextEntry | None] = {}
     for entry in (entry for entry in entries if entry.item.kind == Kind.MESSAGE):
-        said = list(_facts_said(entry, experience, facts))
+        said = list(_facts_said(entry, experience, facts)) if facts else []
         own = [each for each in said if entry.hit and each.fact.id in experience.facts_in(entry.hit)]
         delivered = [each for each in own if each.fact.id in by_id and each.fact.id not in instead]
         delivered.sort(key=lambda each: -by_id[each.fact.id].item.score)
