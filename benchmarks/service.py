@@ -27,6 +27,7 @@ from tenants.provisioning import Named, ensure_agent, open_workspace
 HOST = "127.0.0.1"
 ROUNDS, IN_A_TURN = 10, 30
 IDLE_CORES = 0.15
+LONGEST_SILENCE_SECONDS = 20
 
 # Does something with one input, and gives the milliseconds that count.
 Timer = Callable[[Any], float]
@@ -77,7 +78,7 @@ def cache_database() -> None:
 
 class Client:
     def __init__(self, port: int, key: str) -> None:
-        self.port, self.key = port, key
+        self.port, self.key, self._answered_at = port, key, time.monotonic()
         self.connection = http.client.HTTPConnection(HOST, port, timeout=600)
         self.headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
 
@@ -85,9 +86,12 @@ class Client:
         return self.send("POST", path, json.dumps(body).encode())
 
     def send(self, method: str, path: str, body: bytes | None = None) -> Any:
+        # The server ends a connection that has long been silent.
+        if time.monotonic() - self._answered_at > LONGEST_SILENCE_SECONDS:
+            self.connection.close()
         self.connection.request(method, path, body, self.headers)
         response = self.connection.getresponse()
-        answer = json.loads(response.read())
+        answer, self._answered_at = json.loads(response.read()), time.monotonic()
         if response.status >= 300:
             raise SystemExit(f"{method} {path}: {answer}")
         return answer

@@ -125,6 +125,7 @@ def use_every_query(team, api, monkeypatch):
     team.run_jobs()
 
 
+@pytest.mark.slow
 def test_every_named_query_goes_by_an_index(team, api, plans, monkeypatch):
     use_every_query(team, api, monkeypatch)
 

@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -32,6 +33,7 @@ filters = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 def test_postings_keep_what_the_filter_keeps(api, monkeypatch):
     items = [
         {
