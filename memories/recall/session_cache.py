@@ -60,12 +60,10 @@ class _CachedSession(CachedCopy):
         for each in self.decoded.values():
             if is_wanted(each.entry):
                 turn += bool(each.rows[0].conversation)
+                first, first_id = each.rows[0], _FIRST_ROW_ID + len(rows)
                 # Mostly a row's numbers are still right, and it need not be made again.
-                if (each.rows[0].id, each.rows[0].turn) != (
-                    _FIRST_ROW_ID + len(rows),
-                    turn * bool(each.rows[0].conversation),
-                ):
-                    each.rows[:] = _numbered(each.rows, _FIRST_ROW_ID + len(rows), turn)
+                if first.id != first_id or first.turn != (turn if first.conversation else 0):
+                    each.rows[:] = _numbered(each.rows, first_id, turn)
                 rows += each.rows
         self.pool = Pool(rows) if rows else None
 

@@ -11,15 +11,15 @@ from django.db import connections
 
 from memories import queries
 from memories.index.reembedding import Reembedding
-from memories.models import Memory, Passage, Triple
+from memories.models import EmbeddingModel, Memory, Passage
 from memories.recall import candidates, scope
 from tenants.databases import admin_url
 from tests.support import ALL_SCOPES, succeeded
 
 EXPLAIN = "EXPLAIN (FORMAT JSON)"
 PREPARED = "SELECT name, cardinality(parameter_types) FROM pg_prepared_statements WHERE starts_with(statement, %s)"
-# One row for each embedding model.
-SMALL_TABLES = {"memories_embeddingmodel"}
+# In the others, a tenant has so few rows here that PostgreSQL may rightly read them all.
+LARGE_TABLES = {"memories_memory", "memories_passage", "memories_term", "memories_mention"}
 # Each holds only the few rows that its query wants.
 PARTIAL_INDEXES = {"memory_tenant_wide"}
 # The last resort of a filter, which reads the whole workspace by design.
@@ -41,16 +41,12 @@ NAMES = {
 
 @pytest.fixture
 def statistics(team, api):
-    """Rows in every table of the index. In an empty one, any index looks as good as the right one."""
+    """Rows in the large tables. In an empty one, any index looks as good as the right one."""
     names = ["".join(parts).title() for parts in product("bdklmrst", "aeiou", ("rnik", "lvan", "sko", "mbert", "ndra"))]
     for people in (names[:100], names[100:]):
         items = [{"text": f"Ann {name} works at {name}soft.", "userId": name, "runId": name} for name in people]
         succeeded(api.post("/v1/memories/batch", items=items))
     with team.context():
-        Triple.objects.bulk_create(
-            Triple(memory=memory, subject_key=name.lower(), object_key=f"{name}soft", valid_from=memory.occurred_at)
-            for memory, name in zip(Memory.objects.all(), names, strict=True)
-        )
         Memory.objects.update(is_graphed=True)
     with psycopg.connect(admin_url(), autocommit=True) as connection:
         connection.execute("ANALYZE")
@@ -86,17 +82,15 @@ def plans(statistics, monkeypatch):
     connections.close_all()
 
 
-def whole_scans(plan):
-    """The tables and indexes that it reads from end to end, or for a whole tenant."""
+def whole_scans(plan, table=None):
+    """The tables that it reads without an index, and the large ones that it reads for a whole tenant."""
+    table = plan.get("Relation Name", table)
     columns = set(re.findall(r"(\w+) (?:=|<|>|<=|>=) ", plan.get("Index Cond", ""))) - {"tenant_id"}
-    if plan["Node Type"] in ("Seq Scan", "Index Scan", "Index Only Scan", "Bitmap Index Scan") and not columns:
-        yield (
-            plan.get("Relation Name")
-            if plan.get("Relation Name") in SMALL_TABLES
-            else plan.get("Index Name", "a table")
-        )
+    is_unbounded = "Index Name" in plan and plan["Index Name"] not in PARTIAL_INDEXES and not columns
+    if plan["Node Type"] == "Seq Scan" or (is_unbounded and table in LARGE_TABLES):
+        yield table
     for part in plan.get("Plans", ()):
-        yield from whole_scans(part)
+        yield from whole_scans(part, table)
 
 
 def use_every_query(team, api, monkeypatch):
@@ -130,10 +124,8 @@ def test_every_named_query_goes_by_an_index(team, api, plans, monkeypatch):
     use_every_query(team, api, monkeypatch)
 
     assert {name for name, _ in plans} == NAMES
-    scans = {(name, scan) for name, plan in plans for scan in whole_scans(plan) if scan not in SMALL_TABLES}
-    assert {
-        (name, scan) for name, scan in scans if scan not in PARTIAL_INDEXES and name not in SCANS_BY_DESIGN
-    } == set()
+    scans = {(name, table) for name, plan in plans for table in whole_scans(plan) if name not in SCANS_BY_DESIGN}
+    assert {(name, table) for name, table in scans if table != EmbeddingModel._meta.db_table} == set()
 
 
 @pytest.mark.parametrize(("most_passages", "round_trips"), [(1_200, 13), (1, 17)], ids=["small", "large"])

@@ -41,7 +41,7 @@ def limits_in_code():
         "Text of one message": "memories.messages:LONGEST_MESSAGE",
         "Checks in a workspace": "memories.checks.operations:MOST_CHECKS",
         "Life of an entry": "memories.sessions.store:LIFETIME",
-        "Entries of a run that a search covers": "memories.recall.session:LATEST_ENTRIES",
+        "Entries of a run that a search covers": "memories.recall.session_cache:LATEST_ENTRIES",
         "Terms of a query that are matched as words": "memories.recall.query:MOST_TERMS",
         "Blocks that a search considers": "memories.recall.blocks:MOST_BLOCKS",
         "Lines of a profile": "memories.profiles:MOST_LINES",
