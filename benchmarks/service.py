@@ -27,7 +27,7 @@ from tenants.provisioning import Named, ensure_agent, open_workspace
 HOST = "127.0.0.1"
 ROUNDS, IN_A_TURN = 10, 30
 IDLE_CORES = 0.15
-LONGEST_SILENCE_SECONDS = 20
+RECONNECT_AFTER_SECONDS = 20
 
 # Does something with one input, and gives the milliseconds that count.
 Timer = Callable[[Any], float]
@@ -87,7 +87,7 @@ class Client:
 
     def send(self, method: str, path: str, body: bytes | None = None) -> Any:
         # The server ends a connection that has long been silent.
-        if time.monotonic() - self._answered_at > LONGEST_SILENCE_SECONDS:
+        if time.monotonic() - self._answered_at > RECONNECT_AFTER_SECONDS:
             self.connection.close()
         self.connection.request(method, path, body, self.headers)
         response = self.connection.getresponse()

@@ -57,8 +57,12 @@ def run_prepared(alias: str, statement: str, parameters: Mapping[str, Any] | Seq
     connection.close_if_health_check_failed()
     connection.ensure_connection()
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
-        cursor.execute(statement, parameters, prepare=True)
-        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+        return all_rows(cursor.execute(statement, parameters, prepare=True))
+
+
+def all_rows(cursor: psycopg.Cursor[Any]) -> list[tuple[Any, ...]]:
+    """Empty after a statement that returns no columns. Asking `description` would build an object for each column."""
+    return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
 
 
 def find_row(model: type[Row], **columns: object) -> Row | None:

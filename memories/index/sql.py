@@ -8,7 +8,7 @@ from django.db import connections
 from pgvector.psycopg import register_vector
 
 from tenants.context import current_tenant_id
-from tenants.databases import current_database
+from tenants.databases import all_rows, current_database
 
 
 def fetch(statement: str, parameters: Mapping[str, Any], *, prepare: bool = False) -> list[tuple[Any, ...]]:
@@ -16,8 +16,7 @@ def fetch(statement: str, parameters: Mapping[str, Any], *, prepare: bool = Fals
     current_tenant_id()
     connection = connections[current_database.get()]
     with connection.wrap_database_errors, _cursor(connection.connection) as cursor:
-        cursor.execute(statement, parameters, binary=True, prepare=prepare)
-        return cursor.fetchall() if cursor.pgresult and cursor.pgresult.nfields else []
+        return all_rows(cursor.execute(statement, parameters, binary=True, prepare=prepare))
 
 
 def _cursor(connection: psycopg.Connection[Any]) -> psycopg.Cursor[Any]:

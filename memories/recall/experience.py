@@ -66,7 +66,7 @@ class Experience:
         facts = (memory_id for place, memory_id in known if ranking.pool.is_distilled[place])
         linked = {each for fact_id in facts for each in self.record(fact_id).sources}
         linked.update(each for _, memory_id in known for each in self.record(memory_id).facts)
-        if linked := {each for each in linked if each not in self._records}:
+        if linked := linked - self._records.keys():
             self._records |= _without_hidden_rivals(scope, _load(list(linked)))
         task, now = task_of(ranking.match.query), time.time()
         self._trust = {
