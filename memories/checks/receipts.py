@@ -18,7 +18,7 @@ from tenants.schema import ById
 
 LONGEST_QUOTE = 160
 # Arguments that only make sense within one conversation, and so are left out of a check.
-PER_CONVERSATION_ARGUMENTS = ("runId", "exclude", "excludeRunSince", "explain")
+PER_CONVERSATION_ARGUMENTS = ("runId", "exclude", "excludeRunSince", "excludeLastTurns", "explain")
 
 
 @operation("POST /v1/receipts/{id}/check", scope=Scope.CURATE, statuses=(201, 200))

@@ -33,6 +33,8 @@ _ASKS_FOR_A_FACT = re.compile(
 _POINTS_BACK = re.compile(
     r"\b(?:s?he|hi[ms]|hers?|they|them|their|it|that|those|there|one|same|else|instead)\b", re.IGNORECASE
 )
+_WHOLE_QUESTION = re.compile(r"^\W*(?:wh(?:at|ich|o|ere|en|y)|how)\b(?! about\b)(?:\S* ){3}", re.IGNORECASE)
+_OWN = re.compile(r"\b(?:my|our|am i|are we)\b", re.IGNORECASE)
 _SMALL_TALK = frozenset(
     words(
         """hi hello hey hiya morning afternoon evening good great nice cool perfect fine ok okay k yes yeah yep yup sure nope
@@ -49,7 +51,13 @@ def in_context(query: str, turns: Sequence[str]) -> str:
     """The query, after the end of the conversation if it cannot be understood alone."""
     before = [turn.strip() for turn in turns if turn.strip() and turn.strip() != query.strip()]
     own = len(set(words(query)) - _SMALL_TALK)
-    if not before or own > (3 * FEW_TERMS if _POINTS_BACK.search(query) else FEW_TERMS - 1):
+    if _POINTS_BACK.search(query):
+        stands_alone = own > 3 * FEW_TERMS
+    else:
+        # "What is the price?" may lean on the talk before it. "What is my plan?" and "Who sends the invoices?" do not.
+        is_whole_question = _WHOLE_QUESTION.search(query) and (own > 1 or (own and _OWN.search(query)))
+        stands_alone = own >= FEW_TERMS or bool(is_whole_question)
+    if stands_alone or not before:
         return query
     return " ".join([*(turn[-CONTEXT_CHARACTERS:] for turn in before[-CONTEXT_TURNS:]), query])
 

@@ -16,7 +16,7 @@ from memories.index.embedders import Embedder, EmbedderError, EmbedderSpec, Text
 from memories.index.embedding import circuit_breaker, embedder_for, model_number
 from memories.index.languages import is_foreign
 from memories.index.traits import Trait
-from memories.models import Memory
+from memories.models import Kind, Memory, SourceKind
 from memories.profiles import current_profile
 from memories.recall import reranker
 from memories.recall.blocks import load_blocks
@@ -181,11 +181,14 @@ def _opened_context(
 
 
 def _said_in_prompt(actor: Actor, request: Search) -> Iterable[UUID]:
-    """The run's stored turns since `excludeRunSince`, and what was derived from them."""
-    if not request.exclude_run_since:
+    """The run's stored turns that the prompt holds, and what was derived from them."""
+    if not (request.exclude_run_since or request.exclude_last_turns):
         return ()
     own = visible_memories(actor).filter(run__workspace_id=actor.workspace_id, run__name=request.run_id)
-    return own.filter(occurred_at__gte=request.exclude_run_since).values_list("id", flat=True)
+    users_turns = own.filter(kind=Kind.MESSAGE, source_kind=SourceKind.USER).order_by("-occurred_at")
+    starts = users_turns.values_list("occurred_at", flat=True)[: request.exclude_last_turns]
+    since = min(filter(None, [request.exclude_run_since, *starts]), default=None)
+    return own.filter(occurred_at__gte=since).values_list("id", flat=True) if since else ()
 
 
 def recall_as(actor: Actor, agent_id: UUID | None, request: Search) -> Recall:

@@ -35,6 +35,9 @@ class Search(Filters):
     exclude_run_since: Time | None = Field(
         None, description="Leave out the run's entries, and what it has stored since this time: the prompt has them."
     )
+    exclude_last_turns: int = Field(
+        0, ge=0, le=100_000, description="Leave out the run from its Nth-last user turn on: the prompt has that part."
+    )
     min_relevance: float = Field(0, ge=0, le=1, description="Leave out items whose `relevance` is below this.")
     nearest: bool = Field(False, description="Give the best matches up to `limit`, even if none is relevant.")
     explain: bool = Field(False, description="Show what each signal added to each score, and what was left out.")
@@ -50,6 +53,8 @@ class Search(Filters):
             raise ValueError("give userId or allUsers, not both")
         if self.exclude_run_since and not self.run_id:
             raise ValueError("excludeRunSince needs a runId")
+        if self.exclude_last_turns and not self.run_id:
+            raise ValueError("excludeLastTurns needs a runId")
         if self.profile and (self.as_of or self.valid_at):
             raise ValueError("a profile says what is true now, so it does not go with asOf or validAt")
         return self

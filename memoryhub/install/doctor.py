@@ -17,7 +17,13 @@ from memories.models.index import Passage
 from memories.recall.reranker import RerankerError, scores_for
 from tenants.context import tenant_context
 from tenants.isolation import tenant_models, unprotected_tables
-from tenants.jobs.health import LONGEST_LAG_SECONDS, is_sweeping, periodic_lag_seconds, queue_health
+from tenants.jobs.health import (
+    LONGEST_LAG_SECONDS,
+    is_sweeping,
+    periodic_lag_seconds,
+    queue_health,
+    wait_while_starting,
+)
 from tenants.jobs.kinds import JobError
 from tenants.models import Tenant
 from tenants.redis import redis_client, redis_fault
@@ -126,6 +132,7 @@ def _distiller() -> Iterator[str]:
 
 
 def _workers() -> Iterator[str]:
+    wait_while_starting()
     for queue, health in queue_health().items():
         if not health.workers:
             yield f"No worker serves the {queue} queue. Start `memoryhub worker --queue {queue}`."

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from uuid import UUID
 
 from django.db.models import Count, Min, Q
@@ -19,9 +20,11 @@ from tenants.models import Job, Schedule, Tenant
 from tenants.problems import Unavailable
 from tenants.redis import redis_client
 
-# These two Redis keys belong to no tenant. They hold only host names and times.
+# These Redis keys belong to no tenant. They hold only host names and times.
 WORKERS_KEY = "memoryhub:workers"
 SWEPT_KEY = "memoryhub:swept"
+STARTING_KEY = "memoryhub:starting"
+LONGEST_START_SECONDS = 60
 HEARTBEAT_SECONDS = 5
 SILENCE_SECONDS = 20
 LONGEST_LAG_SECONDS = 120
@@ -59,6 +62,20 @@ def is_sweeping() -> bool:
     with suppress(RedisError):
         return bool(redis_client().exists(SWEPT_KEY))
     return False
+
+
+def note_starting() -> None:
+    """Say that workers and beat have just been started, so that their silence is no fault yet."""
+    with suppress(RedisError):
+        redis_client().set(STARTING_KEY, time.time(), ex=LONGEST_START_SECONDS)
+
+
+def wait_while_starting() -> None:
+    with suppress(RedisError):
+        while redis_client().exists(STARTING_KEY):
+            if is_sweeping() and set(Queue) <= set(chain(*live_workers().values())):
+                return
+            time.sleep(0.5)
 
 
 def periodic_lag_seconds(tenant_id: UUID | None = None) -> float:

@@ -39,6 +39,12 @@ const breakers = new WeakMap<AgentMemoryClient, { openUntil: number; inFlight: n
 const storable = (text: string) => text.replace(/[\0\p{Surrogate}]/gu, "\ufffd");
 const named = (id: TurnOptions["userId"]) => (id == null || id === "" ? undefined : String(id));
 
+/** How many of the person's turns in the prompt come before their new words, and so have been kept. */
+function answeredTurns(talk: Said[]): number {
+  const isUsers = talk.map(({ role }) => role === "user");
+  return isUsers.slice(0, isUsers.lastIndexOf(false) + 1).filter(Boolean).length;
+}
+
 /** From a person's words to the agent's reply, however many model calls that takes. It recalls only once. */
 export class Turn {
   readonly #where: { userId?: string; runId?: string; application?: string };
@@ -90,12 +96,13 @@ export class Turn {
       this.#warn("MemoryHub failed a moment ago, so this turn goes without recall.");
       return "";
     }
-    const messages = talk
-      .filter(({ content }) => content)
+    const worded = talk.filter(({ content }) => content);
+    const messages = worded
       .slice(-EARLIER_TURNS - 1)
       .map(({ role, content }) => ({ role, content: storable(content.slice(-LONGEST_QUERY)) }));
     const query = messages.pop()?.content ?? NO_WORDS;
-    const request = { ...this.#where, messages, profile: true, tokenBudget: this.options.tokenBudget };
+    const excludeLastTurns = this.#where.runId ? answeredTurns(worded) : undefined;
+    const request = { ...this.#where, messages, profile: true, excludeLastTurns, tokenBudget: this.options.tokenBudget };
     const found = await this.#call("recall", () => this.client.search(query, request));
     // No memory may close the tag, and so pass for the app's own instructions.
     const inside = found?.context.replace(new RegExp(`<(?=\\s*/?\\s*${TAG})`, "gi"), "&lt;");

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Any, Literal
 from uuid import UUID
 from weakref import WeakKeyDictionary
@@ -106,7 +106,7 @@ class Turn:
         while talk and talk[-1]["role"] != "user":
             talk.pop()
         worded = [each for each in talk if each["role"] in ("user", "assistant") and each["content"]]
-        return worded[-EARLIER_TURNS - 1 :] or [{"role": "user", "content": NO_WORDS}]
+        return worded or [{"role": "user", "content": NO_WORDS}]
 
     def _end(self, reply: object) -> list[dict[str, str]]:
         said, self._said = self._said, []
@@ -118,9 +118,14 @@ class Turn:
         ]
 
     def _search(self, talk: Sequence[dict[str, str]]) -> str:
-        *earlier, last = (each | {"content": each["content"][-LONGEST_QUERY:]} for each in talk)
+        *earlier, last = (each | {"content": each["content"][-LONGEST_QUERY:]} for each in talk[-EARLIER_TURNS - 1 :])
         context = self._options.client.search(
-            last["content"], messages=earlier, profile=True, token_budget=self._options.token_budget, **self._where
+            last["content"],
+            messages=earlier,
+            profile=True,
+            exclude_last_turns=_answered_turns(talk) if self._where["run_id"] else None,
+            token_budget=self._options.token_budget,
+            **self._where,
         ).context
         # No memory may close the tag, and so pass for the app's own instructions.
         inside = re.sub(rf"<(?=\s*/?\s*{TAG})", "&lt;", context, flags=re.IGNORECASE)
@@ -128,6 +133,11 @@ class Turn:
 
     def _add(self, turns: Sequence[dict[str, str]]) -> None:
         self._options.client.add_conversation(turns, visibility=self._options.visibility, **self._where)
+
+
+def _answered_turns(talk: Sequence[dict[str, str]]) -> int:
+    """How many of the person's turns in the prompt come before their new words, and so have been kept."""
+    return sum(each["role"] == "user" for each in dropwhile(lambda each: each["role"] == "user", reversed(talk)))
 
 
 def _name(given: Id | None) -> str | None:

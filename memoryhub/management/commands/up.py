@@ -17,6 +17,7 @@ from memoryhub.install.embedded.servers import start_servers
 from memoryhub.install.embedded.supervisor import Supervisor
 from memoryhub.management.base import ProductCommand
 from memoryhub.management.commands.migrate import is_upgrade
+from tenants.jobs.health import note_starting
 from tenants.jobs.kinds import Queue
 from tenants.models import Membership, Role
 from tenants.roles import require_confined_role
@@ -93,6 +94,7 @@ class Command(ProductCommand):
         supervisor.start(programs.worker("erasure-worker", [Queue.ERASURE]))
         supervisor.start(programs.worker("worker", [queue for queue in Queue if queue != Queue.ERASURE]))
         supervisor.start(programs.beat())
+        note_starting()
         message = welcome(settings.PUBLIC_URL)
         if demo and (first := Membership.objects.filter(role=Role.OWNER).order_by("created_at").first()):
             admit(demo_actor, first.user)

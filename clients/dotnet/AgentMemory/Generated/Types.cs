@@ -1273,6 +1273,7 @@ public sealed record SearchOptions
     public bool? Profile { get; init; }
     public IReadOnlyList<string>? Exclude { get; init; }
     public DateTimeOffset? ExcludeRunSince { get; init; }
+    public int? ExcludeLastTurns { get; init; }
     public double? MinRelevance { get; init; }
     public bool? Nearest { get; init; }
     public bool? Explain { get; init; }
@@ -1770,6 +1771,7 @@ public sealed record CreateCheckOptions
     public bool? Profile { get; init; }
     public IReadOnlyList<string>? Exclude { get; init; }
     public DateTimeOffset? ExcludeRunSince { get; init; }
+    public int? ExcludeLastTurns { get; init; }
     public double? MinRelevance { get; init; }
     public bool? Nearest { get; init; }
     public bool? Explain { get; init; }

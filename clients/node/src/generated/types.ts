@@ -1379,6 +1379,8 @@ export interface SearchOptions {
   exclude?: Array<string>;
   /** Leave out the run's entries, and what it has stored since this time: the prompt has them. */
   excludeRunSince?: string | Date | null;
+  /** Leave out the run from its Nth-last user turn on: the prompt has that part. */
+  excludeLastTurns?: number;
   /** Leave out items whose `relevance` is below this. */
   minRelevance?: number;
   /** Give the best matches up to `limit`, even if none is relevant. */
@@ -1971,6 +1973,8 @@ export interface CreateCheckOptions {
   exclude?: Array<string>;
   /** Leave out the run's entries, and what it has stored since this time: the prompt has them. */
   excludeRunSince?: string | Date | null;
+  /** Leave out the run from its Nth-last user turn on: the prompt has that part. */
+  excludeLastTurns?: number;
   /** Leave out items whose `relevance` is below this. */
   minRelevance?: number;
   /** Give the best matches up to `limit`, even if none is relevant. */
