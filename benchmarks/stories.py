@@ -33,7 +33,7 @@ Score = tuple[str, float]
 
 
 def scope_of(story: Story) -> dict[str, str]:
-    return {"user_id" if story.about == "person" else "application": story.id}
+    return {"application": story.id} | ({"user_id": story.id} if story.about == "person" else {})
 
 
 def tell(actor: Actor, story: Story) -> None:
@@ -83,13 +83,12 @@ def score_contexts(actor: Actor, story: Story, *, show: bool) -> Iterator[Score]
         context = recall(actor, Search.model_validate(asked)).context
         told = [[unit for unit in own if says(story, item, unit)] for item in context.items]
         current = [place for place, units in enumerate(told) if any(unit not in replaced for unit in units)]
-        misleading = [
-            place for place, units in enumerate(told) if units and place not in current
-            if not context.items[place].updated_by
-        ]  # fmt: skip
+        outdated = [place for place, units in enumerate(told) if units and place not in current]
+        misleading = [place for place in outdated if not context.items[place].updated_by]
         is_answered = bool(current) and all(place > current[0] for place in misleading)
         yield "answered", is_answered
-        yield "answered among the first three items", is_answered and current[0] < 3
+        yield "answered by the first item", is_answered and current[0] == 0
+        yield "answered within the first three", is_answered and current[0] < 3
         if any(unit in replaced for unit in own):
             yield "answered, where the fact changed", is_answered
             yield "the old fact is absent or marked", not misleading

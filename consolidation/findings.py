@@ -3,17 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from uuid import UUID
 
 from django.db.models import Q
 
-from consolidation.distil.changes import Judgement
-from consolidation.distil.language import (
-    DENIALS,
-    content_stems,
-    corrects_explicitly,
-    specifics,
-    words,
-)
+from consolidation.distil.changes import LIKELY_REPEAT, Judgement
+from consolidation.distil.language import DENIALS, content_stems, corrects_explicitly, specifics, words
 from consolidation.sources import current_memories
 from memories.events import record_change
 from memories.lineage import unrevoked_links
@@ -28,14 +23,14 @@ from tenants.actor import Actor
 
 # Thresholds on the probability that the later fact replaces the earlier. From the first, recall orders the two; from
 # the second, it marks the earlier as outdated; from the third, an operator is asked.
-ORDERED, MARKED, DISPUTED = 0.007, 0.3, 0.6
+ORDERED, MARKED, DISPUTED = 0.02, 0.3, 0.6
 MARKED_NOTE = 0.7
 # The probability from which a correction supersedes. It is lower if the writer gave it that `kind` than if it only
 # starts with "No,".
 CORRECTED, TAGGED_CORRECTED = 0.55, 0.25
 # From this probability, a change also marks the facts that came between it and the one that it replaces.
 CARRIED_ON = 0.04
-RESTATED, RELATED = 0.5, 0.5
+RELATED = 0.5
 MOST_LINKS_OF_A_TYPE = 5
 CLASSIFIER, MODEL, CORRECTION = "classifier", "model", "correction"
 # "I prefer short answers" and "keep answers short" differ only in these.
@@ -95,6 +90,9 @@ def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:
     if _restates(finding):
         yield Link.Type.RESTATES
     elif probabilities.replaces >= max(_least_to_mark(finding), probabilities.adds) and not later.valid_to:
+        if later.kind != Kind.CORRECTION and _are_from_one_turn(finding.earlier, later):
+            # "We have moved. The new address is…" tells of one change twice.
+            return
         if _may_update(finding):
             yield Link.Type.UPDATES
         # No conflict is opened for what people say about themselves, or for an assistant's word against a person's.
@@ -111,6 +109,17 @@ def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:
             yield Link.Type.RELATED
 
 
+def _are_from_one_turn(first: Memory, second: Memory) -> bool:
+    if first.run_id is None or (first.run_id, first.occurred_at) != (second.run_id, second.occurred_at):
+        return False
+
+    def sources(fact: Memory) -> set[UUID]:
+        stored = fact.links_out.filter(type=Link.Type.DERIVED_FROM).values_list("target_id", flat=True)
+        return {*stored, *fact.entry_sources.values_list("entry_id", flat=True)}
+
+    return bool(sources(first) & sources(second))
+
+
 def _least_to_mark(finding: JudgedPair) -> float:
     """Notes need a higher probability than conversation: they state changes outright, and many are alike without
     conflicting.
@@ -121,23 +130,28 @@ def _least_to_mark(finding: JudgedPair) -> float:
 def _restates(finding: JudgedPair) -> bool:
     earlier, later, probabilities = finding.earlier, finding.later, finding.probabilities
     has_same_words = content_stems(earlier.text) - _WISHING == content_stems(later.text) - _WISHING
-    is_likely = probabilities.repeats + probabilities.replaces * has_same_words >= RESTATED
+    is_likely = probabilities.repeats + probabilities.replaces * has_same_words >= LIKELY_REPEAT
     return is_likely and _values(earlier) == _values(later) and Audience.of(earlier) == Audience.of(later)
 
 
 def _mark_successors(links: Sequence[Link], findings: Sequence[list[JudgedPair]]) -> list[Link]:
-    """What replaces or restates an old statement also replaces those that came in between, if it plausibly could."""
+    """What restates an old statement replaces those that had replaced it. What replaces it does too, if plausibly so."""
     onto_old = [link for link in links if link.type in (Link.Type.UPDATES, Link.Type.RESTATES)]
     between = unrevoked_links(Link.Type.UPDATES).filter(target__any=[link.target_id for link in onto_old])
     successors = list(between.values_list("target_id", "source_id"))
-    wanted = {(new, link.source_id) for link in onto_old for old, new in successors if old == link.target_id}
+    least = {
+        (new, link.source_id): CARRIED_ON if link.type == Link.Type.UPDATES else 0
+        for link in onto_old
+        for old, new in successors
+        if old == link.target_id
+    }
     return [
         Link(type=Link.Type.UPDATES, source=each.later, target=each.earlier, method=each.method)
         for own in findings
         for each in own
-        if (each.earlier.id, each.later.id) in wanted
-        and CARRIED_ON <= each.probabilities.replaces < MARKED
+        if least.get((each.earlier.id, each.later.id), MARKED) <= each.probabilities.replaces < MARKED
         and _may_update(each)
+        and not _restates(each)
     ]
 
 
@@ -175,9 +189,12 @@ def _values(memory: Memory) -> tuple[list[str], bool]:
 def _corrects(finding: JudgedPair) -> bool:
     """Whether the later fact supersedes the earlier.
 
-    It must reach everyone who saw that one, which must not be shared tenant-wide.
+    It must reach everyone who saw that one, which must not be shared tenant-wide. A mined passage may say more than
+    what was corrected, so it is only marked.
     """
     old, new = finding.earlier, finding.later
+    if "mined" in old.details:
+        return False
     is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))
     reaches_all = Audience.of(old).sees(Audience.of(new)) and new.application_id in (None, old.application_id)
     is_clear = finding.probabilities.replaces >= max(

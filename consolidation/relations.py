@@ -15,15 +15,13 @@ from consolidation.distil.classifiers import fitted
 from consolidation.distil.endpoint import ModelFailed, configured_endpoint
 from consolidation.distil.essentials import importance, is_constraint
 from consolidation.distil.judging import judge_by_model
-from consolidation.distil.language import (
-    LONGEST_SENTENCE,
-)
+from consolidation.distil.language import LONGEST_SENTENCE
 from consolidation.distil.reading import Reader
 from consolidation.findings import MARKED, MODEL, JudgedPair, record_links, when_said
 from consolidation.neighbours import nearest
 from consolidation.sources import current_memories
 from memories.index.traits import speaks_of_self
-from memories.models import FACT_KINDS, Link, Memory, SourceKind, Status
+from memories.models import FACT_KINDS, Kind, Link, Memory, SourceKind, Status
 from memories.profiles import LEAST_IMPORTANCE
 from memories.speakers import ROLES, is_assistant
 from memories.visibility import Audience
@@ -37,6 +35,8 @@ FACTS_PER_LOOKUP, FACTS_PER_BATCH = 200, 40
 # Facts from conversation are worded loosely, so they get more neighbours. Notes and bulk loads get fewer.
 NEIGHBOURS, FEW_NEIGHBOURS = 20, 5
 ASKED_OF_MODEL = 4
+# The classifier was not fitted on documents, so it must be this sure that a correction concerns a passage.
+PASSAGE_CORRECTED = 0.9
 
 
 def compare_with_neighbours(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
@@ -53,6 +53,7 @@ def compare_with_neighbours(actor: Actor, facts: Sequence[Memory], read: Reader)
             except ModelFailed as failure:
                 logger.warning("The chat model failed (%s); judging changes by the classifier", failure)
                 failures.append(str(failure))
+            findings += _corrected_passages(actor, list(batch), read)
             unread = (fact for fact in batch if "importance" not in fact.details)
             weighed = {
                 fact.id: max(importance(fact.text, read), LEAST_IMPORTANCE * (fact.method != "rules"))
@@ -118,6 +119,27 @@ def _classified(
         )
         after = [other for other in elsewhere if other not in before]
         yield fact, [judged(fact, before, is_later=True), judged(fact, after, is_later=False)]
+
+
+def _corrected_passages(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[list[JudgedPair]]:
+    """For each explicit correction, the one mined passage that it clearly contradicts, if there is one."""
+    corrections = [fact for fact in facts if fact.kind == Kind.CORRECTION and len(fact.text) <= LONGEST_SENTENCE]
+    if not corrections:
+        return []
+    with tenant_context(actor.tenant_id):
+        mined = current_memories(actor).filter(kind=Kind.REFERENCE, full_text="", details__has_key="mined")
+        near = nearest(actor, mined, dict.fromkeys(corrections, FEW_NEIGHBOURS))
+    found = []
+    for fact in corrections:
+        passages = [each for each in near[fact] if _are_comparable(fact, each) and when_said(each) < when_said(fact)]
+        new, *old = ComparedStatement.all([(each.text, each.occurred_at) for each in (fact, *passages)], read, fitted())
+        clear = [
+            JudgedPair(passage, fact, judgement)
+            for passage, side, judgement in zip(passages, old, judge(new, old), strict=True)
+            if judgement.replaces >= PASSAGE_CORRECTED and side.own.stems & new.own.stems
+        ]
+        found.append(sorted(clear, key=lambda each: each.probabilities.replaces)[-1:])
+    return found
 
 
 def _protect_constraints(

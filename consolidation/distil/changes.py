@@ -33,6 +33,8 @@ _VALUE_TYPES = [
 _PART_SCALES = {"both": 0.8, "later": 0.6, "earlier": 0.25}
 # The difference in `vocabulary` that changing one word makes: the word and its two bigrams, in both statements.
 ONE_WORD_APART = 6
+# The cosine from which two statements may say the same, and the probability from which they are taken to.
+MAY_REPEAT, LIKELY_REPEAT = 0.6, 0.5
 
 
 class Judgement(NamedTuple):
@@ -138,26 +140,43 @@ def judge(new: ComparedStatement, known: Sequence[ComparedStatement], *, new_is_
     """Judge `new` against each known statement. In each pair, it is the later one that may replace the earlier."""
     if not known:
         return []
-    return [
-        Judgement(*row) for row in new.classifiers.relations(pair_rows(new, known, new_is_later=new_is_later)).tolist()
-    ]
+    nearness, pairs = _nearness(new, known), _pairs(new, known, new_is_later=new_is_later)
+
+    def among(places: slice) -> list[Judgement]:
+        rows = np.hstack([_standing(nearness[places]), pairs[places]])
+        return [Judgement(*row) for row in new.classifiers.relations(rows).tolist()]
+
+    judgements = among(slice(None))
+    # Whether two statements say the same does not depend on how many others come close.
+    for place in np.flatnonzero(nearness[:, 0] >= MAY_REPEAT):
+        (alone,) = among(slice(place, place + 1))
+        if alone.repeats >= LIKELY_REPEAT:
+            judgements[place] = alone
+    return judgements
 
 
-def pair_rows(new: ComparedStatement, known: Sequence[ComparedStatement], *, new_is_later: bool = True) -> Vectors:
-    """One row of features for each pair.
+def pair_rows(new: ComparedStatement, known: Sequence[ComparedStatement]) -> Vectors:
+    """One row of features for each pair of `new` and an earlier statement."""
+    return np.hstack([_standing(_nearness(new, known)), _pairs(new, known, new_is_later=True)])
 
-    They include its rank among the pairs, since a change usually concerns the nearest statement.
-    """
+
+def _nearness(new: ComparedStatement, known: Sequence[ComparedStatement]) -> Vectors:
+    """For each known statement: its cosine by meaning and by topic, its share of words, and all three together."""
     cosines = np.array([[new.whole.vector @ other.whole.vector, new.topic @ other.topic] for other in known])
     shared = np.array([overlap(new.whole.stems, other.whole.stems) for other in known])
-    nearness = np.column_stack([cosines, shared, cosines.mean(axis=1) + shared / 2])
+    return np.column_stack([cosines, shared, cosines.mean(axis=1) + shared / 2])
+
+
+def _standing(nearness: Vectors) -> Vectors:
+    """Each pair's nearness, and its rank and lead among the pairs: a change usually concerns the nearest statement."""
     ranks = (nearness[None] > nearness[:, None]).sum(axis=1)
     runner_up = np.sort(np.vstack([nearness, np.zeros(4)]), axis=0)[-2]
-    standing = np.hstack(
-        [nearness, 1 / (1 + ranks), nearness - nearness.max(axis=0), (nearness - runner_up).clip(min=0)]
-    )
-    pairs = [_pair(other, new) if new_is_later else _pair(new, other) for other in known]
-    return np.hstack([standing, pairs]).astype(np.float32)
+    standing = [nearness, 1 / (1 + ranks), nearness - nearness.max(axis=0), (nearness - runner_up).clip(min=0)]
+    return np.hstack(standing).astype(np.float32)
+
+
+def _pairs(new: ComparedStatement, known: Sequence[ComparedStatement], *, new_is_later: bool) -> Vectors:
+    return np.array([_pair(other, new) if new_is_later else _pair(new, other) for other in known], np.float32)
 
 
 def pair_features(

@@ -152,7 +152,10 @@ class _Finder:
 
     def is_one_off_order(self, fact: DistilledFact) -> bool:
         """Of a turn that the agent acted on. Elsewhere such words may be a fact without its "I": "swim on Mondays"."""
-        return fact.method != "tagged" and fact.category in ("fact", "event") and self._read.is_command(fact.text)
+        if fact.method == "tagged" or fact.category not in ("fact", "event"):
+            return False
+        # The parser finds no verb in an order as terse as "Release 2.1".
+        return len(fact.text.split()) <= 2 or self._read.is_command(fact.text)
 
     def statements(
         self, source: SourceText, sentences: list[str], before: SourceText | None, earlier: list[tuple[SourceText, str]]

@@ -46,6 +46,7 @@ SIGNALS = {
     "topic": ("Same subject", "It is a kept statement on the query's subject, in whatever words."),
     "standing": ("Standing rule", "The query sets a task, and this is a preference or rule."),
     "assistant": ("Assistant's words", "An assistant said it, and what people said comes first."),
+    "question": ("Only asks", "It is a user's short question, which answers nothing."),
     "trust": ("Trust", "Tasks like this one went well, or badly, when it was used."),
     "stale": ("Stale", "It was reported as outdated, or has long gone unused."),
     "support": ("Support", "Several sources said it."),

@@ -11,6 +11,7 @@ from memories.models import Link
 from memories.queries import recall as queries
 from memories.recall.experience import Experience
 from memories.recall.items import ContextEntry, load_entries
+from memories.recall.rank import RELEVANCE_FLOOR
 from memories.recall.request import Search
 from memories.recall.scope import SearchScope
 
@@ -84,7 +85,10 @@ class LaterStatements:
                 placed[entry.item.id] = entry
 
         for rank, entry in enumerate(entries, leaders_in_prompt):
-            if rank < LEADERS or self._wants_history or (Link.Type.UPDATES, entry.statement) not in self._later:
+            successors = self._later.get((Link.Type.UPDATES, entry.statement))
+            # A weak match is worth its tokens only for the successor that it brings.
+            is_of_use = entry.item.relevance >= RELEVANCE_FLOOR or not self._excluded.issuperset(successors or ())
+            if not successors or self._wants_history or (rank < LEADERS and is_of_use):
                 place(entry, entry.item.score)
         return list(placed.values())
 

@@ -20,6 +20,7 @@ Numbers = NDArray[Any]
 _BYTES_OF_A_ROW = 1_200
 # A small scope's own statistics mean little, so they are blended with those of this many ordinary passages.
 PRIOR_PASSAGES = 10
+REMARK_TERMS = 8
 # Converting half-precision floats through a table is several times quicker than numpy's own cast.
 _FROM_HALF = np.arange(2**16, dtype=np.uint16).view(">f2").astype(np.float32)
 
@@ -194,6 +195,16 @@ class Pool:
     def is_assistants(self) -> Numbers:
         names, places = self.speakers
         return np.array(list(map(is_assistant, names)), bool)[places]
+
+    @cached_property
+    def is_remark(self) -> Numbers:
+        """A turn of only a few words."""
+        return self.is_turn & (self.column("memory_length") <= REMARK_TERMS)
+
+    @cached_property
+    def is_distilled_chat(self) -> bool:
+        """Whether it holds talk with an assistant, and the lasting statements that were taken from such talk."""
+        return bool(self.is_distilled.any() and self.is_assistants.any())
 
     @cached_property
     def is_distilled(self) -> Numbers:

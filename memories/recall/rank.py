@@ -21,10 +21,10 @@ COVERAGE_WORTH = 0.4
 # People state things in other words than they are asked about. The more statements there are, the likelier one is to
 # come close by chance, so the allowance for that shrinks with their number.
 DISTILLED_ALLOWANCE, LESS_FOR_EACH_DOUBLING, STANDING_ALLOWANCE = 0.11, 0.018, 0.05
-# Relevance has fallen away at this far below the best score, or at this share of the best fit for what is no turn.
+# Relevance has fallen away at this far below the best score, or at these shares of the best fit. A statement's is
+# low, since people seldom state a thing in the words that they are later asked in.
 GREATEST_SCORE_GAP = 11.0
-LEAST_SHARE_OF_FIT = 0.15
-REMARK_TERMS = 8
+LEAST_SHARE_OF_FIT, LEAST_SHARE_FOR_TURN = 0.15, 0.45
 
 
 @dataclass
@@ -120,14 +120,11 @@ class Ranking:
     def is_relevant(self) -> Numbers:
         """A turn may be wanted for the talk around it, so its own fit counts only where statements speak for that talk."""
         pool = self.pool
-        is_remark = (
-            pool.is_turn
-            & (pool.column("memory_length") <= REMARK_TERMS)
-            & pool.is_distilled.any()
-            & pool.is_assistants.any()
-        )
         stands_alone = ~pool.is_turn & (self.values["entity_hop"] == 0)
-        least_fit = np.where(is_remark, 1, min(LEAST_SHARE_OF_FIT * self.relevance, 1) * stands_alone)
+        least_fit = min(LEAST_SHARE_OF_FIT * self.relevance, 1.0) * stands_alone
+        if pool.is_distilled_chat:
+            least_fit[pool.is_turn] = min(LEAST_SHARE_FOR_TURN * self.relevance, 1)
+            least_fit[pool.is_remark] = 1
         return self._is_near_best & (self.fits >= least_fit)
 
     def hit(self, memory: int) -> Hit:

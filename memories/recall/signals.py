@@ -241,3 +241,12 @@ def standing(match: QueryMatch) -> Numbers:
 def assistant(match: QueryMatch) -> Numbers:
     """An assistant said it, and there are statements of the people whom it spoke to."""
     return match.pool.is_assistants & match.pool.is_distilled.any()
+
+
+@signal
+def question(match: QueryMatch) -> Numbers:
+    """It is a user's short question to an assistant. It matches the same question best of all, and answers nothing."""
+    pool = match.pool
+    if not pool.is_distilled_chat:
+        return np.zeros(pool.size)
+    return pool.is_remark & ~pool.is_assistants & match.has(Trait.ASKS)

@@ -29,7 +29,7 @@ CHOSEN |= {"own_word": 1.0}
 CHOSEN |= {"fact_path": 8.0}
 # These count only once runs are consolidated. More of them finds more of what lasts, and fewer of the turns that
 # tell of single events.
-CHOSEN |= {"distilled": 1.5, "topic": 4.0, "standing": 2.0, "assistant": -2.0}
+CHOSEN |= {"distilled": 1.5, "topic": 4.0, "standing": 2.0, "assistant": -2.0, "question": -5.0}
 
 WEIGHTS = FITTED | CHOSEN
 

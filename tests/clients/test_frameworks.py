@@ -145,3 +145,12 @@ def test_a_turn_of_any_size_or_with_no_words_is_recalled_for_and_kept(service, a
     assert kept(api, runId="wordless") == [("assistant", "A cat.")]
     with pytest.raises(TypeError, match="user_id"):
         Turn(options, object(), None)
+
+
+def test_a_turn_recalls_only_the_part_of_its_conversation_that_the_prompt_has_dropped(service, api):
+    options = Options(AgentMemoryClient(api.key, service), timeout=60)
+    said = ["Order 311 came late.", "Sorry.", "Order 422 came damaged.", "Sorry again.", "What about my orders?"]
+    talk = [{"role": ("user", "assistant")[place % 2], "content": text} for place, text in enumerate(said)]
+    succeeded(api.post("/v1/conversations", messages=talk[:-1], userId="kim", runId="chat"))
+    whole, trimmed = (Turn(options, "kim", "chat").recall(each) for each in (talk, talk[2:]))
+    assert "Order" not in whole and "311" in trimmed and "422" not in trimmed

@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from tests.consolidation.chat_double import Reply, chat_double
+from tests.consolidation.mining.support import mined
 from tests.support import in_parallel, succeeded
 
 
@@ -48,6 +49,7 @@ def updates(api):
         ("We release on Thursdays.", "oh and releases are Tuesdays now", "When do we release?", "Thursdays"),
         ("I live at 14 Alder Road, Leeds.", "I live at 8 Harbour View, Bristol.", "What is the address?", "Alder"),
         ("I live in Tartu.", "I moved to Porto last month.", "Where does the user live?", "Tartu"),
+        ("We're on the Basic plan.", "We upgraded to the Plus plan yesterday.", "Which plan are we on?", "Basic"),
     ],
 )
 def test_the_later_statement_comes_first_and_the_earlier_once_and_marked(runs, api, earlier, later, question, old_word):
@@ -218,3 +220,60 @@ def test_leaving_out_the_best_answers_brings_no_replaced_statement_in_their_plac
 
     assert old not in [item["id"] for item in items(api, query, exclude=readers, **wide)]
     assert old in [item["id"] for item in items(api, "Do I live in Tartu?", exclude=readers, **wide)]
+
+
+def test_two_sentences_of_one_turn_do_not_replace_each_other(runs, api):
+    say_in_turn(
+        runs,
+        "We've moved the bakery to York. The new address is 4 Fossgate, York.",
+        "Correction: the new address is 14 Fossgate, not 4.",
+    )
+    assert [each["earlier"]["text"] for each in updates(api)] == ["The new address is 4 Fossgate, York."]
+    assert "moved the bakery to York" in profile(api)
+
+
+def test_beside_the_profile_a_replaced_statement_comes_only_if_it_matches(runs, api):
+    old, _ = say_in_turn(runs, "I live in Tartu.", "I moved to Porto last month.")
+    api.remember("Kim's card reader is a T5.", userId="kim")
+    assert old not in [item["id"] for item in items(api, "Which card reader is it?", profile=True, nearest=True)]
+    assert old in [item["id"] for item in items(api, "Do I live in Tartu?", profile=True)]
+
+
+HANDBOOK = "# Releasing\n\nBump VERSION, run the tests, commit and tag.\n\nReleases go out on Tuesdays.\n"
+
+
+@pytest.fixture
+def corrected_handbook(runs, api):
+    """The correction's id."""
+    mined(api, HANDBOOK, application="tally")
+    mined(api, HANDBOOK, application="other")
+    state = runs.consolidate("r", "user: From now on we release on Thursdays, not Tuesdays.", application="tally")
+    return state["factIds"][0]
+
+
+def marks_on_passages(api, application="tally"):
+    found = api.search("When do releases go out?", application=application, limit=20)["items"]
+    return {item["text"]: item["updatedBy"] for item in found if item["kind"] == "reference" and item["updatedBy"]}
+
+
+def test_a_correction_marks_the_one_passage_that_it_contradicts(corrected_handbook, runs, api):
+    marked = {"Releases go out on Tuesdays.": [corrected_handbook]}
+    assert marks_on_passages(api) == marked and marks_on_passages(api, "other") == {}
+    assert len(runs.conflicts()) == 1
+    assert mined(api, HANDBOOK, application="tally")["unchanged"] == 2 and marks_on_passages(api) == marked
+
+
+@pytest.mark.parametrize("action", ["undo", "erase", "narrow"])
+def test_a_passage_is_current_again_without_its_correction(corrected_handbook, api, team, action):
+    reader = api
+    if action == "undo":
+        succeeded(api.post(f"/v1/updates/{updates(api)[0]['id']}/undo"))
+    elif action == "erase":
+        succeeded(api.delete(f"/v1/memories/{corrected_handbook}"))
+    else:
+        succeeded(api.patch(f"/v1/memories/{corrected_handbook}", visibility="private"))
+        reader = team.client("bob")
+    team.run_jobs()
+    context = reader.search("When do releases go out?", application="tally")["context"]
+    assert "Releasing: Releases go out on Tuesdays." in context
+    assert "replaced" not in context and "disputed" not in context and ("Thursdays" in context) == (action == "undo")

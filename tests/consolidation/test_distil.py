@@ -64,6 +64,11 @@ def test_untagged_facts_get_their_category(text, category):
     assert [fact.category for fact in facts_of(f"user: {text}")] == [category]
 
 
+@pytest.mark.parametrize("text", ["The upload fails with E_QUOTA on my laptop.", "The printer shows error 12 again."])
+def test_a_fault_report_is_no_lasting_fact(text):
+    assert facts_of(f"user: {text}") == []
+
+
 WORK = ("tool: Edited app/main.py\n[worked]", "tool: $ make test\n[worked]")
 
 
@@ -75,7 +80,7 @@ def test_an_order_that_the_agent_carried_out_is_the_runs_task_and_no_fact(order)
 
 
 @pytest.mark.parametrize(
-    "order", ["Cut release 1.4.0.", "Update dependencies.", "Merge PR 12.", "Please cut release 3.1."]
+    "order", ["Cut release 1.4.0.", "Release 9.3.0.", "Update dependencies.", "Merge PR 12.", "Please cut release 3.1."]
 )
 def test_a_terse_or_polite_order_is_no_fact_either(order):
     assert facts_of(f"user: {order}", *WORK) == []

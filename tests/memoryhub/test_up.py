@@ -15,6 +15,7 @@ def are_gone(processes):
 def test_one_command_runs_everything_and_survives_being_killed():
     with new_install() as install, new_install() as second:
         printed = install.up()
+        assert "ok    workers" in install.run("doctor").stdout
         answers = [
             subprocess.check_output(line, shell=True, text=True) for line in printed.splitlines() if "curl" in line
         ]

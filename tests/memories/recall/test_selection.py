@@ -2,6 +2,7 @@
 
 import pytest
 
+from memories.recall.query import in_context
 from tests.support import succeeded
 
 CHATTY = (
@@ -133,3 +134,48 @@ def test_min_relevance_is_a_floor_for_each_item(api):
 
 def test_one_good_match_lets_a_wide_limit_fill(api, any_size, office):
     assert sorted(api.found("When do invoices go out?", limit=50)) == sorted(office)
+
+
+@pytest.mark.parametrize(
+    ("query", "stands_alone"),
+    [
+        ("What's the capital of Peru?", True),
+        ("Which plan am I on?", True),
+        ("Who gets our invoices?", True),
+        ("What is the price?", False),
+        ("How do I pair it?", False),
+        ("What about the blue reader?", False),
+        ("and Berlin?", False),
+    ],
+)
+def test_a_whole_question_is_read_without_the_talk_before_it(query, stands_alone):
+    assert in_context(query, ["The T5."]) == (query if stands_alone else f"The T5. {query}")
+
+
+def test_a_question_that_was_asked_before_comes_after_its_answer(api, tell):
+    tell("I drive a Fiat.", "Noted.")
+    tell("Which car do I have?", "Let me look.")
+    assert texts(api, "Which car do I have?")[0] == "I drive a Fiat."
+
+
+def test_turns_that_barely_fit_do_not_trail_a_good_answer(api, tell):
+    tell(
+        "We bank with First Harbor.",
+        "Noted.",
+        "The overtime sheet printed sideways this morning, and the stapler jammed twice while somebody was watching.",
+        "Choose landscape in the print dialog, tick the box that scales columns, and try one more page.",
+    )
+    assert texts(api, "Which bank do we use?") == ["We bank with First Harbor."]
+
+
+def test_the_last_turns_that_a_prompt_holds_are_left_out_and_earlier_ones_are_not(api, tell):
+    said = ["My cat is called Miso.", "Noted.", "My dog is called Rex.", "Rex is a fine name for a dog."]
+    tell(*said, runId="chat")
+    tell("My parrot is called Olga.", runId="other")
+
+    def names(turns):
+        context = api.search("What are my pets called?", userId="kim", runId="chat", excludeLastTurns=turns)["context"]
+        return [name for name in ("Miso", "Rex", "Olga") if name in context]
+
+    assert [names(turns) for turns in (0, 1, 2, 9)] == [["Miso", "Rex", "Olga"], ["Miso", "Olga"], ["Olga"], ["Olga"]]
+    assert "needs a runId" in api.post("/v1/search", query="pets", excludeLastTurns=1).json()["detail"]
