@@ -63,6 +63,15 @@ def _side(reading: Reading, classifiers: Classifiers) -> dict[str, float]:
 
 def clauses(sentence: str, read: Reader, classifiers: Classifiers) -> list[Span]:
     judged = zip(joints(sentence), joint_features(sentence, read, classifiers), strict=True)
-    return between(
-        sentence, [joint for joint, features in judged if classifiers.probability("joint", features) >= LIKELY_JOINT]
-    )
+    likely = (joint for joint, features in judged if classifiers.probability("joint", features) >= LIKELY_JOINT)
+    return between(sentence, [joint for joint in likely if not _joins_words(read(sentence), joint)])
+
+
+def _joins_words(sentence: Reading, joint: Span) -> bool:
+    """Whether it is an "and" inside a phrase, as in "red and white wine"."""
+    if sentence.text[joint.start : joint.end].strip() != "and":
+        return False
+    words = sentence.words
+    firsts = {word.head for word in words if word.dep == "cc" and joint.start <= word.start < joint.end}
+    seconds = [word for word in words if word.dep == "conj" and word.head in firsts and word.start >= joint.end]
+    return any({word.pos, words[word.head].pos}.isdisjoint(("VERB", "AUX")) for word in seconds)

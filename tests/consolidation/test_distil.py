@@ -69,6 +69,23 @@ def test_a_fault_report_is_no_lasting_fact(text):
     assert facts_of(f"user: {text}") == []
 
 
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        (
+            "I usually prefer using scent-free and organic cleaning products to help me keep my small flat tidy.",
+            "scent-free and organic",
+        ),
+        (
+            "I always avoid long drives at night because of worries about glare and tired eyes on the motorway home.",
+            "glare and tired eyes",
+        ),
+    ],
+)
+def test_a_sentence_is_not_split_inside_a_phrase(text, phrase):
+    assert any(phrase in fact.text for fact in facts_of(f"user: {text}"))
+
+
 WORK = ("tool: Edited app/main.py\n[worked]", "tool: $ make test\n[worked]")
 
 
