@@ -12,12 +12,15 @@ from pydantic import Field
 from consolidation.sources import derive, save
 from consolidation.updates import page_of_links, revoke_between
 from memories import guard
+from memories.events import record_change
 from memories.index import indexing
 from memories.index.traits import speaks_of_self
 from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, Link, Memory, Status, Visibility
 from memories.shapes import MemoryView
 from memories.statements.changes import MERGED, revoke, supersede
+from memories.statements.cuts import Cause
+from memories.statements.withholding import recut
 from memories.timeline import in_force, latest_unexpired
 from memories.visibility import (
     NAMED_RELATIONS,
@@ -173,8 +176,22 @@ def reopen_conflict(actor: Actor, request: ById) -> Done:
             "One of these memories has expired or been set aside since, so the decision cannot be undone."
         )
     raise_conflict(actor, RaiseConflict(memory_ids=[side.id for side in sides]))
+    _restore_marks(actor, link, sides)
     audit.record(actor, "conflict.reopened", link.id)
     return Done()
+
+
+def _restore_marks(actor: Actor, decided: Link, sides: list[Memory]) -> None:
+    """Deciding a conflict revokes the mark that one side seems to replace the other. This makes it again."""
+    revoked = Link.objects.filter(
+        type=Link.Type.UPDATES, source__in=sides, target__in=sides, revoked_at__gte=decided.revoked_at
+    )
+    for mark in revoked:
+        unrevoked_links(Link.Type.UPDATES).get_or_create(
+            type=mark.type, source=mark.source, target=mark.target, defaults={"method": mark.method}
+        )
+        record_change(actor, "updated", [mark.target_id], fields=["updated_by"])
+        recut(actor, [mark.target], Cause.OUTDATED)
 
 
 def _access(actor: Actor, conflict_id: UUID) -> tuple[Link, list[Memory]]:

@@ -139,6 +139,17 @@ def test_a_decision_is_listed_with_who_made_it_and_can_be_undone(api, owner, dec
     }
 
 
+@pytest.mark.parametrize("decision", ["earlier", "later", "both", "merge"])
+def test_undoing_a_decision_marks_the_earlier_side_as_replaced_again(team, api, owner, decision):
+    ids, conflict = disputed(api)
+    mark_updated(team, *ids)
+    before = api.search("What is the limit?")["context"]
+    keep = {"earlier": ids[0], "later": ids[1], "both": "both", "merge": ""}[decision]
+    owner.post(page(Conflict, conflict, "resolve"), {"keep": keep, "text": "The limit is 300 euros"})
+    owner.post(page(ResolvedConflict, conflict, "undo"))
+    assert "seems replaced" in before and api.search("What is the limit?")["context"] == before
+
+
 def test_a_decision_that_was_built_on_is_not_undone(api, owner):
     ids, conflict = disputed(api)
     owner.post(page(Conflict, conflict, "resolve"), {"keep": ids[1]})
