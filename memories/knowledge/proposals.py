@@ -1,5 +1,6 @@
 """A procedure that keeps succeeding is proposed as a skill."""
 
+import re
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -34,7 +35,7 @@ class SkillProposal(Output):
     @classmethod
     def of(cls, procedure: Memory) -> "SkillProposal":
         task = procedure.text.splitlines()[0].split(": ", 1)[-1]
-        name = slugify(task, allow_unicode=True)[:64].strip("-") or "procedure"
+        name = slugify(re.sub(r"[/.]", " ", task), allow_unicode=True)[:64].strip("-") or "procedure"
         return cls(id=procedure.id, name=name, description=task, text=procedure.text, successes=procedure.support)
 
 

@@ -50,6 +50,13 @@ def test_skill_folders_are_read_and_written(team, api, tmp_path):
     assert succeeded(api.get("/v1/skills/review"))["version"] == 1
 
 
+def test_a_proposals_name_keeps_the_parts_of_a_path_apart(team, api):
+    api.remember("Procedure for: Import feeds/winter.zip.\n1. Do")
+    with team.context():
+        Memory.objects.update(kind="procedure", support=3)
+    assert [each["name"] for each in succeeded(api.get("/v1/skill-proposals"))["items"]] == ["import-feeds-winter-zip"]
+
+
 def test_procedure_that_keeps_succeeding_is_proposed_and_its_skill_is_erased_with_it(team, api, curator):
     tried, proven, personal = (
         api.remember(f"Task: Rotate keys {n}\n1. Do", userId=(n == 2 and "kim") or None) for n in range(3)
