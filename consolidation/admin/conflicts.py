@@ -72,7 +72,7 @@ class PairAdmin(TenantAdmin):
 
 def _side(memory: Memory) -> str:
     narrowed = memory.visibility != "workspace" and f"{memory.visibility} visibility"
-    facts = [display.author(memory), memory.source and display.name(memory.source), display.when(memory.occurred_at)]
+    facts = [display.origin(memory), memory.source and display.name(memory.source), display.when(memory.occurred_at)]
     state = memory.state != "active" and display.badge(memory.state)
     return display.with_note(display.memory_link(memory, 400), *facts, f"trust {memory.trust:.2f}", narrowed, state)
 

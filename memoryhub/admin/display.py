@@ -172,6 +172,13 @@ def author(memory: Memory) -> str:
     return current_viewer().name_of(memory.member_id, memory.agent_id if is_agents_own else None)
 
 
+def origin(memory: Memory) -> str:
+    """For weighing a statement: its author or, if it was distilled, the agent in whose run it was said."""
+    if memory.run_id and memory.agent_id and memory.method != Memory.VERBATIM and not memory.member_id:
+        return f"In a run of {current_viewer().name_of(None, memory.agent_id)}"
+    return author(memory)
+
+
 def memory_link(item: Any, length: int = 160, start: int | None = None, end: int | None = None) -> SafeString:
     """A session entry has no page, and gives its text alone."""
     text = text_of(item, length, start, end)

@@ -17,7 +17,19 @@ from tenants.models import Scope, Subject
 
 register = template.Library()
 
-for name in ("author", "badge", "counted", "days_left", "gauge", "link", "number", "plainly", "when", "words"):
+for name in (
+    "author",
+    "badge",
+    "counted",
+    "days_left",
+    "gauge",
+    "link",
+    "number",
+    "origin",
+    "plainly",
+    "when",
+    "words",
+):
     register.filter(getattr(display, name))
 for name in ("admin_url", "icon", "memory_link", "text_of"):
     register.simple_tag(getattr(display, name))

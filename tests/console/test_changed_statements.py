@@ -8,6 +8,8 @@ from memories.models import Delivery, Memory, Receipt
 from memories.statements.changes import supersede
 from tenants.models import Role
 from tests.console.support import MARKUP, PRIVATE, links_in, listed, mark_updated, memory_page, page, signed_in
+from tests.consolidation.mining.support import mined
+from tests.consolidation.support import Runs
 
 
 @pytest.mark.parametrize(
@@ -148,6 +150,15 @@ def test_undoing_a_decision_marks_the_earlier_side_as_replaced_again(team, api, 
     owner.post(page(Conflict, conflict, "resolve"), {"keep": keep, "text": "The limit is 300 euros"})
     owner.post(page(ResolvedConflict, conflict, "undo"))
     assert "seems replaced" in before and api.search("What is the limit?")["context"] == before
+
+
+def test_a_conflict_with_a_passage_says_who_was_told_and_what_replacing_it_does(team, api, owner):
+    mined(api, "# Releasing\n\nReleases go out on Tuesdays.\n")
+    Runs(team, team.client("bob")).consolidate("r", "user: From now on we release on Thursdays, not Tuesdays.")
+    (conflict,) = listed(owner, Conflict)
+    decide = owner.get(page(Conflict, conflict, "resolve")).text
+    assert "In a run of bob" in decide and "In a run of bob" in owner.get(page(Conflict)).text
+    assert decide.count("all of it leaves recall") == 1
 
 
 def test_a_decision_that_was_built_on_is_not_undone(api, owner):
