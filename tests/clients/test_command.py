@@ -42,6 +42,13 @@ def test_load_gives_codex_the_server_and_the_usual_sign_in(command, tmp_path):
     assert (folder / "auth.json").read_text() == "signed in"
 
 
+def test_init_keeps_the_user_until_it_is_given_an_empty_one(command, tmp_path):
+    for flags, expected in ((["--user=kim"], "kim"), ([], "kim"), (["--user="], None)):
+        command("init", "--url=https://memory.example", "--key=k", *flags)
+        servers = json.loads((tmp_path / "home/settings.json").read_text())["servers"]
+        assert servers["https://memory.example"].get("userId") == expected
+
+
 def test_init_changes_nothing_when_a_file_cannot_be_read(command, project):
     (project / ".mcp.json").write_text("{oops")
     assert ".mcp.json cannot be read" in command("init").stderr

@@ -45,7 +45,9 @@ def _parser() -> ArgumentParser:
     init = commands.add_parser("init", help="set this project up")
     init.add_argument("--url", help="the service's address")
     init.add_argument("--key", help="kept in your personal settings; default: AGENTMEMORY_API_KEY")
-    init.add_argument("--user", help="your userId, also personal")
+    init.add_argument(
+        "--user", help="your userId, which keeps your sessions from the team's recall; empty, to unset it"
+    )
     init.add_argument("--workspace-id")
     init.add_argument("--application", help="default: the folder's name")
     init.add_argument("--agent", choices=CONFIG_VARIABLES, help="what `load` opens; default: claude")

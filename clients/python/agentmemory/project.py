@@ -43,6 +43,8 @@ def init(options: Namespace) -> None:
     own = personal.setdefault("servers", {}).setdefault(url, {})
     api_key = options.key or os.environ.get("AGENTMEMORY_API_KEY")
     own |= {name: value for name, value in {"apiKey": api_key, "userId": options.user}.items() if value}
+    if options.user == "":
+        own.pop("userId", None)
     claude.setdefault("mcpServers", {}).setdefault("memoryhub", SERVER)
 
     write_object(personal_file(), personal, private=True)
