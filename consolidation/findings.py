@@ -3,12 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from uuid import UUID
 
 from django.db.models import Q
 
 from consolidation.distil.changes import LIKELY_REPEAT, Judgement
-from consolidation.distil.language import DENIALS, content_stems, corrects_explicitly, specifics, words
+from consolidation.distil.language import (
+    DENIALS,
+    content_stems,
+    corrects_explicitly,
+    denied_words,
+    specifics,
+    stem,
+    words,
+)
 from consolidation.sources import current_memories
 from memories.events import record_change
 from memories.lineage import unrevoked_links
@@ -90,9 +97,6 @@ def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:
     if _restates(finding):
         yield Link.Type.RESTATES
     elif probabilities.replaces >= max(_least_to_mark(finding), probabilities.adds) and not later.valid_to:
-        if later.kind != Kind.CORRECTION and _are_from_one_turn(finding.earlier, later):
-            # "We have moved. The new address is…" tells of one change twice.
-            return
         if _may_update(finding):
             yield Link.Type.UPDATES
         # No conflict is opened for what people say about themselves, or for an assistant's word against a person's.
@@ -107,17 +111,6 @@ def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:
             yield Link.Type.FOLLOWS
         if probabilities.unrelated <= RELATED:
             yield Link.Type.RELATED
-
-
-def _are_from_one_turn(first: Memory, second: Memory) -> bool:
-    if first.run_id is None or (first.run_id, first.occurred_at) != (second.run_id, second.occurred_at):
-        return False
-
-    def sources(fact: Memory) -> set[UUID]:
-        stored = fact.links_out.filter(type=Link.Type.DERIVED_FROM).values_list("target_id", flat=True)
-        return {*stored, *fact.entry_sources.values_list("entry_id", flat=True)}
-
-    return bool(sources(first) & sources(second))
 
 
 def _least_to_mark(finding: JudgedPair) -> float:
@@ -189,11 +182,10 @@ def _values(memory: Memory) -> tuple[list[str], bool]:
 def _corrects(finding: JudgedPair) -> bool:
     """Whether the later fact supersedes the earlier.
 
-    It must reach everyone who saw that one, which must not be shared tenant-wide. A mined passage may say more than
-    what was corrected, so it is only marked.
+    It must reach everyone who saw that one, which must not be shared tenant-wide.
     """
     old, new = finding.earlier, finding.later
-    if "mined" in old.details:
+    if _says_more(old, new):
         return False
     is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))
     reaches_all = Audience.of(old).sees(Audience.of(new)) and new.application_id in (None, old.application_id)
@@ -201,6 +193,14 @@ def _corrects(finding: JudgedPair) -> bool:
         CORRECTED if new.method in ("rules", MODEL) else TAGGED_CORRECTED, finding.probabilities.adds
     )
     return is_explicit and is_clear and reaches_all and _may_update(finding) and old.visibility != Visibility.TENANT
+
+
+def _says_more(old: Memory, correction: Memory) -> bool:
+    """Whether superseding would lose something: "It's 18 Canal Road, not 8" leaves the town of an address unsaid."""
+    before, after = ({*map(stem, specifics(each.text))} for each in (old, correction))
+    unsaid = before - content_stems(correction.text)
+    replaced = 0 if denied_words(correction.text) & before else max(len(after - before), 1)
+    return "mined" in old.details or len(unsaid) > replaced
 
 
 def when_said(memory: Memory) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ Facts are compared after they are saved. So of two that are saved at once, at le
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from uuid import UUID
@@ -15,11 +15,11 @@ from consolidation.distil.classifiers import fitted
 from consolidation.distil.endpoint import ModelFailed, configured_endpoint
 from consolidation.distil.essentials import importance, is_constraint
 from consolidation.distil.judging import judge_by_model
-from consolidation.distil.language import LONGEST_SENTENCE
+from consolidation.distil.language import LONGEST_SENTENCE, abandoned_words, content_stems, denied_words
 from consolidation.distil.reading import Reader
-from consolidation.findings import MARKED, MODEL, JudgedPair, record_links, when_said
+from consolidation.findings import MARKED, MODEL, ORDERED, JudgedPair, record_links, when_said
 from consolidation.neighbours import nearest
-from consolidation.sources import current_memories
+from consolidation.sources import current_memories, source_ids
 from memories.index.traits import speaks_of_self
 from memories.models import FACT_KINDS, Kind, Link, Memory, SourceKind, Status
 from memories.profiles import LEAST_IMPORTANCE
@@ -35,8 +35,9 @@ FACTS_PER_LOOKUP, FACTS_PER_BATCH = 200, 40
 # Facts from conversation are worded loosely, so they get more neighbours. Notes and bulk loads get fewer.
 NEIGHBOURS, FEW_NEIGHBOURS = 20, 5
 ASKED_OF_MODEL = 4
-# The classifier was not fitted on documents, so it must be this sure that a correction concerns a passage.
-PASSAGE_CORRECTED = 0.9
+# The classifier was not fitted on documents, so it must be this sure that a passage is outdated: less so if the passage
+# has the very words that the change abandons.
+PASSAGE_CORRECTED, PASSAGE_NAMED = 0.9, 0.7
 
 
 def compare_with_neighbours(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[str]:
@@ -53,7 +54,7 @@ def compare_with_neighbours(actor: Actor, facts: Sequence[Memory], read: Reader)
             except ModelFailed as failure:
                 logger.warning("The chat model failed (%s); judging changes by the classifier", failure)
                 failures.append(str(failure))
-            findings += _corrected_passages(actor, list(batch), read)
+            findings += _outdated_passages(actor, list(batch), read)
             unread = (fact for fact in batch if "importance" not in fact.details)
             weighed = {
                 fact.id: max(importance(fact.text, read), LEAST_IMPORTANCE * (fact.method != "rules"))
@@ -71,7 +72,7 @@ def _note_compared(batch: Sequence[Memory], importances: dict[UUID, float]) -> N
     replacing = Link.objects.filter(source__any=ids, type__in=[Link.Type.UPDATES, Link.Type.REVISES], revoked_at=None)
     inherited: dict[UUID, float] = defaultdict(float)
     for fact_id, weight in replacing.values_list("source_id", "target__details__importance"):
-        inherited[fact_id] = max(inherited[fact_id], weight or 0)
+        inherited[fact_id] = max(inherited[fact_id], LEAST_IMPORTANCE if weight is None else weight)
     facts = list(Memory.objects.filter(id__any=ids).exclude(status=Status.ERASED).only("details", "speaker", "method"))
     for fact in facts:
         own = fact.details.get("importance", importances.get(fact.id, 0))
@@ -94,20 +95,27 @@ def _classified(
             current_memories(actor).filter(kind__in=FACT_KINDS, full_text="").exclude(details__has_key="mined"),
             counts,
         )
-    known = {fact: [other for other in near.get(fact, ()) if _are_comparable(fact, other)] for fact in facts}
+        turns = source_ids(short)
+    # "We have moved. The new address is…" tells of one change twice, so a turn's facts are no rivals.
+    known = {
+        fact: [
+            other
+            for other in near.get(fact, ())
+            if _are_comparable(fact, other) and not _are_from_one_turn(fact, other, turns)
+        ]
+        for fact in facts
+    }
     every = list({*(fact for fact in facts if known[fact]), *(other for own in known.values() for other in own)})
-    sides = dict(
-        zip(
-            every, ComparedStatement.all([(each.text, each.occurred_at) for each in every], read, fitted()), strict=True
-        )
-    )
+    sides = _statements(every, read)
 
     def judged(fact: Memory, others: list[Memory], *, is_later: bool) -> list[JudgedPair]:
         probabilities = judge(sides[fact], [sides[other] for other in others], new_is_later=is_later) if others else []
         pairs = ((other, fact) if is_later else (fact, other) for other in others)
         return [
-            JudgedPair(*pair, _protect_constraints(each, sides[pair[0]], sides[pair[1]], read))
-            for pair, each in zip(pairs, probabilities, strict=True)
+            JudgedPair(
+                old, new, _protect_constraints(_heed_denial(each, sides[old], sides[new]), sides[old], sides[new], read)
+            )
+            for (old, new), each in zip(pairs, probabilities, strict=True)
         ]
 
     for fact in facts:
@@ -121,25 +129,45 @@ def _classified(
         yield fact, [judged(fact, before, is_later=True), judged(fact, after, is_later=False)]
 
 
-def _corrected_passages(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[list[JudgedPair]]:
-    """For each explicit correction, the one mined passage that it clearly contradicts, if there is one."""
-    corrections = [fact for fact in facts if fact.kind == Kind.CORRECTION and len(fact.text) <= LONGEST_SENTENCE]
-    if not corrections:
+def _statements(memories: Sequence[Memory], read: Reader) -> dict[Memory, ComparedStatement]:
+    sides = ComparedStatement.all([(each.text, each.occurred_at) for each in memories], read, fitted())
+    return {memory: replace(side, run_id=memory.run_id) for memory, side in zip(memories, sides, strict=True)}
+
+
+def _outdated_passages(actor: Actor, facts: Sequence[Memory], read: Reader) -> list[list[JudgedPair]]:
+    """For each fact that corrects or abandons something, the one mined passage that it clearly contradicts, if any."""
+    changes = [
+        fact
+        for fact in facts
+        if len(fact.text) <= LONGEST_SENTENCE and (fact.kind == Kind.CORRECTION or abandoned_words(fact.text))
+    ]
+    if not changes:
         return []
     with tenant_context(actor.tenant_id):
         mined = current_memories(actor).filter(kind=Kind.REFERENCE, full_text="", details__has_key="mined")
-        near = nearest(actor, mined, dict.fromkeys(corrections, FEW_NEIGHBOURS))
+        near = nearest(actor, mined, dict.fromkeys(changes, FEW_NEIGHBOURS))
     found = []
-    for fact in corrections:
+    for fact in changes:
         passages = [each for each in near[fact] if _are_comparable(fact, each) and when_said(each) < when_said(fact)]
-        new, *old = ComparedStatement.all([(each.text, each.occurred_at) for each in (fact, *passages)], read, fitted())
+        if named := abandoned_words(fact.text):
+            passages = [each for each in passages if named <= content_stems(each.text)]
+        new, *old = _statements([fact, *passages], read).values()
         clear = [
             JudgedPair(passage, fact, judgement)
             for passage, side, judgement in zip(passages, old, judge(new, old), strict=True)
-            if judgement.replaces >= PASSAGE_CORRECTED and side.own.stems & new.own.stems
+            if judgement.replaces >= (PASSAGE_NAMED if named else PASSAGE_CORRECTED) and side.own.stems & new.own.stems
         ]
         found.append(sorted(clear, key=lambda each: each.probabilities.replaces)[-1:])
     return found
+
+
+def _heed_denial(probabilities: Judgement, earlier: ComparedStatement, later: ComparedStatement) -> Judgement:
+    """A correction such as "one approval, not two" marks only a statement that has such a value."""
+    denied = denied_words(later.own.text)
+    are_numbers = all(any(map(str.isdigit, "".join(stems))) for stems in (denied, earlier.whole.stems))
+    if not denied or denied & earlier.whole.stems or are_numbers:
+        return probabilities
+    return probabilities._replace(replaces=min(probabilities.replaces, ORDERED))
 
 
 def _protect_constraints(
@@ -167,6 +195,12 @@ def _asked_of_model(findings: list[list[JudgedPair]]) -> list[list[JudgedPair]]:
         for place, probabilities in verdicts.items()
     }
     return [[judged.get(each, each) for each in own] for own in findings]
+
+
+def _are_from_one_turn(first: Memory, second: Memory, turns: Mapping[UUID, set[UUID]]) -> bool:
+    """And neither corrects the other."""
+    is_shared = first.occurred_at == second.occurred_at and bool(turns[first.id] & turns[second.id])
+    return is_shared and Kind.CORRECTION not in (first.kind, second.kind)
 
 
 def _are_comparable(first: Memory, second: Memory) -> bool:

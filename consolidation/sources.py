@@ -1,6 +1,6 @@
 """A run's session entries and memories as sources: reading them, deriving from them, and rechecking them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -158,6 +158,19 @@ def add_sources(pairs: Sequence[tuple[Memory, RunItem]]) -> None:
         ],
         ignore_conflicts=True,
     )
+
+
+def source_ids(memories: Sequence[Memory]) -> dict[UUID, set[UUID]]:
+    """For each memory, the stored memories and the session entries that it was derived from."""
+    ids = [memory.id for memory in memories]
+    stored = Link.objects.filter(type=Link.Type.DERIVED_FROM, source__any=ids).values_list("source_id", "target_id")
+    found = defaultdict(set)
+    for memory_id, source_id in (
+        *stored,
+        *EntrySource.objects.filter(memory__any=ids).values_list("memory", "entry_id"),
+    ):
+        found[memory_id].add(source_id)
+    return found
 
 
 def inherit_sources(old: Memory, new: Memory) -> None:

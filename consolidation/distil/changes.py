@@ -8,6 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
+from uuid import UUID
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from memories.index.dates import MONTHS, WEEKDAYS
 from memories.index.embedders import Vectors
 from memories.statements.wording import question_and_reply
 
-# Statements this close in time are from one conversation, where people seldom take back what they said.
+# Statements of one run that are this close in time are from one sitting, where people seldom take back what they said.
 ONE_SITTING = timedelta(hours=6)
 _VALUE_TYPES = [
     re.compile(pattern, re.IGNORECASE)
@@ -55,6 +56,8 @@ class ComparedStatement:
     own: Reading
     at: datetime
     classifiers: Classifiers
+    # The conversation that it was said in, if that is known.
+    run_id: UUID | None = None
 
     @classmethod
     def all(
@@ -202,7 +205,7 @@ def pair_features(
 def _pair(earlier: ComparedStatement, later: ComparedStatement) -> list[float]:
     contrasts = _contrasts(earlier, later)
     how = later.classifiers.probabilities("pair", pair_features(earlier, later, contrasts))
-    together = later.at - earlier.at < ONE_SITTING
+    together = later.at - earlier.at < ONE_SITTING and earlier.run_id == later.run_id
     return [*earlier.traits, *later.traits, together, *how, *np.log(how + 0.01), *contrasts]
 
 

@@ -56,6 +56,10 @@ EXPLICIT_CORRECTION = cue(
     |i was wrong|i misspoke|i meant|scratch that|my mistake|to correct|let me correct|i stand corrected"""
 )
 _CONTRAST = cue(r"(?<=, )not(?! (?:yet|sure|really|quite|now|much|bad|just|only|\w+ing)\b)(?=(?: \S+){1,3}\s*$)")
+_LEAVES = cue(
+    r"""(?:instead of|rather than|no longer use|(?:switch|mov|migrat|chang)\w* (?:\w+ ){0,2}from)
+    [ ](?P<old>(?:(?!to\b)[^\s,;]+ ?){1,4})"""
+)
 
 
 def without_lead_in(sentence: str) -> str:
@@ -79,6 +83,19 @@ def corrects_explicitly(text: str) -> bool:
     """Whether the speaker, and not a classifier, says that something earlier was wrong."""
     plain = spelled_out(without_lead_in(text))
     return bool(EXPLICIT_CORRECTION.search(plain) or _CONTRAST.search(plain))
+
+
+def denied_words(text: str) -> frozenset[str]:
+    """The stems of the value that a correction ends by denying: "eight" in "It is eighteen, not eight"."""
+    plain = spelled_out(text)
+    found = _CONTRAST.search(plain)
+    return content_stems(plain[found.end() :] if found else "")
+
+
+def abandoned_words(text: str) -> frozenset[str]:
+    """The stems of what a statement turns away from: "pip" in "We moved from pip to uv"."""
+    found = _LEAVES.search(text)
+    return content_stems(found["old"]) if found else denied_words(text)
 
 
 def stem(word: str) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from consolidation.distil.episode import MOST_STEPS, Episode
 from consolidation.distil.language import content_stems, is_identifier, overlap, words
+from consolidation.distil.tool_calls import EDITED
 
 FEWEST_STEPS = 2
 SAME_STEP = 0.5
@@ -53,7 +54,10 @@ class Similarity:
 
     def of_texts(self, first: str, second: str) -> float:
         meaning = (float(self._vectors[first] @ self._vectors[second]) - self._unrelated) / (1 - self._unrelated)
-        return max(meaning, overlap(content_stems(first), content_stems(second)))
+        shared = overlap(content_stems(first), content_stems(second))
+        # To an embedder, all edits look alike, whichever files they touch.
+        are_edits = first.startswith(EDITED) and second.startswith(EDITED)
+        return max(min(meaning, SAME_STEP) if are_edits else meaning, shared)
 
     def of_episodes(self, first: Episode, second: Episode) -> float:
         """How alike two episodes are. At `SAME_TASK` or above, they did the same job in the same way."""

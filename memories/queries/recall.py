@@ -201,13 +201,15 @@ TRACK_RECORDS = f"""/* TRACK_RECORDS */
         coalesce(links_out.sources, ARRAY[]::uuid[]), ARRAY[]::uuid[] || links_out.rivals || links_in.rivals,
         coalesce(links_in.facts, ARRAY[]::uuid[]), details ? 'turn',
         links_in.has_later IS TRUE, links_in.is_updated IS TRUE, full_text <> '',
-        CASE WHEN kind = '{Kind.EPISODE}' THEN cardinality(string_to_array(text, E'\\nDid: ')) - 1 ELSE 0 END
+        CASE WHEN kind = '{Kind.EPISODE}' THEN cardinality(string_to_array(text, E'\\nDid: ')) - 1 ELSE 0 END,
+        coalesce(links_out.replaced, ARRAY[]::uuid[])
     FROM unnest(%(ids)s::uuid[]) wanted,
         LATERAL (SELECT * FROM memories_memory WHERE id = wanted OFFSET 0) memory,
         LATERAL (SELECT (SELECT tallies FROM memories_reputation WHERE memory_id = wanted) OFFSET 0) reputation (tallies),
         LATERAL (
             SELECT array_agg(target_id) FILTER (WHERE type = '{Link.Type.DERIVED_FROM}' AND revoked_at IS NULL) sources,
-                array_agg(target_id) FILTER (WHERE type = '{Link.Type.CONTRADICTS}' AND revoked_at IS NULL) rivals
+                array_agg(target_id) FILTER (WHERE type = '{Link.Type.CONTRADICTS}' AND revoked_at IS NULL) rivals,
+                array_agg(target_id) FILTER (WHERE type = '{Link.Type.UPDATES}' AND revoked_at IS NULL) replaced
             FROM memories_link WHERE source_id = wanted
         ) links_out,
         LATERAL (

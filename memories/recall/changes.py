@@ -60,7 +60,6 @@ class LaterStatements:
         by_id = {
             each: entry for entry in (*self._brought, *entries) for each in (*entry.item.duplicates, entry.item.id)
         }
-        updating = {each for (type, _), later in self._later.items() if type == Link.Type.UPDATES for each in later}
         placed: dict[UUID, ContextEntry] = {}
         visited: set[UUID] = set()
 
@@ -77,7 +76,7 @@ class LaterStatements:
             for later in (by_id[each] for each in (*updates, *wordings) if each in by_id):
                 place(later, entry.item.score)
             entry.item.updated_by = [by_id[each].item.id if each in by_id else each for each in updates]
-            entry.is_latest = entry.statement in updating and not updates
+            entry.is_latest = entry.is_latest and not updates
             if wordings and wordings[0] in by_id:
                 by_id[wordings[0]].item.duplicates += [entry.item.id, *entry.item.duplicates]
                 by_id[entry.statement] = by_id[wordings[0]]
@@ -85,12 +84,18 @@ class LaterStatements:
                 placed[entry.item.id] = entry
 
         for rank, entry in enumerate(entries, leaders_in_prompt):
-            successors = self._later.get((Link.Type.UPDATES, entry.statement))
+            is_replaced = (Link.Type.UPDATES, entry.statement) in self._later
             # A weak match is worth its tokens only for the successor that it brings.
-            is_of_use = entry.item.relevance >= RELEVANCE_FLOOR or not self._excluded.issuperset(successors or ())
-            if not successors or self._wants_history or (rank < LEADERS and is_of_use):
+            is_of_use = entry.item.relevance >= RELEVANCE_FLOOR or self._leads_to_news(entry.statement)
+            if not is_replaced or self._wants_history or (rank < LEADERS and is_of_use):
                 place(entry, entry.item.score)
         return list(placed.values())
+
+    def _leads_to_news(self, statement: UUID, steps: int = MOST_STEPS) -> bool:
+        """Whether its chain of changes ends in a statement that the prompt lacks."""
+        if steps and (successors := self._later.get((Link.Type.UPDATES, statement))):
+            return any(self._leads_to_news(each, steps - 1) for each in successors)
+        return statement not in self._excluded
 
     def in_order(self, delivered: Sequence[ContextEntry]) -> list[ContextEntry]:
         """Each leader after the later statements that may share its subject. Nothing is added or left out."""

@@ -42,6 +42,8 @@ class TrackRecord(NamedTuple):
     is_updated: bool = False
     is_cut: bool = False
     steps: int = 0
+    # The statements that it seems to replace.
+    replaced: Sequence[UUID] = ()
 
 
 NO_RECORD = TrackRecord()
@@ -107,12 +109,14 @@ class Experience:
         return pool.neighbour(place, -1) if is_assistant(pool.column("speaker")[place]) else None
 
     def annotate(self, entries: Sequence[ContextEntry]) -> None:
-        for item in (entry.item for entry in entries):
+        for entry in entries:
+            item = entry.item
             item.trust = round(self._trust.get(item.id, NEUTRAL), 3)
             item.stale = self.record(item.id).is_stale
             item.state = "superseded" if item.superseded_from else "stale" if item.stale else item.state
             rivals = (rival for each in (item.id, *item.duplicates) for rival in self.record(each).rivals)
             item.conflicts_with = list(dict.fromkeys(rivals))
+            entry.is_latest = any(rival in self.record(item.id).replaced for rival in item.conflicts_with)
             item.explain = {"trust": 0.0} | (item.explain or {})
 
     def record(self, memory_id: UUID) -> TrackRecord:

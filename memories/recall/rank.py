@@ -13,7 +13,7 @@ from memories.recall.own_word import own_word_lift
 from memories.recall.pool import Numbers, Pool, PoolRow
 from memories.recall.query import Query
 from memories.recall.signals import SIGNALS
-from memories.recall.weights import WEIGHTS
+from memories.recall.weights import PRECEDENCE, WEIGHTS
 
 # A match is relevant when its cosine, plus this much for holding all of the query's terms, reaches the floor.
 RELEVANCE_FLOOR = 0.26
@@ -69,8 +69,9 @@ class Ranking:
         self.values["correction"] = correction_lift(self.match, plain + self.values["own_word"])
         self.contributions = np.column_stack([self.values[name] * weight for name, weight in weights.items()])
         self._sum()
-        # Taken before experience is added, which reorders matches and hides none.
-        self._is_near_best = self.scores >= self.scores.max() - GREATEST_SCORE_GAP
+        # Taken before experience is added, and without regard to who spoke: both reorder matches, and hide none.
+        matching = self.scores - sum(self.values[name] * weights[name] for name in PRECEDENCE)
+        self._is_near_best = matching >= matching.max() - GREATEST_SCORE_GAP
 
     def add(self, contributions: Mapping[str, Numbers]) -> None:
         """Take in signals that are weighted already."""

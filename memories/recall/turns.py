@@ -19,6 +19,7 @@ from memories.statements.wording import SearchedText, merged, phrases_of, withou
 # The share of a fact's content by which the assistant's reply only says it back.
 ECHOED = 0.4
 FEWEST_WORDS_LEFT = 2
+_JOINS_ON = re.compile(r"\b(?:and|but|also|so|plus),?$", re.IGNORECASE)
 _FIRST_WORD = re.compile(r"[^\s,;.:!?–—-]")
 
 
@@ -96,7 +97,7 @@ def _rest(entry: ContextEntry, said: Sequence[_Said], query: Query) -> ContextEn
         return entry
     ends = [Span(0, 0), *taken, Span(len(text), len(text))]
     gaps = [
-        Span(first.start(), len(text[: after.start].rstrip(" \n,;")))
+        Span(first.start(), len(_JOINS_ON.sub("", text[: after.start].rstrip()).rstrip(" \n,;")))
         for before, after in pairwise(ends)
         if (first := _FIRST_WORD.search(text, before.end, after.start))
     ]
@@ -144,7 +145,7 @@ def _as_message(
         )
     facts = [by_id[each.fact.id].item for each in delivered]
     entry = message.excerpt(min(span.start for span in wanted), max(span.end for span in wanted))
-    entry.fact_id = facts[0].id
+    entry.fact_id, entry.is_latest = facts[0].id, by_id[facts[0].id].is_latest
     entry.item.duplicates = [
         *message.item.duplicates,
         *(each for fact in facts for each in (fact.id, *fact.duplicates)),

@@ -33,5 +33,7 @@ CHOSEN |= {"distilled": 1.5, "topic": 4.0, "standing": 2.0, "assistant": -2.0, "
 
 WEIGHTS = FITTED | CHOSEN
 
+# The signals that put a person's statements before other talk, however well either matches.
+PRECEDENCE = ["distilled", "assistant"]
 # The signals that read a conversation, which ablations also drop together.
 CONVERSATIONAL = ["window_words", "window_meaning", "run_words", "run_meaning", "reply", "speaker", "opening"]

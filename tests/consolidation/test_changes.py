@@ -232,6 +232,39 @@ def test_two_sentences_of_one_turn_do_not_replace_each_other(runs, api):
     assert "moved the bakery to York" in profile(api)
 
 
+def test_a_correction_of_one_part_loses_nothing_of_the_rest(runs, api):
+    runs.consolidate("first", "assistant: What is your address?", "user: 14 Alder Street, Utrecht", userId="kim")
+    runs.consolidate("second", "user: We've moved! Our new address is 8 Canal Road, Leiden.", userId="kim")
+    runs.consolidate("third", "user: I gave you the wrong house number: it's 18 Canal Road, not 8.", userId="kim")
+    found = items(api, "What address do you have for me?")
+    marked = {
+        word: bool(item["updatedBy"]) for item in found for word in ("18", "Leiden", "Utrecht") if word in item["text"]
+    }
+    assert marked == {"18": False, "Leiden": True, "Utrecht": True}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "correction", "effects"),
+    [
+        (
+            "Our pull requests always target the main branch.",
+            "Correction: pull requests need one approval, not two.",
+            [],
+        ),
+        ("Our pull requests always target the main branch.", "Actually, pull requests target main, not develop.", []),
+        (
+            "Our pull requests need two approvals.",
+            "Correction: pull requests need one approval, not two.",
+            ["superseded"],
+        ),
+        ("The retro is at 09:00.", "Correction: the retro is at 9:30, not 9.", ["superseded"]),
+    ],
+)
+def test_a_correction_that_names_the_wrong_value_touches_only_what_has_one(runs, api, earlier, correction, effects):
+    say_in_turn(runs, earlier, correction)
+    assert [each["effect"] for each in updates(api)] == effects
+
+
 def test_beside_the_profile_a_replaced_statement_comes_only_if_it_matches(runs, api):
     old, _ = say_in_turn(runs, "I live in Tartu.", "I moved to Porto last month.")
     api.remember("Kim's card reader is a T5.", userId="kim")
@@ -277,3 +310,15 @@ def test_a_passage_is_current_again_without_its_correction(corrected_handbook, a
     context = reader.search("When do releases go out?", application="tally")["context"]
     assert "Releasing: Releases go out on Tuesdays." in context
     assert "replaced" not in context and "disputed" not in context and ("Thursdays" in context) == (action == "undo")
+
+
+def test_a_correction_is_the_latest_word_without_its_passage_too(corrected_handbook, api):
+    context = api.search("When do releases go out?", application="tally", kinds=["correction"])["context"]
+    assert "the latest word" in context and "Tuesdays." in context and "Releasing" not in context
+    assert "Thursdays" in succeeded(api.get("/v1/applications/tally/profile"))["text"]
+
+
+def test_a_change_marks_the_passage_that_has_what_it_abandons(runs, api):
+    mined(api, "# Conventions\n\nWe log with loguru.\n\nLogs are kept for a month.\n", application="tally")
+    runs.consolidate("r", "user: We have switched from loguru to structlog.", application="tally")
+    assert [(each["effect"], each["earlier"]["text"]) for each in updates(api)] == [("marked", "We log with loguru.")]

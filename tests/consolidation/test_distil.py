@@ -11,7 +11,7 @@ from consolidation.distil.episode import Episode, summarise_run
 from consolidation.distil.facts import find_facts
 from consolidation.distil.material import SourceText
 from consolidation.distil.observations import observe
-from consolidation.distil.procedure import can_be_followed, procedure_text
+from consolidation.distil.procedure import SAME_TASK, Similarity, can_be_followed, procedure_text
 from consolidation.distil.reading import Reader
 from memories.statements.wording import SearchedText, phrases_of
 
@@ -275,6 +275,16 @@ def test_a_procedure_has_none_of_one_runs_numbers():
         "2. Tagged <version> at <commit>",
         "3. Opened port 8443 with a 120 second timeout",
     ]
+
+
+def test_editing_some_file_and_testing_does_not_make_two_tasks_one():
+    logging, countdown, again = episodes = [
+        Episode("Add logging to the seat hold code.", ("Edited ferry/log.py", "$ ./scripts/test")),
+        Episode("Add a countdown to the checkout page.", ("Edited ferry/countdown.py", "$ ./scripts/test")),
+        Episode("Log what the seat hold code does.", ("Edited ferry/log.py", "$ ./scripts/test")),
+    ]
+    similarity = Similarity(read.vectors, episodes)
+    assert similarity.of_episodes(logging, countdown) < SAME_TASK <= similarity.of_episodes(logging, again)
 
 
 def test_a_run_with_more_steps_than_an_episode_holds_teaches_no_procedure():

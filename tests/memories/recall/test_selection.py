@@ -179,3 +179,14 @@ def test_the_last_turns_that_a_prompt_holds_are_left_out_and_earlier_ones_are_no
 
     assert [names(turns) for turns in (0, 1, 2, 9)] == [["Miso", "Rex", "Olga"], ["Miso", "Olga"], ["Olga"], ["Olga"]]
     assert "needs a runId" in api.post("/v1/search", query="pets", excludeLastTurns=1).json()["detail"]
+
+
+def test_what_the_assistant_arranged_is_found_beside_the_fact_that_led_to_it(api, tell):
+    tell("I ride a cargo bike to work.", "Noted.")
+    tell("My bike has a child seat. Can you send someone to check it?", "On Monday?", "yes", "Booked, ticket SW-5120.")
+    assert "Booked, ticket SW-5120." in texts(api, "What was the ticket number for my child seat?")
+
+
+def test_the_rest_of_a_turn_does_not_end_in_the_word_that_led_on_to_its_fact(api, tell):
+    tell("The mechanic came this morning. But I always ride without a helmet.")
+    assert "The mechanic came this morning." in texts(api, "Did the mechanic come?")
