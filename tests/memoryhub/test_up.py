@@ -41,3 +41,18 @@ def test_one_command_runs_everything_and_survives_being_killed():
         install.stop()
         assert install.process.returncode == 0
         eventually(lambda: are_gone(family), seconds=5)
+
+
+@pytest.mark.slow
+def test_migrate_works_while_the_install_is_stopped():
+    with new_install() as install:
+        assert "Applying tenants.0001" in install.run("migrate").stdout
+        assert not (install.data / "postgres" / "postmaster.pid").exists()
+
+
+@pytest.mark.slow
+def test_migrate_says_in_one_line_that_your_own_database_is_down():
+    with new_install() as install:
+        url = f"postgresql://memoryhub@127.0.0.1:{install.port}/memoryhub"
+        install.environment |= {"DATABASE_URL": url, "ADMIN_DATABASE_URL": url}
+        assert install.run("migrate", check=False).stderr.startswith("CommandError: The database is not answering.")

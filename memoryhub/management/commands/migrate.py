@@ -1,25 +1,38 @@
 from contextlib import nullcontext
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandParser
 from django.core.management.commands import migrate
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.recorder import MigrationRecorder
 
+from memoryhub.install.embedded.servers import servers_for_a_command
+from memoryhub.management.base import ProductCommand
 from tenants.databases import as_admin, registered
 from tenants.isolation import open_to_migrations, secure_tables
 from tenants.moving import database_aliases
 
 
-class Command(migrate.Command):
+class Command(ProductCommand, migrate.Command):
     help = "Migrate every database as the admin role, then apply row-level security and grants."
+    # `up` and `restore` call this command with the servers running.
+    needs_servers = False
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        self.needs_servers = settings.EMBEDDED_POSTGRES
+        super().run_from_argv(argv)
 
     def add_arguments(self, parser: CommandParser) -> None:
         super().add_arguments(parser)
         parser.set_defaults(database=None)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        with servers_for_a_command(self.say) if self.needs_servers else nullcontext():
+            self._migrate(*args, **options)
+
+    def _migrate(self, *args: Any, **options: Any) -> None:
         is_dry_run = options["plan"] or options["check_unapplied"]
         for alias in [options["database"]] if options["database"] else database_aliases():
             application_role = connections[registered(alias)].settings_dict["USER"]
