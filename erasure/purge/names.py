@@ -10,12 +10,12 @@ from django.utils import timezone
 
 from erasure.claims import Claimed
 from erasure.models import Erasure, Hold, PrivacyRequest, Reach
-from erasure.names import STORED_IN
+from erasure.names import STORED_IN, name_digests
 from erasure.rows import delete_cascading
 from erasure.targets import COLUMNS, EVERYTHING, as_word
 from memories.models import Application, Check, Memory, Receipt, Run
 from memories.sessions.store import entries_with
-from tenants.models import Credential, Subject
+from tenants.models import Credential, Reason, Subject
 
 Unused = dict[type[Run | Application | Subject], list[UUID]]
 
@@ -38,12 +38,15 @@ def purge_names(claimed: Claimed) -> Counter[str]:
 
 
 def _clear_privacy_requests(claimed: Claimed) -> None:
-    """The register keeps that a request was made and answered, and loses whose it was."""
+    """The register keeps that a request was made and answered, and loses whose it was and the reasons for its exports."""
     target, requests = claimed.target, PrivacyRequest.objects.all()
     if target.reach == Reach.TENANT:
         requests.update(names=[], notes="")
     elif target.reach == Reach.PERSON and target.name and not Subject.objects.filter(user_id=target.name).exists():
         requests.filter(notes__iregex=as_word(re.escape(target.name))).update(notes="")
+        # A request that was closed without its person still has the keyed hash of their id.
+        theirs = Q(names__contains=[target.name]) | Q(digests__overlap=name_digests(Reach.PERSON, target.name))
+        Reason.objects.filter(target_id__in=requests.filter(theirs).values("id")).delete()
         requests.filter(names__contains=[target.name]).update(names=[], notes="")
     listing = list(requests.exclude(user_ids=[]))
     listed = {user_id for request in listing for user_id in request.user_ids}
@@ -52,6 +55,7 @@ def _clear_privacy_requests(claimed: Claimed) -> None:
         if gone.intersection(request.user_ids):
             left = [user_id for user_id in request.user_ids if user_id not in gone]
             requests.filter(id=request.id).update(user_ids=left, names=[], notes="")
+            Reason.objects.filter(target_id=request.id).delete()
 
 
 def _clear_closed_records(claimed: Claimed, unused: Unused) -> None:

@@ -127,6 +127,19 @@ def test_an_erasure_through_the_api_takes_the_person_out_of_the_register_too(tea
     assert (traces_of("zebulon"), traces_of("Numbatville"), listed(owner, PrivacyRequest)) == ([], [], [request])
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("closing", [{}, {"forget_person": "on"}])
+def test_an_erasure_takes_the_reason_that_was_given_for_the_persons_export(team, api, owner, closing):
+    for user_id, reason in (("kim", "Wrote from Quokkaville"), ("sam", "Wrote from Dingoville")):
+        api.remember("Likes tea", userId=user_id)
+        request = log(owner, "access", user_id)
+        owner.post(step(request, "export"), {"format": "json", "reason": reason})
+        owner.post(step(request, "close"), {"status": "answered", **closing})
+    owner.post(step(log(owner, "erasure", "kim"), "erase"))
+    team.run_jobs()
+    assert traces_of("Quokkaville") == [] and traces_of("Dingoville")
+
+
 def test_the_scan_finds_a_register_that_kept_the_name(team, api, owner, monkeypatch):
     monkeypatch.setattr("erasure.purge.names._clear_privacy_requests", lambda claimed: None)
     api.remember("Likes tea", userId="kim")
