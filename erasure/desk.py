@@ -8,7 +8,7 @@ from django.utils import timezone
 from pydantic import Field
 
 from erasure.mentions import open_request, unreviewed_mentions
-from erasure.models import Erasure, PrivacyRequest, Reach
+from erasure.models import Erasure, Hold, PrivacyRequest, Reach
 from erasure.names import name_digest
 from erasure.requests import EraseInConsole, erase_in_console
 from tenants import audit
@@ -129,6 +129,10 @@ def _erasures_of(request: PrivacyRequest) -> QuerySet[Erasure]:
 def require_reviewed(actor: Actor, request: PrivacyRequest) -> None:
     if unreviewed_mentions(actor, request).exists():
         raise StateConflict("Other memories mention this person. Review those first.")
+
+
+def holds_on_person(request: PrivacyRequest) -> QuerySet[Hold]:
+    return Hold.objects.filter(reach=Reach.PERSON, target_name__in=request.user_ids, released_at=None)
 
 
 def ids_to_erase(request: PrivacyRequest) -> list[str]:

@@ -45,7 +45,7 @@ class ReviewMentionsAction(RowAction):
         return form
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        context = super().get_context_data(**kwargs)
+        context = super().get_context_data(holds=desk.holds_on_person(self.row), **kwargs)
         return context | {"rows": list(zip(self.mentions.rows, context["form"], strict=True))}
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:

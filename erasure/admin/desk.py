@@ -17,7 +17,7 @@ from erasure.admin.answering import (
     ReviewMentionsAction,
 )
 from erasure.mentions import unreviewed_mentions
-from erasure.models import Erasure, Hold, PrivacyRequest, Reach
+from erasure.models import Erasure, PrivacyRequest, Reach
 from erasure.names import name_digests
 from erasure.people import people_like
 from memoryhub.admin import display
@@ -94,7 +94,10 @@ class RequestForm(OperationForm):
         help_text="Tick all that are this person.",
     )
     join = name_field(label="Join another userId", suggest=PEOPLE)
-    names = LinesField(label="Their names", help_text="One to a line. Mentions are sought under these too.")
+    names = LinesField(
+        label="Their names",
+        help_text="One to a line. Mentions are sought under each whole line, so give a first name its own line too.",
+    )
     due_on = day_field(label="Deadline")
     owner_id = _owner_field()
     notes = _notes_field()
@@ -159,7 +162,7 @@ class PrivacyRequestAdmin(TenantAdmin):
         return {
             "people": Subject.objects.filter(user_id__in=row.user_ids),
             "unreviewed": unreviewed_mentions(viewer.actor, row).count() if is_counted else None,
-            "holds": Hold.objects.filter(reach=Reach.PERSON, target_name__in=row.user_ids, released_at=None),
+            "holds": desk.holds_on_person(row),
             "erasures": Erasure.objects.filter(id__in=row.erasure_ids).order_by("requested_at"),
             "sent": [
                 each

@@ -110,6 +110,15 @@ def test_a_step_that_waits_for_the_review_of_mentions_leads_there_before_it_is_t
     assert step(request, "mentions") not in owner.get(step(request, action)).text
 
 
+def test_the_review_of_mentions_warns_that_a_hold_on_the_person_does_not_cover_them(api, owner):
+    api.remember("Likes tea", userId="kim")
+    api.remember("Kim called")
+    review = step(log(owner, "erasure", "kim"), "mentions")
+    assert "does not cover these mentions" not in owner.get(review).text
+    owner.post(page(Hold, view="add"), {"reach": "user_id", "name": "kim", "reason": "A case"})
+    assert "does not cover these mentions" in owner.get(review).text
+
+
 def test_a_held_mention_is_not_redacted(team, api, owner):
     api.remember("Likes tea", userId="kim")
     free, held = api.remember("Kim called"), api.remember("Kim wrote")
