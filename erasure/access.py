@@ -19,6 +19,7 @@ from erasure.people import MOST_MENTIONS, mentioning
 from erasure.targets import Target
 from memories.checks.operations import view_of
 from memories.index.passages import Span
+from memories.lineage import updates_of
 from memories.models import SUMMARY_KINDS, Check, Delivery, Kind, Memory, Receipt, Status
 from memories.shapes import MemoryView
 from memories.statements.copies import REPEATED
@@ -241,9 +242,11 @@ def worth_reading(memories: Sequence[MemoryView]) -> list[MemoryView]:
 def as_page(export: PersonExport) -> str:
     """The export as an HTML page. Call it in the tenant context."""
     sections: dict[str, list[Any]] = {name: [] for name in ("notes", *papers.KINDS.values())}
+    ids = [memory.id for memory in (*export.memories, *export.mentioned_in)]
+    outdated = updates_of(list(Memory.objects.filter(id__any=ids)))
     for memory in worth_reading(export.memories):
-        sections[papers.KINDS.get(memory.kind, "notes")].append(_described(memory))
-    sections["other notes that name you"] = list(map(_described, export.mentioned_in))
+        sections[papers.KINDS.get(memory.kind, "notes")].append(_described(memory, outdated))
+    sections["other notes that name you"] = [_described(memory, outdated) for memory in export.mentioned_in]
     said = {memory.text for memory in export.memories}
     context = {
         "export": export,
@@ -257,10 +260,11 @@ def as_page(export: PersonExport) -> str:
     return render_to_string("erasure/access.html", context)
 
 
-def _described(memory: MemoryView) -> dict[str, Any]:
+def _described(memory: MemoryView, outdated: Collection[UUID]) -> dict[str, Any]:
     """A memory as the page shows it. A summary's metadata is left out, since it holds only ids."""
     own = {} if memory.kind in SUMMARY_KINDS else memory.metadata
-    return {"memory": memory, "state": papers.STATES.get(memory.state), "labels": [*memory.tags, *_pairs(own)]}
+    state = papers.STATES.get(memory.state, papers.OUTDATED if memory.id in outdated else None)
+    return {"memory": memory, "state": state, "labels": [*memory.tags, *_pairs(own)]}
 
 
 def _pairs(value: Any, name: str = "") -> list[str]:

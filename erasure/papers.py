@@ -28,6 +28,7 @@ STATES = {
     "quarantined": "This is set aside, and not used.",
     "withheld": "This is not used, and is kept only for legal reasons.",
 }
+OUTDATED = "Our assistants are told that a later note seems to replace this."
 ERASED_WHAT: dict[str, str] = {
     Reach.PERSON: "the data that it held about you",
     Reach.RUN: "one conversation",

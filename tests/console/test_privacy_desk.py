@@ -8,6 +8,8 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from erasure.models import Erasure, Hold, PrivacyRequest
+from memories.models import Link
+from tenants.context import tenant_context
 from tenants.models import Event, Role, Subject, Tenant
 from tests.console.support import PRIVATE, listed, page, signed_in
 from tests.support import ALL_SCOPES, succeeded
@@ -189,6 +191,15 @@ def test_the_export_is_previewed_withholds_others_details_and_is_in_plain_words(
     assert "A later note has replaced this" in paper and "in the course of their work: ada" in paper
     assert not re.search(f"{JARGON}|Ravi|12 34|{PRIVATE}|distrusts", paper)
     assert "1 withheld" in owner.post(step(request, "close"), {"status": "answered"}, follow=True).text
+
+
+def test_the_readable_export_says_which_notes_seem_replaced(team, api):
+    old, new = api.remember("Drives a van", userId="kim"), api.remember("Sold the van", userId="kim")
+    with tenant_context(team.tenant_id):
+        Link.objects.create(type=Link.Type.UPDATES, source_id=new, target_id=old)
+    export = succeeded(team.client(scopes=ALL_SCOPES).get("/v1/people/kim/export", page=True))
+    before, after = words_of(export["html"]).split("Sold the van", 1)
+    assert "a later note seems to replace this" in before and "seems to replace" not in after
 
 
 def test_the_api_exports_unowned_mentions_whole_and_can_withhold(team, api):
