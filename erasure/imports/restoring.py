@@ -9,18 +9,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
-from uuid import UUID, uuid4, uuid5
+from uuid import UUID
 
 from django.utils import timezone
 from pydantic import ValidationError
 
 from consolidation.models import Bookmark
-from erasure.export.tables import EXPORTED
-from erasure.imports.exported import FIELDS, batches, check_version, is_from_first_release, typed
+from erasure.imports.attaching import ATTACHED, attach
+from erasure.imports.exported import batches, check_version, is_from_first_release, typed
 from erasure.imports.keys import take_over_keys, warn_of_taken_keys
 from erasure.imports.shapes import PREVIEWED
 from erasure.imports.storing import metered
 from erasure.imports.tracking import Tracker
+from erasure.imports.translation import NAMED_BY, Translation
 from erasure.models import Claim, Erasure, Reach
 from erasure.reconciling import reconcile_copies
 from memories import guard
@@ -29,7 +30,6 @@ from memories.index import indexing
 from memories.models import Kind, Memory, Status, Tombstone, Visibility
 from memories.sessions import store as sessions
 from memories.sessions.passages import pack
-from memories.statements.changes import mirror_revisions
 from memories.statements.copies import cut_text
 from memories.statements.cuts import Cut, CutText
 from memories.statements.erasing import Said, without_erased
@@ -42,21 +42,6 @@ from tenants.models import Scope
 from tenants.problems import Invalid, Problem, StateConflict
 from tenants.schema import read_time, refuse_unstorable
 
-NAMES = {"agents": "name", "people": "user_id", "applications": "name", "runs": "name"}
-NAMED_BY = {"agent_id": "agents", "subject_id": "people", "application_id": "applications", "run_id": "runs"}
-# In the order in which they are restored, each with the columns that tell whether a row is there already.
-ATTACHED = {
-    "links": ("id",),
-    "receipts": ("id",),
-    "deliveries": ("receipt_id", "rank"),
-    "outcomes": ("reported_at", "signal", "receipt_id", "run_id", "agent_id"),
-    "credits": ("id",),
-    "reputations": ("memory_id",),
-    "entry_sources": ("memory_id", "entry_id"),
-    "consolidations": ("run_id",),
-}
-# Keys, members and requests belong to the install that wrote the file; a kept query may quote what is erased here.
-NOT_CARRIED = ("credential_id", "member_id", "erasure_id", "quarantine_id", "request")
 LONGEST_TEXT = 100_000
 CANONICAL_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 ERASED = StateConflict("This was erased, or rests on what was; an import does not bring it back.", code="erased")
@@ -67,20 +52,14 @@ class Restore:
         self.database, self.tracker, self.actor, self.report = database, tracker, tracker.actor, tracker.report
         # The file's ids of the memories that have a key, or are profiles.
         self.keyed: list[str] = []
-        # Maps the file's ids to the ids used here, where the two differ.
-        self.ids: dict[str, str] = {}
-        # The file's agents, people, applications and runs, by table and id. Each is created only when a row needs it.
-        self.names: dict[str, dict[str, dict[str, Any]]] = {}
+        self.translation = Translation(self.actor.workspace_id)
         self.refused: dict[str, Problem] = {}
-        self.keeps_ids = True
 
     def run(self, *, is_preview: bool = False) -> None:
         check_version(self.database)
         self.report.format = "memoryhub"
-        for table in NAMES:
-            rows = (row for batch in batches(self.database, table) for _, row in batch)
-            self.names[table] = {str(row.get("id")): typed(table, row, {}) for row in rows}
-        total, names = 0, {str(row.get(NAMES[table])) for table, rows in self.names.items() for row in rows.values()}
+        self.translation.read_names(self.database)
+        total, names = 0, self.translation.all_names()
         for batch in batches(self.database, "memories"):
             self._survey([row for _, row in batch])
             total += len(batch)
@@ -91,7 +70,9 @@ class Restore:
         self.tracker.surveyed(total, names)
         if not self.report.dry_run:
             with tenant_context(self.actor.tenant_id, lock=True):
-                self._name([{"agent_id": agent_id} for agent_id in self.names["agents"]])
+                self.translation.resolve_names(
+                    [{"agent_id": agent_id} for agent_id in self.translation.names["agents"]]
+                )
         for batch in batches(self.database, "memories"):
             # Skip the batches that the job's earlier time slices have stored.
             if batch[-1][0] > self.report.total:
@@ -101,7 +82,7 @@ class Restore:
             self._restore_entries(batch)
         for table in () if self.report.dry_run else ATTACHED:
             for batch in batches(self.database, table):
-                self._attach(table, batch)
+                attach(self.tracker, self.translation, table, batch)
         if not self.report.dry_run:
             take_over_keys(self.actor, self._keyed_ids)
         if self.report.imported and not self.report.dry_run:
@@ -122,14 +103,7 @@ class Restore:
 
     @cached_property
     def _keyed_ids(self) -> set[UUID]:
-        return {UUID(self.ids.get(file_id, file_id)) for file_id in self.keyed}
-
-    def _name_in(self, row: dict[str, Any], column: str) -> str | None:
-        table = NAMED_BY[column]
-        return self.names[table].get(row.get(column, ""), {}).get(NAMES[table])
-
-    def _local_id(self, file_id: object) -> str:
-        return str(uuid5(self.actor.workspace_id, str(file_id)))
+        return {UUID(self.translation.id_here(file_id)) for file_id in self.keyed}
 
     def _survey(self, rows: list[dict[str, Any]]) -> None:
         """Choose each memory's id, and find those that must not come in."""
@@ -140,7 +114,7 @@ class Restore:
                 self.refused[str(row.get("id"))] = problem
         rows = [row for row in rows if str(row.get("id")) not in self.refused]
         self.keyed += [row["id"] for row in rows if row.get("key") or row.get("kind") == Kind.PROFILE]
-        local_ids = {row["id"]: self._local_id(row["id"]) for row in rows}
+        local_ids = {row["id"]: self.translation.local_id(row["id"]) for row in rows}
         with rolled_back(self.actor.tenant_id):
             self._refuse_erased(rows)
             # Ids are unique across tenants, and only trying one shows whether another tenant has it.
@@ -150,8 +124,8 @@ class Restore:
         changed = {
             file_id: local_id for file_id, local_id in local_ids.items() if local_id in ours or file_id not in ours
         }
-        self.ids |= changed
-        self.keeps_ids &= not changed
+        self.translation.ids |= changed
+        self.translation.keeps_ids &= not changed
 
     def _present(self, ids: list[Any]) -> set[str]:
         found = Memory.objects.filter(id__any=ids, workspace_id=self.actor.workspace_id)
@@ -160,9 +134,9 @@ class Restore:
     def _refuse_erased(self, rows: list[dict[str, Any]]) -> None:
         marks = {}
         for row in rows:
-            person = self._name_in(row, "subject_id")
+            person = self.translation.name_in(row, "subject_id")
             marks[row["id"]] = (
-                self._local_id(row["id"]),
+                self.translation.local_id(row["id"]),
                 text_tombstones(self.actor.workspace_id, person, row["text"]),
             )
         undone = Erasure.objects.filter(reach=Reach.IMPORT, status=Erasure.Status.COMPLETE).values("id")
@@ -197,7 +171,7 @@ class Restore:
 
     def _memory(self, row: dict[str, Any]) -> tuple[Memory, list[guard.Finding]]:
         """Checked and screened, with the file's ids for names."""
-        values = self._values("memories", row)
+        values = self.translation.values("memories", row)
         memory = Memory(tenant_id=self.actor.tenant_id, **values)
         if not memory.text.strip() or len(memory.text) > LONGEST_TEXT or not CANONICAL_ID.fullmatch(str(row.get("id"))):
             raise Invalid("A memory needs an id in lower case, and a text of 1 to 100,000 characters.")
@@ -207,7 +181,7 @@ class Restore:
             raise Invalid.field("memories.utc_offset", "must be less than a day")
         if memory.kind in CURATED or memory.visibility == Visibility.TENANT:
             self.actor.require(Scope.CURATE)
-        self._check_names(row)
+        self.translation.check_names(row)
         screened = guard.screen(
             self.actor.policy, memory.text, tags=memory.tags, metadata=memory.metadata, source=memory.source
         )
@@ -226,36 +200,9 @@ class Restore:
         if not (cuts and all(cut["start"] < cut["end"] <= len(full_text) <= LONGEST_TEXT for cut in cuts)):
             return False
         screened = guard.screen(self.actor.policy, full_text)
-        refused = {self.ids.get(file_id, file_id) for file_id in self.refused}
+        refused = {self.translation.id_here(file_id) for file_id in self.refused}
         is_clean = screened.text == full_text and not screened.quarantine
         return is_clean and not any(cut["statement"] in refused for cut in cuts)
-
-    def _check_names(self, row: dict[str, Any]) -> None:
-        for column, table in NAMED_BY.items():
-            if row.get(column) is not None and row[column] not in self.names[table]:
-                raise Invalid.field(column, f"is not in the table {table}")
-
-    def _values(self, table: str, row: dict[str, Any]) -> dict[str, Any]:
-        values = typed(table, {name: value for name, value in row.items() if name not in NOT_CARRIED}, self.ids)
-        return values | ({"workspace_id": self.actor.workspace_id} if "workspace_id" in FIELDS[table] else {})
-
-    def _name(self, rows: list[dict[str, Any]], *, create: bool = True) -> None:
-        """Find or make the agents, people, applications and runs that these rows name. Needs the tenant's lock."""
-        for column, table in NAMED_BY.items():
-            model, field = EXPORTED[table].model, NAMES[table]
-            home = {"workspace_id": self.actor.workspace_id} if EXPORTED[table].home else {}
-            wanted = {row[column]: named for row in rows if (named := self.names[table].get(row.get(column, "")))}
-            if not wanted:
-                continue
-            missing = [model(**named | home | {"id": uuid4()}) for named in wanted.values() if create]
-            model.objects.bulk_create(missing, ignore_conflicts=True)
-            found = model.objects.filter(
-                **{f"{field}__in": [named.get(field, "") for named in wanted.values()]}, **home
-            )
-            by_name = dict(found.values_list(field, "id"))
-            self.ids |= {
-                key: str(by_name[name]) for key, named in wanted.items() if (name := named.get(field, "")) in by_name
-            }
 
     def _restore_memories(self, batch: list[tuple[int, dict[str, Any]]]) -> None:
         accepted = {row["id"]: (row, *self._memory(row)) for _, row in batch if str(row.get("id")) not in self.refused}
@@ -278,7 +225,10 @@ class Restore:
                     self.report.imported += 1
                     self.report.quarantined += new[row["id"]][1].status == Status.QUARANTINED
                     self.report.note_redactions(line, new[row["id"]][2])
-                    person, application = self._name_in(row, "subject_id"), self._name_in(row, "application_id")
+                    person, application = (
+                        self.translation.name_in(row, "subject_id"),
+                        self.translation.name_in(row, "application_id"),
+                    )
                     self.report.show(line, new[row["id"]][1], is_dated=True, user_id=person, application=application)
                 else:
                     self.report.unchanged += 1
@@ -291,12 +241,12 @@ class Restore:
             present = self._present([memory.id for _, memory in new.values()])
             new = {key: each for key, each in new.items() if key not in self.refused and str(each[1].id) not in present}
             self.tracker.storing(len(new))
-            self._name([row for row, _ in new.values()])
+            self.translation.resolve_names([row for row, _ in new.values()])
             for row, memory in new.values():
                 memory.credential_id, memory.member_id = self.actor.credential_id, self.actor.member_id
                 memory.import_id = self.tracker.id
                 for column in NAMED_BY:
-                    setattr(memory, column, row.get(column) and UUID(self.ids[row[column]]))
+                    setattr(memory, column, row.get(column) and UUID(self.translation.ids[row[column]]))
             copies = {key: memory for key, (_, memory) in new.items() if memory.kind in (Kind.MESSAGE, Kind.EPISODE)}
             for (file_id, copy), text in zip(copies.items(), self._without_erased(copies.values()), strict=True):
                 if text != cut_text(copy):
@@ -325,8 +275,8 @@ class Restore:
 
     def _restore_entry(self, row: dict[str, Any]) -> None:
         refuse_unstorable(row)
-        self._check_names(row)
-        cuts = typed("memories", {"cuts": row.get("cuts", "[]")}, self.ids)["cuts"]
+        self.translation.check_names(row)
+        cuts = typed("memories", {"cuts": row.get("cuts", "[]")}, self.translation.ids)["cuts"]
         whole = (
             {"cuts": cuts}
             if self._may_keep_whole(str(row.get("full_text", "")), cuts)
@@ -341,9 +291,9 @@ class Restore:
         if entry.status != Status.ACTIVE or screened.quarantine or not entry.text.strip():
             raise Invalid("A session entry that is set aside is not imported.")
         same = sessions.find_entry(self.actor.tenant_id, entry.id)
-        if not self.keeps_ids or (same and same.workspace_id != self.actor.workspace_id):
-            self.ids[row["id"]] = self._local_id(row["id"])
-        entry_id = UUID(self.ids.get(row["id"], row["id"]))
+        if not self.translation.keeps_ids or (same and same.workspace_id != self.actor.workspace_id):
+            self.translation.ids[row["id"]] = self.translation.local_id(row["id"])
+        entry_id = UUID(self.translation.id_here(row["id"]))
         if entry.expires_at <= timezone.now() or sessions.find_entry(self.actor.tenant_id, entry_id):
             self.report.unchanged += 1
             return
@@ -356,56 +306,12 @@ class Restore:
                 raise StateConflict(ERASED.detail, code=ERASED.code)
             if prepared:
                 self.tracker.storing(1, [entry_id])
-                self._name([row])
+                self.translation.resolve_names([row])
                 changed: dict[str, Any] = {
-                    column: row.get(column) and UUID(self.ids[row[column]]) for column in NAMED_BY
+                    column: row.get(column) and UUID(self.translation.ids[row[column]]) for column in NAMED_BY
                 }
                 changed |= {"id": entry_id, "text": screened.text, "passages": pack(prepared[0])}
                 entry = announce_entry(self.actor, entry.model_copy(update=changed))
                 (text,) = self._without_erased([entry])
                 sessions.add_entry(self.actor.tenant_id, entry if text == cut_text(entry) else with_text(entry, text))
             self.report.imported += 1
-
-    def _attach(self, table: str, batch: list[tuple[int, dict[str, Any]]]) -> None:
-        model, identity = EXPORTED[table].model, ATTACHED[table]
-        with tenant_context(self.actor.tenant_id, lock=True):
-            # Receipts and links never create a person or run, since that person may have been erased here.
-            self._name([row for _, row in batch], create=False)
-            rows = []
-            for line, row in batch:
-                if "id" in row and not self.keeps_ids:
-                    self.ids[row["id"]] = self._local_id(row["id"])
-                try:
-                    rows.append(model(**self._values(table, row)))
-                except Invalid as problem:
-                    self.report.reject(line, problem)
-            rows = self._with_standing_references(table, rows)
-            known = model.objects.filter(**{f"{identity[0]}__in": {getattr(row, identity[0]) for row in rows}})
-            present = set(known.values_list(*identity))
-            rows = [row for row in rows if tuple(getattr(row, column) for column in identity) not in present]
-            model.objects.bulk_create(rows, ignore_conflicts=True)
-            if table == "links":
-                mirror_revisions([link.target_id for link in rows if link.type == "revises"])
-
-    def _with_standing_references(self, table: str, rows: list[Any]) -> list[Any]:
-        """Leaves out what points at something that is not here."""
-        for column, field in FIELDS[table].items():
-            if not field.is_relation or column == "workspace_id":
-                continue
-            targets: Any = field.related_model
-            found = targets.objects.filter(id__any={getattr(row, column) for row in rows} - {None})
-            if hasattr(targets, "workspace_id"):
-                found = found.filter(workspace_id=self.actor.workspace_id)
-            if targets is Memory:
-                found = found.exclude(status=Status.ERASED)
-            standing = {None, *found.values_list("id", flat=True)}
-            for row in rows:
-                if getattr(row, column) not in standing and _outlives(table, row, column):
-                    setattr(row, column, None)
-            rows = [row for row in rows if getattr(row, column) in standing]
-        return rows
-
-
-def _outlives(table: str, row: Any, column: str) -> bool:
-    """As after an erasure, a receipt outlives its person and run, and a `revises` link its source."""
-    return table == "receipts" or (table == "links" and column == "source_id" and row.type == "revises")
