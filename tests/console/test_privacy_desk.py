@@ -8,6 +8,8 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 
 from erasure.models import Erasure, Hold, PrivacyRequest
+from memories.models import Link
+from tenants.context import tenant_context
 from tenants.models import Event, Role, Subject, Tenant
 from tests.console.support import PRIVATE, listed, page, signed_in
 from tests.support import ALL_SCOPES, succeeded
@@ -110,6 +112,15 @@ def test_a_step_that_waits_for_the_review_of_mentions_leads_there_before_it_is_t
     assert step(request, "mentions") not in owner.get(step(request, action)).text
 
 
+def test_the_review_of_mentions_warns_that_a_hold_on_the_person_does_not_cover_them(api, owner):
+    api.remember("Likes tea", userId="kim")
+    api.remember("Kim called")
+    review = step(log(owner, "erasure", "kim"), "mentions")
+    assert "does not cover these mentions" not in owner.get(review).text
+    owner.post(page(Hold, view="add"), {"reach": "user_id", "name": "kim", "reason": "A case"})
+    assert "does not cover these mentions" in owner.get(review).text
+
+
 def test_a_held_mention_is_not_redacted(team, api, owner):
     api.remember("Likes tea", userId="kim")
     free, held = api.remember("Kim called"), api.remember("Kim wrote")
@@ -125,6 +136,19 @@ def test_an_erasure_through_the_api_takes_the_person_out_of_the_register_too(tea
     team.client(scopes=ALL_SCOPES).post("/v1/erasures", userId="zebulon")
     team.run_jobs()
     assert (traces_of("zebulon"), traces_of("Numbatville"), listed(owner, PrivacyRequest)) == ([], [], [request])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("closing", [{}, {"forget_person": "on"}])
+def test_an_erasure_takes_the_reason_that_was_given_for_the_persons_export(team, api, owner, closing):
+    for user_id, reason in (("kim", "Wrote from Quokkaville"), ("sam", "Wrote from Dingoville")):
+        api.remember("Likes tea", userId=user_id)
+        request = log(owner, "access", user_id)
+        owner.post(step(request, "export"), {"format": "json", "reason": reason})
+        owner.post(step(request, "close"), {"status": "answered", **closing})
+    owner.post(step(log(owner, "erasure", "kim"), "erase"))
+    team.run_jobs()
+    assert traces_of("Quokkaville") == [] and traces_of("Dingoville")
 
 
 def test_the_scan_finds_a_register_that_kept_the_name(team, api, owner, monkeypatch):
@@ -167,6 +191,15 @@ def test_the_export_is_previewed_withholds_others_details_and_is_in_plain_words(
     assert "A later note has replaced this" in paper and "in the course of their work: ada" in paper
     assert not re.search(f"{JARGON}|Ravi|12 34|{PRIVATE}|distrusts", paper)
     assert "1 withheld" in owner.post(step(request, "close"), {"status": "answered"}, follow=True).text
+
+
+def test_the_readable_export_says_which_notes_seem_replaced(team, api):
+    old, new = api.remember("Drives a van", userId="kim"), api.remember("Sold the van", userId="kim")
+    with tenant_context(team.tenant_id):
+        Link.objects.create(type=Link.Type.UPDATES, source_id=new, target_id=old)
+    export = succeeded(team.client(scopes=ALL_SCOPES).get("/v1/people/kim/export", page=True))
+    before, after = words_of(export["html"]).split("Sold the van", 1)
+    assert "a later note seems to replace this" in before and "seems to replace" not in after
 
 
 def test_the_api_exports_unowned_mentions_whole_and_can_withhold(team, api):
