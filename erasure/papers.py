@@ -52,6 +52,7 @@ LIMITS = {
     "Freed disk": "Technical logs and unused storage, which are overwritten in time.",
     "Redis's": "Technical logs and unused storage, which are overwritten in time.",
     "Context that": "What an assistant had already been told, and copies that had already been handed out.",
+    "Other memories that": "Records of other people or matters that mention you, unless we erased those separately.",
     "Search queries": "Some questions that we must keep for a legal matter.",
     "Memories and session": "Data that was collected after the erasure had begun.",
     "The name itself": "The name in another request to erase it, until that request is decided.",

@@ -30,10 +30,13 @@ def people_like(text: str) -> QuerySet[Subject]:
     return Subject.objects.filter(holding("user_id") | Q(id__in=spoken.values("subject_id")) | Q(user_id__in=user_ids))
 
 
+def name_words(name: str) -> list[str]:
+    return list(filter(None, re.split(r"[\s._-]+", name.partition("@")[0] or name)))
+
+
 def name_pattern(*names: str) -> str:
     """An id such as "ana.ruiz@example.com" is also sought as "Ana Ruiz". Python and PostgreSQL read the pattern alike."""
-    wordings = {name: re.split(r"[\s._-]+", name.partition("@")[0] or name) for name in names}
-    spelled = {r"[\s._-]+".join(map(re.escape, filter(None, words))) for words in wordings.values()}
+    spelled = {r"[\s._-]+".join(map(re.escape, name_words(name))) for name in names}
     return "|".join(sorted(spelled.union(map(re.escape, names)) - {""}, key=len, reverse=True))
 
 

@@ -12,7 +12,7 @@ from erasure import desk
 from erasure.access import PersonExport
 from erasure.admin.exporting import ExportPersonAction
 from erasure.admin.impact import impact_of
-from erasure.mentions import ReviewMentions, can_be_redacted, review_mentions, unreviewed_mentions
+from erasure.mentions import ReviewMentions, can_be_redacted, review_mentions, unreviewed_mentions, unsought_names
 from erasure.models import PrivacyRequest, Reach
 from erasure.plan import make_plan
 from erasure.targets import Target
@@ -57,6 +57,14 @@ class ReviewMentionsAction(RowAction):
         return redirect(self.request.path) if self.mentions.total > len(decisions) else response
 
 
+def _mentions_left(step: RowAction) -> dict[str, Any]:
+    """For the warnings on a step that cannot be taken back."""
+    return {
+        "unreviewed": unreviewed_mentions(step.actor, step.row).count(),
+        "unsought": unsought_names(step.actor, step.row),
+    }
+
+
 class ExportForRequestAction(ExportPersonAction):
     label, possible = (
         "Export their data",
@@ -68,7 +76,7 @@ class ExportForRequestAction(ExportPersonAction):
         return self.row.user_ids, self.row.names
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(unreviewed=unreviewed_mentions(self.actor, self.row).count(), **kwargs)
+        return super().get_context_data(**_mentions_left(self), **kwargs)
 
     def get_initial(self) -> dict[str, Any]:
         return {"reason": f"Request {self.row}"}
@@ -82,7 +90,9 @@ class ExportForRequestAction(ExportPersonAction):
 class CarryOutErasureAction(RowAction):
     name, label, symbol, is_dangerous = "erase", "Erase their data", "delete", True
     title, button, scope, form_class = "Erase their data", "Request erasure", Scope.GOVERN, CascadeForm
-    lead, possible = "Each of their userIds is erased from every workspace.", OPEN & Q(kind=PrivacyRequest.Kind.ERASURE)
+    lead = "Each of their userIds is erased from every workspace."
+    # A finished erasure takes its userId off the request.
+    possible = OPEN & Q(kind=PrivacyRequest.Kind.ERASURE) & ~(Q(user_ids=[]) & ~Q(erasure_ids=[]))
     template_name = "admin/erasure/privacyrequest/erase.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -94,8 +104,7 @@ class CarryOutErasureAction(RowAction):
         unanswered = PrivacyRequest.objects.filter(
             OPEN, kind=PrivacyRequest.Kind.ACCESS, sent=[], user_ids__overlap=self.row.user_ids
         )
-        unreviewed = unreviewed_mentions(self.actor, self.row).count()
-        return super().get_context_data(impacts=impacts, unanswered=unanswered, unreviewed=unreviewed, **kwargs)
+        return super().get_context_data(impacts=impacts, unanswered=unanswered, **_mentions_left(self), **kwargs)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         desk.carry_out_erasure(self.actor, desk.CarryOutErasure(id=self.row.id, **data))

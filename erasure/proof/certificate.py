@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from erasure.models import Erasure
+from erasure.models import Erasure, Reach
 from erasure.names import FIELDS
 from erasure.proof.signing import sign
 from tenants.models import Agent
@@ -15,6 +15,7 @@ NOT_COVERED = [
     "Freed disk pages, until they are overwritten.",
     "Context that agents had already received, and exports that had already been downloaded.",
 ]
+MENTIONS_NOT_COVERED = "Other memories that mention the person, unless they were erased separately."
 REDIS_NOT_COVERED = "Redis's persistence files: the server refused the commands that rewrite them."
 
 
@@ -35,6 +36,8 @@ def certify(erasure: Erasure, *, checked: list[str], written_since: int) -> dict
     assert erasure.hidden_at and erasure.completed_at
     recipients = Agent.objects.filter(id__in=erasure.recipient_ids).order_by("name")
     not_covered = list(NOT_COVERED)
+    if erasure.reach == Reach.PERSON:
+        not_covered.append(MENTIONS_NOT_COVERED)
     if erasure.progress.get("redis", {}).get("refused"):
         not_covered.append(REDIS_NOT_COVERED)
     if held := len(erasure.progress.get("heldReceipts", [])):

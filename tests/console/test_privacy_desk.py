@@ -121,6 +121,29 @@ def test_the_review_of_mentions_warns_that_a_hold_on_the_person_does_not_cover_t
     assert "does not cover these mentions" in owner.get(review).text
 
 
+@pytest.mark.parametrize(("kind", "action"), [("erasure", "erase"), ("access", "export")])
+def test_a_step_warns_of_memories_that_have_only_part_of_the_name(api, owner, kind, action):
+    api.remember("Ilse likes tea", userId="ilse.marrowby@example.com")
+    for text in ("Ilse is on leave", "Ask Ilse's manager", "Ilse Marrowby called", "Ilsebill called"):
+        api.remember(text)
+    request = log(owner, kind, "ilse.marrowby@example.com")
+    words = words_of(owner.get(step(request, action)).text)
+    assert "“Ilse” stands alone in 2 other memories" in words and "“Marrowby”" not in words
+    join(owner, request, user_ids=["ilse.marrowby@example.com"], names="Ilse")
+    assert "stands alone" not in owner.get(step(request, action)).text
+
+
+def test_a_request_offers_no_second_erasure_and_its_certificate_leaves_out_mentions(team, api, owner):
+    api.remember("Likes tea", userId="kim")
+    request = log(owner, "erasure", "kim")
+    assert step(request, "erase") in owner.get(step(request)).text
+    owner.post(step(request, "erase"))
+    team.run_jobs()
+    assert step(request, "erase") not in owner.get(step(request)).text
+    with team.context():
+        assert "Other memories that mention the person" in str(Erasure.objects.get().certificate)
+
+
 def test_a_held_mention_is_not_redacted(team, api, owner):
     api.remember("Likes tea", userId="kim")
     free, held = api.remember("Kim called"), api.remember("Kim wrote")
