@@ -10,14 +10,15 @@ from dataclasses import replace
 from itertools import islice
 from uuid import UUID
 
-from consolidation.distil.changes import ComparedStatement, Judgement, judge
+from consolidation.caution import with_caution
+from consolidation.distil.changes import ComparedStatement, judge
 from consolidation.distil.classifiers import fitted
 from consolidation.distil.endpoint import ModelFailed, configured_endpoint
-from consolidation.distil.essentials import importance, is_constraint
+from consolidation.distil.essentials import importance
 from consolidation.distil.judging import judge_by_model
-from consolidation.distil.language import LONGEST_SENTENCE, abandoned_words, content_stems, denied_words
+from consolidation.distil.language import LONGEST_SENTENCE, abandoned_words, content_stems
 from consolidation.distil.reading import Reader
-from consolidation.findings import MARKED, MODEL, ORDERED, JudgedPair, record_links, when_said
+from consolidation.findings import MODEL, JudgedPair, record_links, when_said
 from consolidation.neighbours import nearest
 from consolidation.sources import current_memories, source_ids
 from memories.index.traits import speaks_of_self
@@ -95,7 +96,7 @@ def _classified(
             current_memories(actor).filter(kind__in=FACT_KINDS, full_text="").exclude(details__has_key="mined"),
             counts,
         )
-        turns = source_ids(short)
+        turns = source_ids(list(set(short).union(*near.values())))
     # "We have moved. The new address is…" tells of one change twice, so a turn's facts are no rivals.
     known = {
         fact: [
@@ -112,9 +113,7 @@ def _classified(
         probabilities = judge(sides[fact], [sides[other] for other in others], new_is_later=is_later) if others else []
         pairs = ((other, fact) if is_later else (fact, other) for other in others)
         return [
-            JudgedPair(
-                old, new, _protect_constraints(_heed_denial(each, sides[old], sides[new]), sides[old], sides[new], read)
-            )
+            JudgedPair(old, new, with_caution(each, sides[old], sides[new], read))
             for (old, new), each in zip(pairs, probabilities, strict=True)
         ]
 
@@ -159,27 +158,6 @@ def _outdated_passages(actor: Actor, facts: Sequence[Memory], read: Reader) -> l
         ]
         found.append(sorted(clear, key=lambda each: each.probabilities.replaces)[-1:])
     return found
-
-
-def _heed_denial(probabilities: Judgement, earlier: ComparedStatement, later: ComparedStatement) -> Judgement:
-    """A correction such as "one approval, not two" marks only a statement that has such a value."""
-    denied = denied_words(later.own.text)
-    are_numbers = all(any(map(str.isdigit, "".join(stems))) for stems in (denied, earlier.whole.stems))
-    if not denied or denied & earlier.whole.stems or are_numbers:
-        return probabilities
-    return probabilities._replace(replaces=min(probabilities.replaces, ORDERED))
-
-
-def _protect_constraints(
-    probabilities: Judgement, earlier: ComparedStatement, later: ComparedStatement, read: Reader
-) -> Judgement:
-    """Halve the probability of replacing a safety constraint that the new statement does not name.
-
-    Losing an allergy is worse than keeping an old one.
-    """
-    if probabilities.replaces < MARKED or earlier.own.stems & later.whole.stems or not is_constraint(earlier.own, read):
-        return probabilities
-    return probabilities._replace(replaces=probabilities.replaces / 2)
 
 
 def _asked_of_model(findings: list[list[JudgedPair]]) -> list[list[JudgedPair]]:

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.labelled import read_transcripts
-from consolidation.distil.changes import ComparedStatement, judge
+from consolidation.caution import with_caution
+from consolidation.distil.changes import ComparedStatement, Judgement, judge
 from consolidation.distil.classifiers import fitted
 from consolidation.distil.episode import Episode, summarise_run
 from consolidation.distil.facts import find_facts
@@ -360,3 +361,15 @@ def test_routine_steps_belong_to_the_episode_one_by_one_and_are_no_facts():
 def test_sentence_that_points_back_stays_with_the_one_before():
     text = "No, don't use sleeps in tests. We use the eventually() helper for that."
     assert [fact.text for fact in facts_of(f"user: {text}")] == [text]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "replaces"),
+    [
+        ("We rent a flat in the old town.", "The girl needs a faster line.", 0.5),
+        ("Desde el lunes vivimos en la casa de mi madre.", "La niña necesita una línea que no se corte.", 0.25),
+    ],
+)
+def test_a_guess_in_another_language_counts_for_half(earlier, later, replaces):
+    sides = ComparedStatement.all([(earlier, MONDAY), (later, MONDAY)], read, fitted())
+    assert with_caution(Judgement(0.5, 0.5, 0, 0), *sides, read).replaces == replaces
