@@ -115,9 +115,10 @@ def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:
 
 def _least_to_mark(finding: JudgedPair) -> float:
     """Notes need a higher probability than conversation: they state changes outright, and many are alike without
-    conflicting.
+    conflicting. A correction has said that it conflicts.
     """
-    return MARKED_NOTE if finding.later.method == Memory.VERBATIM and finding.method != MODEL else MARKED
+    is_note = finding.later.method == Memory.VERBATIM and finding.later.kind != Kind.CORRECTION
+    return MARKED_NOTE if is_note and finding.method != MODEL else MARKED
 
 
 def _restates(finding: JudgedPair) -> bool:

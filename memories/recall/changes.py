@@ -91,11 +91,12 @@ class LaterStatements:
                 place(entry, entry.item.score)
         return list(placed.values())
 
-    def _leads_to_news(self, statement: UUID, steps: int = MOST_STEPS) -> bool:
+    def _leads_to_news(self, statement: UUID) -> bool:
         """Whether its chain of changes ends in a statement that the prompt lacks."""
-        if steps and (successors := self._later.get((Link.Type.UPDATES, statement))):
-            return any(self._leads_to_news(each, steps - 1) for each in successors)
-        return statement not in self._excluded
+        ends = {statement}
+        for _ in range(MOST_STEPS):
+            ends = {later for each in ends for later in self._later.get((Link.Type.UPDATES, each), [each])}
+        return not ends <= self._excluded
 
     def in_order(self, delivered: Sequence[ContextEntry]) -> list[ContextEntry]:
         """Each leader after the later statements that may share its subject. Nothing is added or left out."""
