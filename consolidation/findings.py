@@ -186,14 +186,14 @@ def _corrects(finding: JudgedPair) -> bool:
     It must reach everyone who saw that one, which must not be shared tenant-wide.
     """
     old, new = finding.earlier, finding.later
-    if _says_more(old, new):
-        return False
     is_explicit = new.kind == Kind.CORRECTION and (not new.model or corrects_explicitly(new.text))
+    if not is_explicit or _says_more(old, new):
+        return False
     reaches_all = Audience.of(old).sees(Audience.of(new)) and new.application_id in (None, old.application_id)
     is_clear = finding.probabilities.replaces >= max(
         CORRECTED if new.method in ("rules", MODEL) else TAGGED_CORRECTED, finding.probabilities.adds
     )
-    return is_explicit and is_clear and reaches_all and _may_update(finding) and old.visibility != Visibility.TENANT
+    return is_clear and reaches_all and _may_update(finding) and old.visibility != Visibility.TENANT
 
 
 def _says_more(old: Memory, correction: Memory) -> bool:
