@@ -15,7 +15,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -89,6 +89,16 @@ def turns_of(corpus: Sequence[Conversation]) -> list[dict[str, Any]]:
     ]
 
 
+def consolidate(client: Client, run_ids: Collection[str]) -> None:
+    for run_id in sorted(run_ids):
+        client.post(f"/v1/runs/{run_id}/consolidate")
+    for run_id in run_ids:
+        while (run := client.send("GET", f"/v1/runs/{run_id}"))["status"] != "consolidated":
+            if run["error"]:
+                raise SystemExit(f"{run_id}: {run['error']}")
+            time.sleep(1)
+
+
 def compared(timers: Mapping[str, Timer], inputs: Sequence[Any], settle: Callable[[], None] = lambda: None) -> str:
     return _report({name: statistics.median(waits) for name, waits in in_turns(timers, inputs, settle).items()}, "ms")
 
@@ -138,9 +148,16 @@ def compare(corpus: list[Conversation], installs: dict[str, Install], peers: dic
     random, talks = np.random.default_rng(0), corpus[:CONVERSATIONS]
     asked = [(talk.id, question.question) for talk in talks for question in talk.questions]
     asked = [asked[place] for place in random.permutation(len(asked))]
-    clients = filled("conversations", turns_of(talks))
-    yield "Recall in a conversation: " + compared(each(ask, clients) | each(ask_peer, peers), asked)
+    # A new tenant, since the workers would have consolidated a kept one.
+    clients = filled(f"conversations-{uuid4()}", turns_of(talks))
+    timers = each(ask, clients) | each(ask_peer, peers)
     searches = [{"userId": person, "query": query} for person, query in asked]
+    yield "Recall in a conversation's turns: " + compared(timers, asked)
+    yield f"  from {CLIENTS} clients: " + pressed_in_turns(clients, searches)
+    for client in clients.values():
+        consolidate(client, {turn["runId"] for turn in turns_of(talks)})
+    wait_until_idle()
+    yield "Recall in a consolidated conversation: " + compared(timers, asked)
     yield f"  from {CLIENTS} clients: " + pressed_in_turns(clients, searches)
 
     pairs = np.random.default_rng(1).choice(sentences_of(corpus), size=(NOTES, 2))

@@ -6,7 +6,7 @@
 `{near}`        true of the index rows that may belong to such a memory. It only narrows the search.
 """
 
-from memories.models import FACT_KINDS, Kind, Link, Visibility
+from memories.models import FACT_KINDS, Kind, Link, Memory, Visibility
 from memories.models.index import SAMPLED_BUCKETS
 
 
@@ -250,6 +250,15 @@ ITEMS = f"""/* ITEMS */
     SELECT part.place, length(text), utc_offset, {", ".join(ITEM_COLUMNS.values())}
     FROM unnest(%(ids)s::uuid[], %(starts)s::int[], %(ends)s::int[]) WITH ORDINALITY part (id, start, "end", place)
     {_memory("part.id")} ORDER BY part.place
+"""
+
+_READ_OF_A_FACT = {"id", "text", "model", "status", "superseded_from", "expires_at", "valid_to", "stale_at"}
+# In the model's order, as `from_db` needs them.
+FACT_COLUMNS = [field.attname for field in Memory._meta.concrete_fields if field.attname in _READ_OF_A_FACT]
+
+# Whether or not they are in force.
+FACTS = f"""/* FACTS */
+    SELECT {", ".join(FACT_COLUMNS)} FROM unnest(%(ids)s::uuid[]) wanted {_memory("wanted", "{visible}")}
 """
 
 # What updates, restates or follows these memories, the latest first. A link counts only while the caller could recall

@@ -84,12 +84,8 @@ class QueryMatch:
         pool = self.pool
         cosines = self.passage_cosine[pool.first_passage]
         for model, query in self.query.vectors.items():
-            own = np.flatnonzero(pool.is_distilled & (pool.column("model") == model))
-            if query.has_topics and len(own):
-                vectors = by_topic(
-                    from_halfvecs([pool.passages["vector"][passage] for passage in pool.first_passage[own]]),
-                    topic_map(),
-                )
+            if query.has_topics and len(pool.topics(model)[0]):
+                own, vectors = pool.topics(model)
                 cosines[own] = query.fluency * vectors @ by_topic(query.values, topic_map())
         return cosines * pool.is_distilled
 

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memories.index.embedders import Vectors
+from memories.index.topics import by_topic, topic_map
 from memories.models import FACT_KINDS
 from memories.speakers import is_assistant
 
@@ -88,14 +89,15 @@ class Pool:
         self._columns: dict[str, Numbers] = {}
         self._vectors: dict[int, tuple[Numbers, Vectors]] = {}
         self._centres: dict[int, Vectors] = {}
+        self._topics: dict[int, tuple[Numbers, Vectors]] = {}
 
     @property
     def size_in_bytes(self) -> int:
-        """With all that it decodes: a vector is kept as it was stored, and again at twice that size."""
+        """With all that it decodes: a vector as it was stored, at twice that size, and a statement's again by topic."""
         stored = sum(len(vector) for vector in self.passages["vector"] if vector) + 2 * sum(
             map(len, self.passages["terms"])
         )
-        return 3 * stored + _BYTES_OF_A_ROW * len(self.rows)
+        return (5 if any(self.passages["is_derived"]) else 3) * stored + _BYTES_OF_A_ROW * len(self.rows)
 
     @property
     def typical(self) -> "Pool":
@@ -160,6 +162,15 @@ class Pool:
             return passages, np.empty((0, 0), np.float32)
         stored = self.passages["vector"]
         return passages, from_halfvecs([stored[passage] for passage in passages.tolist()])
+
+    def topics(self, model: int) -> tuple[Numbers, Vectors]:
+        """The distilled statements that this model embedded, and their vectors by topic. It must be the default model."""
+        if model not in self._topics:
+            own = np.flatnonzero(self.is_distilled & (self.column("model") == model))
+            passages, vectors = self.vectors(model)
+            first = vectors[np.searchsorted(passages, self.first_passage[own])]
+            self._topics[model] = own, by_topic(first, topic_map()) if len(own) else first
+        return self._topics[model]
 
     def centre(self, model: int) -> Vectors:
         """The mean of this model's vectors, of which it must have some. The fewer they are, the nearer it is to zero."""

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import islice
 from uuid import UUID, uuid4
 
 import numpy as np
@@ -147,7 +148,7 @@ def _recall(
         later = None
         if experience:
             experience.annotate(entries)
-            entries = in_sentences(scope, query, experience, entries)[:wanted]
+            entries = list(islice(in_sentences(scope, query, experience, entries), wanted))
             later = LaterStatements(scope, request, entries, experience, excluded)
     warnings = session.warnings + warnings
     if settings.RERANK_URL and len(entries) > 1:

@@ -48,7 +48,7 @@ class Phrase:
     @cached_property
     def tokens(self) -> str:
         """Its words in order, each between spaces, so that `in` finds whole words only."""
-        return f" {' '.join(map(_plain, _TOKEN.findall(self.text)))} "
+        return f" {' '.join(_plain(_TOKEN.findall(self.text)))} "
 
     @cached_property
     def stems(self) -> frozenset[str]:
@@ -107,9 +107,12 @@ class SearchedText:
         if phrase.tokens not in self._tokens:
             return []
         wanted, found = phrase.tokens.split(), []
-        for span in (span for span, sentence in self.sentences if phrase.tokens in sentence.tokens):
+        for span, sentence in (each for each in self.sentences if phrase.tokens in each[1].tokens):
+            if sentence.tokens == phrase.tokens:
+                found.append(span)
+                continue
             tokens = list(_TOKEN.finditer(self.text, *span))
-            folded = [_plain(token[0]) for token in tokens]
+            folded = _plain(token[0] for token in tokens)
             for first in (place for place in range(len(tokens)) if folded[place : place + len(wanted)] == wanted):
                 last = first + len(wanted) - 1
                 closing = _CLOSING_PUNCTUATION.match(self.text, tokens[last].end())
@@ -138,9 +141,9 @@ class SearchedText:
         return [span for span, line in self.lines if line.repeats(phrase, share)]
 
 
-def _plain(token: str) -> str:
-    folded = fold(token)
-    return _CONTRACTED.get(folded, folded)
+def _plain(tokens: Iterable[str]) -> list[str]:
+    """They are folded in one call, which is several times quicker than one by one."""
+    return [_CONTRACTED.get(token, token) for token in fold("\n".join(tokens)).split("\n")]
 
 
 def merged(spans: Iterable[Span], text: str) -> list[Span]:

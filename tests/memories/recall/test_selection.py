@@ -190,3 +190,8 @@ def test_what_the_assistant_arranged_is_found_beside_the_fact_that_led_to_it(api
 def test_the_rest_of_a_turn_does_not_end_in_the_word_that_led_on_to_its_fact(api, tell):
     tell("The mechanic came this morning. But I always ride without a helmet.")
     assert "The mechanic came this morning." in texts(api, "Did the mechanic come?")
+
+
+def test_the_rest_of_a_turn_keeps_its_own_last_word(api, tell):
+    tell("I always ride without a helmet. Did the mechanic come this morning? I think so")
+    assert "Did the mechanic come this morning? I think so" in texts(api, "Did the mechanic come?")
