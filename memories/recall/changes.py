@@ -19,8 +19,9 @@ from memories.recall.scope import SearchScope
 MOST_STEPS = 8
 # The first few entries are taken to answer the query. Beyond them, what seems replaced is not worth its tokens.
 LEADERS = 4
-# A statement that may share a leader's subject goes before it, if it has this share of the leader's relevance.
-LEAST_SHARE_OF_RELEVANCE = 0.25
+# A statement that may share a leader's subject goes before it, if it has this share of the leader's relevance. One that
+# is known to replace something else is less likely to replace the leader too, and needs more.
+LEAST_SHARE_OF_RELEVANCE, LEAST_SHARE_FOR_A_SUCCESSOR = 0.25, 0.4
 
 
 class LaterStatements:
@@ -34,7 +35,7 @@ class LaterStatements:
         experience: Experience,
         excluded: set[UUID],
     ) -> None:
-        self._excluded, self._wants_history = excluded, request.include_superseded
+        self._experience, self._excluded, self._wants_history = experience, excluded, request.include_superseded
         # By type and earlier statement, the latest first.
         self._later: dict[tuple[str, UUID], list[UUID]] = defaultdict(list)
         known_at = request.as_of or timezone.now()
@@ -105,12 +106,18 @@ class LaterStatements:
 
         def place(entry: ContextEntry, *, leads: bool) -> None:
             for type in (Link.Type.UPDATES, Link.Type.FOLLOWS) if leads else (Link.Type.UPDATES,):
-                least = LEAST_SHARE_OF_RELEVANCE * entry.item.relevance * (type == Link.Type.FOLLOWS)
                 for each in self._later.get((type, entry.statement), []):
-                    if each in by_statement and by_statement[each].item.relevance >= least:
+                    later = by_statement.get(each)
+                    if later and (type == Link.Type.UPDATES or self._is_near_enough(later, entry)):
                         place(by_statement.pop(each), leads=False)
             placed.setdefault(entry.item.id, entry)
 
         for rank, entry in enumerate(delivered):
-            place(entry, leads=rank < LEADERS)
+            # One that is marked cannot pass for the present, so nothing more needs to go before it.
+            place(entry, leads=rank < LEADERS and not entry.item.updated_by)
         return list(placed.values())
+
+    def _is_near_enough(self, later: ContextEntry, leader: ContextEntry) -> bool:
+        is_successor = self._experience.record(later.statement).replaced
+        share = LEAST_SHARE_FOR_A_SUCCESSOR if is_successor else LEAST_SHARE_OF_RELEVANCE
+        return later.item.relevance >= share * leader.item.relevance
