@@ -225,7 +225,8 @@ TRACK_RECORDS = f"""/* TRACK_RECORDS */
             ) link
         ) links_in
     WHERE stale_at IS NOT NULL OR support <> 1 OR details ?| ARRAY['outcome', 'turn'] OR full_text <> ''
-        OR kind = '{Kind.EPISODE}' OR num_nonnulls(tallies, links_out.sources, links_out.rivals, links_in.has_later) > 0
+        OR kind = '{Kind.EPISODE}'
+        OR num_nonnulls(tallies, links_out.sources, links_out.rivals, links_out.replaced, links_in.has_later) > 0
 """
 
 UNFILTERED_AMONG = f"""/* UNFILTERED_AMONG */
