@@ -28,6 +28,10 @@ def admit(actor: Actor, erasure: Erasure, plan: ErasurePlan | None = None) -> Er
     """
     was_running = erasure.status in Erasure.RUNNING
     plan = plan or plan_of(actor, erasure)
+    if erasure.status == Erasure.Status.HELD and _is_partly_in_recall(plan):
+        erasure.withheld_at = timezone.now()
+    elif plan.holds or erasure.status == Erasure.Status.HELD:
+        erasure.withheld_at = erasure.left_recall_at or timezone.now()
     if not plan.holds:
         erasure.status = Erasure.Status.PENDING
         erasure.hidden_at = erasure.hidden_at if was_running else timezone.now()
@@ -64,6 +68,12 @@ def may_continue(actor: Actor, erasure: Erasure, cleared: set[UUID]) -> bool:
             admit(actor, erasure)
         cleared.update(hold.id for hold in new)
     return erasure.status in Erasure.RUNNING
+
+
+def _is_partly_in_recall(plan: ErasurePlan) -> bool:
+    """Whether something escaped being withheld, as session entries do while Redis is down."""
+    in_session = any(entry.status == Status.ACTIVE for entry in plan.entries)
+    return in_session or Memory.objects.filter(id__any=plan.memory_ids, status=Status.ACTIVE).exists()
 
 
 def _is_held(claimed: Claimed, holds: Sequence[Hold]) -> bool:

@@ -167,7 +167,7 @@ TABLES = {
         identifiers="target_name",
         neutral="workspace_id reach all_workspaces target_ids cascade status agent_id credential_id member_id "
         "idempotency_digest reviewer_id requested_at due_at hidden_at completed_at total counts progress recipient_ids "
-        "mention_ids certificate target_digest reference scopes bound_subject_id irreversible_at",
+        "mention_ids certificate target_digest reference scopes bound_subject_id withheld_at irreversible_at",
         needed="status NOT IN ('rejected', 'cancelled', 'complete')",
     ),
     "memoryhub.Consent": Fields(neutral="client_id user_id credential_id token_family"),

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils import timezone
@@ -62,6 +64,7 @@ class Erasure(TenantRecord):
     requested_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField()
     hidden_at = models.DateTimeField(null=True, help_text="Once it runs, what is written later is not part of it.")
+    withheld_at = models.DateTimeField(null=True, help_text="When the data left recall, if a hold then kept it.")
     irreversible_at = models.DateTimeField(null=True, help_text="When it first destroyed anything.")
     completed_at = models.DateTimeField(null=True)
 
@@ -84,6 +87,11 @@ class Erasure(TenantRecord):
 
     def __str__(self) -> str:
         return f"{self.get_reach_display()} erasure {str(self.id)[:8]}"
+
+    @property
+    def left_recall_at(self) -> datetime | None:
+        """What people are told. `hidden_at` moves on to a hold's release, to take in what was written meanwhile."""
+        return self.withheld_at or self.hidden_at
 
 
 class Claim(TenantModel):

@@ -33,7 +33,7 @@ def warnings_of(erasure: Erasure) -> list[str]:
 
 
 def certify(erasure: Erasure, *, checked: list[str], written_since: int) -> dict[str, Any]:
-    assert erasure.hidden_at and erasure.completed_at
+    assert erasure.left_recall_at and erasure.completed_at
     recipients = Agent.objects.filter(id__in=erasure.recipient_ids).order_by("name")
     not_covered = list(NOT_COVERED)
     if erasure.reach == Reach.PERSON:
@@ -59,7 +59,7 @@ def certify(erasure: Erasure, *, checked: list[str], written_since: int) -> dict
             "workspaceId": None if erasure.all_workspaces else str(erasure.workspace_id),
             "reach": erasure.reach,
             "requestedAt": write_time(erasure.requested_at),
-            "hiddenAt": write_time(erasure.hidden_at),
+            "hiddenAt": write_time(erasure.left_recall_at),
             "completedAt": write_time(erasure.completed_at),
             "approvedBySecondPerson": erasure.reviewer_id is not None,
             "counts": {"memories": 0} | erasure.counts,

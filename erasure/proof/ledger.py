@@ -26,6 +26,7 @@ ERASURE_FIELDS = (
     *("workspace_id", "all_workspaces", "reach", "target_ids", "requested_at", "due_at", "hidden_at"),
     *("reviewer_id", "agent_id", "credential_id", "member_id"),
     *("status", "cascade", "scopes", "bound_subject_id", "reference", "target_digest", "irreversible_at"),
+    "withheld_at",
 )
 HOLD_FIELDS = (
     *("workspace_id", "reach", "target_id", "target_digest", "reference", "placed_at", "member_id", "credential_id"),

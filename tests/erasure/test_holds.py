@@ -1,12 +1,15 @@
 """A hold that is accepted is honoured, and what it was too late for is said."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
 
+from erasure.proof.signing import is_intact
 from erasure.purge.job import purge_in_steps
 from memories.models import Memory, Receipt
+from tenants.problems import Unavailable
 from tests.erasure.support import certificate, consolidate, hold, release, request_erasure, say, status, stored_texts
 from tests.support import ALL_SCOPES, succeeded
 from tests.traces import traces_of
@@ -49,6 +52,40 @@ def test_hold_in_the_middle_of_a_purge_keeps_the_rest_and_says_what_is_gone(team
     team.run_jobs()
     assert (status(officer, erasure), stored_texts(team).count("Note")) == ("held", 3)
     assert officer.post(f"/v1/erasures/{erasure}/cancel").json()["code"] == "begun"
+
+
+@pytest.mark.parametrize("hold_comes_first", [True, False])
+def test_a_certificate_says_when_the_data_left_recall_however_long_a_hold_kept_it(
+    team, api, officer, large_erasures, hold_comes_first
+):
+    notes(api, 3)
+    say(api, "I like tea.", userId="kim", speaker="user")
+    placed = hold_comes_first and hold(officer, userId="kim")
+    erasure = request_erasure(officer, userId="kim")
+    answered_at = timezone.now()
+    placed = placed or hold(officer, userId="kim")
+    api.remember("Written while it waits", userId="kim")
+    release(officer, hold(officer, application="unrelated"))
+    assert api.search("tea, notes, written", userId="kim", runId="r")["items"] == []
+
+    release(officer, placed)
+    team.run_jobs()
+    signed = certificate(officer, erasure)
+    requested_at, hidden_at = (datetime.fromisoformat(signed[name]) for name in ("requestedAt", "hiddenAt"))
+    assert requested_at <= hidden_at <= answered_at
+    assert (signed["version"], is_intact(signed), stored_texts(team)) == (1, True, "")
+
+
+def test_a_certificate_does_not_claim_that_what_escaped_being_withheld_was_hidden(team, api, officer, monkeypatch):
+    say(api, "I like tea.", userId="kim", speaker="user")
+    placed = hold(officer, userId="kim")
+    with monkeypatch.context() as patch:
+        patch.setattr("erasure.redaction.set_status", Mock(side_effect=Unavailable("Redis is down.")))
+        erasure = request_erasure(officer, userId="kim")
+    released_at = timezone.now()
+    release(officer, placed)
+    team.run_jobs()
+    assert datetime.fromisoformat(certificate(officer, erasure)["hiddenAt"]) >= released_at
 
 
 def test_hold_that_comes_after_a_delete_or_an_erasure_says_so(team, api, officer):
