@@ -17,6 +17,7 @@ from memories.events import record_change
 from memories.lineage import unrevoked_links
 from memories.models import FACT_KINDS, SUMMARY_KINDS, Kind, Link, Memory, Status, Visibility
 from memories.statements.cuts import Cause
+from memories.statements.marks import carry_marks
 from memories.statements.twins import link_twins, twins_of
 from memories.statements.withholding import recut, recut_in
 from memories.statements.wording import SearchedText, phrases_of
@@ -97,7 +98,9 @@ def supersede(
         Link(type=mark.type, source=new, target_id=mark.target_id, method=mark.method) for mark in marks if new
     ]
     Link.objects.bulk_create(marks_handed_down, ignore_conflicts=True)
-    recut(actor, ended, Cause.OUTDATED)
+    # A decided conflict or a correction ends a passage for good. Only an edit carries it on.
+    still_marked = [] if method else carry_marks(actor, old, new)
+    recut(actor, [*ended, *still_marked], Cause.OUTDATED)
 
 
 def revoke(actor: Actor, links: Iterable[Link], *, at: datetime | None = None) -> set[UUID]:

@@ -296,6 +296,34 @@ def test_a_correction_marks_the_one_passage_that_it_contradicts(corrected_handbo
     assert mined(api, HANDBOOK, application="tally")["unchanged"] == 2 and marks_on_passages(api) == marked
 
 
+@pytest.mark.parametrize("by", ["mining", "correcting"])
+@pytest.mark.parametrize(
+    ("edited", "stays_marked"),
+    [
+        ("Releases go out on Tuesdays. Ask Ana for the token.", True),
+        ("Releases go out on Thursdays.", False),
+        ("Releases never go out on Tuesdays.", False),
+        ("Releases go out on Tuesdays. From May they go out on Thursdays.", False),
+    ],
+)
+def test_an_edited_passage_stays_marked_while_it_has_the_contradicted_sentence(
+    corrected_handbook, runs, api, by, edited, stays_marked
+):
+    if by == "mining":
+        mined(api, HANDBOOK.replace("Releases go out on Tuesdays.", edited), application="tally")
+    else:
+        old = updates(api)[0]["earlier"]["id"]
+        api.remember(edited, supersedes=old, kind="reference", application="tally")
+    assert marks_on_passages(api) == ({edited: [corrected_handbook]} if stays_marked else {})
+    assert len(runs.conflicts()) == stays_marked and marks_on_passages(api, "other") == {}
+
+
+def test_an_edit_does_not_bring_back_a_mark_that_was_undone(corrected_handbook, api):
+    succeeded(api.post(f"/v1/updates/{updates(api)[0]['id']}/undo"))
+    mined(api, HANDBOOK.replace("Tuesdays.", "Tuesdays. Ask Ana for the token."), application="tally")
+    assert marks_on_passages(api) == {}
+
+
 @pytest.mark.parametrize("action", ["undo", "erase", "narrow"])
 def test_a_passage_is_current_again_without_its_correction(corrected_handbook, api, team, action):
     reader = api
