@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 from uuid import UUID
 
 from django.db.models import Count, Q, QuerySet
 
 from erasure.models import PrivacyRequest, Reach
-from erasure.people import MOST_WORDS, mentioning, name_pattern, name_words
+from erasure.people import MOST_WORDS, about_others, mentioning, name_pattern, name_words, naming
 from erasure.plan import make_plan
 from erasure.requests import Forget, forget
 from erasure.targets import Target, as_word
-from memories.models import SUMMARY_KINDS, Kind, Memory
+from memories.models import SUMMARY_KINDS, Memory
 from memories.statements.wording import ERASED
 from memories.visibility import NAMED_RELATIONS, require_changeable, visible
 from memories.writing.remember import write_one
@@ -48,24 +48,28 @@ def unreviewed_mentions(actor: Actor, request: PrivacyRequest) -> QuerySet[Memor
     return mentions_of(actor, request).exclude(id__any=list(request.decisions))
 
 
-def unsought_names(actor: Actor, request: PrivacyRequest) -> dict[str, int]:
-    """The first and last words of the person's names, each with the number of memories that have it and are no mention.
+class MentionsLeft(NamedTuple):
+    unreviewed: int
+    # The first and last words of the person's names, each with the number of memories that have it and are no mention.
+    unsought: dict[str, int]
 
-    They are only shown, never sought by themselves: "Ana" may be someone else, whose data an export would give away.
+
+def mentions_left(actor: Actor, request: PrivacyRequest) -> MentionsLeft:
+    """What an export or an erasure would pass over, counted in one scan.
+
+    Parts of names are only shown, never sought by themselves: "Ana" may be someone else, whose data an export would
+    give away.
     """
-    words = (name_words(name) for name in (*request.user_ids, *request.names))
-    parts = {word.capitalize() for own in words if len(own) > 1 for word in (own[0], own[-1]) if word.isalpha()}
-    others = (
-        Memory.objects.filter(visible(actor))
-        .exclude(subject__user_id__in=request.user_ids)
-        .exclude(kind=Kind.PROFILE)
-        .exclude(text__iregex=as_word(name_pattern(*request.user_ids, *request.names)))
-    )
-    sought = sorted(part for part in parts if len(part) > 1)[:MOST_WORDS]
-    counts = others.aggregate(
-        **{f"n{n}": Count("id", filter=Q(text__regex=as_word(part))) for n, part in enumerate(sought)}
-    )
-    return {part: count for part, count in zip(sought, counts.values(), strict=True) if count}
+    names = (*request.user_ids, *request.names)
+    if not names:
+        return MentionsLeft(0, {})
+    ends = {word for own in map(name_words, names) if len(own) > 1 for word in (own[0], own[-1])}
+    parts = sorted({word.capitalize() for word in ends if word.isalpha() and len(word) > 1})[:MOST_WORDS]
+    named = naming(*names)
+    conditions = [named & ~Q(id__any=list(request.decisions)), *(Q(text__regex=as_word(p)) & ~named for p in parts)]
+    counters = {f"n{n}": Count("id", filter=condition) for n, condition in enumerate(conditions)}
+    unreviewed, *counts = about_others(*names).filter(visible(actor)).aggregate(**counters).values()
+    return MentionsLeft(unreviewed, {part: count for part, count in zip(parts, counts, strict=True) if count})
 
 
 def can_be_redacted(memory: Memory) -> bool:

@@ -45,11 +45,16 @@ def mentioning(*names: str) -> QuerySet[Memory]:
 
     Profiles are left out: the fact behind the line is a mention itself, and the other lines are not the person's.
     """
-    if not names:
-        return Memory.objects.none()
-    pattern = as_word(name_pattern(*names))
+    return about_others(*names).filter(naming(*names)) if names else Memory.objects.none()
+
+
+def about_others(*names: str) -> QuerySet[Memory]:
+    """The memories that may mention the person, ready to be filtered by `naming`."""
     labelled = Memory.objects.alias(tag_text=Cast("tags", TextField()), metadata_text=Cast("metadata", TextField()))
+    return labelled.exclude(status=Status.ERASED).exclude(kind=Kind.PROFILE).exclude(subject__user_id__in=names)
+
+
+def naming(*names: str) -> Q:
+    pattern = as_word(name_pattern(*names))
     places = ("text", "full_text", "speaker", "topic", "key", "source", "tag_text", "metadata_text")
-    named = Q(*((f"{place}__iregex", pattern) for place in places), _connector=Q.OR)
-    others = labelled.exclude(status=Status.ERASED).exclude(kind=Kind.PROFILE).exclude(subject__user_id__in=names)
-    return others.filter(named)
+    return Q(*((f"{place}__iregex", pattern) for place in places), _connector=Q.OR)

@@ -12,7 +12,7 @@ from erasure import desk
 from erasure.access import PersonExport
 from erasure.admin.exporting import ExportPersonAction
 from erasure.admin.impact import impact_of
-from erasure.mentions import ReviewMentions, can_be_redacted, review_mentions, unreviewed_mentions, unsought_names
+from erasure.mentions import ReviewMentions, can_be_redacted, mentions_left, review_mentions, unreviewed_mentions
 from erasure.models import PrivacyRequest, Reach
 from erasure.plan import make_plan
 from erasure.targets import Target
@@ -57,14 +57,6 @@ class ReviewMentionsAction(RowAction):
         return redirect(self.request.path) if self.mentions.total > len(decisions) else response
 
 
-def _mentions_left(step: RowAction) -> dict[str, Any]:
-    """For the warnings on a step that cannot be taken back."""
-    return {
-        "unreviewed": unreviewed_mentions(step.actor, step.row).count(),
-        "unsought": unsought_names(step.actor, step.row),
-    }
-
-
 class ExportForRequestAction(ExportPersonAction):
     label, possible = (
         "Export their data",
@@ -76,7 +68,7 @@ class ExportForRequestAction(ExportPersonAction):
         return self.row.user_ids, self.row.names
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**_mentions_left(self), **kwargs)
+        return super().get_context_data(left=mentions_left(self.actor, self.row), **kwargs)
 
     def get_initial(self) -> dict[str, Any]:
         return {"reason": f"Request {self.row}"}
@@ -104,7 +96,8 @@ class CarryOutErasureAction(RowAction):
         unanswered = PrivacyRequest.objects.filter(
             OPEN, kind=PrivacyRequest.Kind.ACCESS, sent=[], user_ids__overlap=self.row.user_ids
         )
-        return super().get_context_data(impacts=impacts, unanswered=unanswered, **_mentions_left(self), **kwargs)
+        left = mentions_left(self.actor, self.row)
+        return super().get_context_data(impacts=impacts, unanswered=unanswered, left=left, **kwargs)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         desk.carry_out_erasure(self.actor, desk.CarryOutErasure(id=self.row.id, **data))

@@ -16,7 +16,7 @@ from erasure.admin.answering import (
     ExportForRequestAction,
     ReviewMentionsAction,
 )
-from erasure.mentions import unreviewed_mentions
+from erasure.mentions import mentions_left
 from erasure.models import Erasure, PrivacyRequest, Reach
 from erasure.names import name_digests
 from erasure.people import people_like
@@ -161,7 +161,7 @@ class PrivacyRequestAdmin(TenantAdmin):
         is_counted = viewer.may(Scope.GOVERN) and not row.closed_at
         return {
             "people": Subject.objects.filter(user_id__in=row.user_ids),
-            "unreviewed": unreviewed_mentions(viewer.actor, row).count() if is_counted else None,
+            "left": mentions_left(viewer.actor, row) if is_counted else None,
             "holds": desk.holds_on_person(row),
             "erasures": Erasure.objects.filter(id__in=row.erasure_ids).order_by("requested_at"),
             "sent": [

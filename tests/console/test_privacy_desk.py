@@ -133,6 +133,13 @@ def test_a_step_warns_of_memories_that_have_only_part_of_the_name(api, owner, ki
     assert "stands alone" not in owner.get(step(request, action)).text
 
 
+def test_a_memory_that_is_a_mention_by_its_labels_is_not_said_to_be_left_out(api, owner):
+    api.remember("Likes tea", userId="ilse.marrowby")
+    api.remember("Ilse is on leave", tags=["ilse-marrowby"])
+    words = words_of(owner.get(step(log(owner, "erasure", "ilse.marrowby"), "erase")).text)
+    assert "Review 1 mention" in words and "stands alone" not in words
+
+
 def test_a_request_offers_no_second_erasure_and_its_certificate_leaves_out_mentions(team, api, owner):
     api.remember("Likes tea", userId="kim")
     request = log(owner, "erasure", "kim")
