@@ -135,6 +135,12 @@ def holds_on_person(request: PrivacyRequest) -> QuerySet[Hold]:
     return Hold.objects.filter(reach=Reach.PERSON, target_name__in=request.user_ids, released_at=None)
 
 
+def ids_outside_holds(request: PrivacyRequest) -> list[str]:
+    """The userIds that a hold on another of the person's userIds might be taken to protect, and does not."""
+    held = set(holds_on_person(request).values_list("target_name", flat=True))
+    return [user_id for user_id in request.user_ids if user_id not in held] if held else []
+
+
 def ids_to_erase(request: PrivacyRequest) -> list[str]:
     begun = set(_erasures_of(request).values_list("target_name", flat=True))
     return [user_id for user_id in request.user_ids if user_id not in begun]

@@ -15,7 +15,6 @@ from erasure.plan import make_plan
 from erasure.requests import Forget, forget
 from erasure.targets import Target, as_word
 from memories.models import SUMMARY_KINDS, Memory
-from memories.statements.wording import ERASED
 from memories.visibility import NAMED_RELATIONS, require_changeable, visible
 from memories.writing.remember import write_one
 from memories.writing.request import Draft, Remember
@@ -27,6 +26,8 @@ from tenants.problems import NotFound, StateConflict
 from tenants.schema import ById, Done
 
 Decision = Literal["keep", "redact", "erase"]
+# Not "[erased]": that marks a missing statement, so the words around it would be read as two sentences.
+NAME_REMOVED = "[name removed]"
 
 
 class ReviewMentions(ById):
@@ -114,7 +115,7 @@ def review_mentions(actor: Actor, request: ReviewMentions) -> Done:
         raise StateConflict("One of these is no longer in force, so it can only be kept or erased.")
     for memory in going:
         require_changeable(actor, memory)
-    without_names = replacing(name_pattern(*reviewed.user_ids, *reviewed.names), ERASED)
+    without_names = replacing(name_pattern(*reviewed.user_ids, *reviewed.names), NAME_REMOVED)
     # The latest first, so that none is blocked by another of these that depends on it.
     for memory in reversed(going):
         if Memory.objects.filter(visible(actor), id=memory.id).exists():

@@ -47,6 +47,7 @@ REMOVED = {
 }
 # The signed certificate's limits, by how each starts. One that is not listed is printed as it stands.
 LIMITS = {
+    "Data under the person": "What we hold under another account of yours. Each account gets its own certificate.",
     "Backups": "Backup copies made earlier. If one is ever restored, the erasure is carried out on it again.",
     "PostgreSQL's": "Technical logs and unused storage, which are overwritten in time.",
     "Freed disk": "Technical logs and unused storage, which are overwritten in time.",

@@ -87,6 +87,10 @@ class CarryOutErasureAction(RowAction):
     possible = OPEN & Q(kind=PrivacyRequest.Kind.ERASURE) & ~(Q(user_ids=[]) & ~Q(erasure_ids=[]))
     template_name = "admin/erasure/privacyrequest/erase.html"
 
+    @classmethod
+    def page_button(cls, row: PrivacyRequest) -> str:
+        return "" if row.erasure_ids and not desk.ids_to_erase(row) else super().page_button(row)
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         plans = {
             each: make_plan(self.actor, Target(Reach.PERSON, None, each), cascade=False)
@@ -96,8 +100,8 @@ class CarryOutErasureAction(RowAction):
         unanswered = PrivacyRequest.objects.filter(
             OPEN, kind=PrivacyRequest.Kind.ACCESS, sent=[], user_ids__overlap=self.row.user_ids
         )
-        left = mentions_left(self.actor, self.row)
-        return super().get_context_data(impacts=impacts, unanswered=unanswered, left=left, **kwargs)
+        left, unheld = mentions_left(self.actor, self.row), desk.ids_outside_holds(self.row)
+        return super().get_context_data(impacts=impacts, unanswered=unanswered, left=left, unheld=unheld, **kwargs)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         desk.carry_out_erasure(self.actor, desk.CarryOutErasure(id=self.row.id, **data))

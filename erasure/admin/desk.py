@@ -163,6 +163,7 @@ class PrivacyRequestAdmin(TenantAdmin):
             "people": Subject.objects.filter(user_id__in=row.user_ids),
             "left": mentions_left(viewer.actor, row) if is_counted else None,
             "holds": desk.holds_on_person(row),
+            "unheld": desk.ids_outside_holds(row),
             "erasures": Erasure.objects.filter(id__in=row.erasure_ids).order_by("requested_at"),
             "sent": [
                 each

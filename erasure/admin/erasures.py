@@ -163,6 +163,8 @@ class ErasureAdmin(TenantAdmin):
 
     @admin.display(description="Had reached")
     def recipients(self, row: Erasure) -> str:
+        if row.status in Erasure.WAITING and not row.recipient_ids:
+            return "Listed once it is purged"
         return display.joined(sorted(filter(None, map(current_viewer().agents.get, row.recipient_ids))), ", ")
 
     def details(self, request: HttpRequest, row: Erasure) -> dict[str, Any]:

@@ -8,10 +8,13 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from erasure.holds import PlaceHold, place_hold, release_hold, visible_holds
-from erasure.models import Hold
+from erasure.models import Erasure, Hold
+from erasure.plan import plan_of
+from erasure.tracking import visible_erasures
 from memoryhub.admin import display
 from memoryhub.admin.actions import RowAction
 from memoryhub.admin.base import TenantAdmin
+from memoryhub.admin.display import Sample
 from memoryhub.admin.fields import PEOPLE, OperationForm, name_field, reason_field, suggestions_at
 from memoryhub.admin.filters import choice_filter
 from memoryhub.admin.viewer import current_viewer
@@ -21,6 +24,8 @@ from tenants.models import Credential, Scope
 from tenants.problems import Invalid
 from tenants.schema import ById
 
+# Each held erasure must be planned again to learn which holds keep it.
+MOST_PLANNED = 10
 REACHES = {
     "user_id": "A person, in every workspace",
     "run_id": "A run",
@@ -53,6 +58,13 @@ class ReleaseHoldAction(RowAction):
     name, label, symbol, in_rows, possible = "release", "Release", "lock_open", True, Q(released_at=None)
     title, button, scope, is_dangerous = "Release this hold", "Release", Scope.GOVERN, True
     lead = "Erasures that wait for it go ahead, and retention applies again."
+    template_name = "admin/erasure/hold/release.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        held = visible_erasures(self.actor).filter(status=Erasure.Status.HELD).order_by("requested_at")
+        planned = Sample.of(held, MOST_PLANNED)
+        freed = [each for each in planned.rows if list(plan_of(self.actor, each).holds) == [self.row]]
+        return super().get_context_data(freed=freed, unplanned=planned.more, **kwargs)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         release_hold(self.actor, ById(id=self.row.id))

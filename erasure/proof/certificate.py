@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from erasure.models import Erasure, Reach
+from erasure.models import Erasure, PrivacyRequest, Reach
 from erasure.names import FIELDS
 from erasure.proof.signing import sign
 from tenants.models import Agent
@@ -16,6 +16,7 @@ NOT_COVERED = [
     "Context that agents had already received, and exports that had already been downloaded.",
 ]
 MENTIONS_NOT_COVERED = "Other memories that mention the person, unless they were erased separately."
+OTHER_IDS_NOT_COVERED = "Data under the person's other userIds, each of which has an erasure of its own."
 REDIS_NOT_COVERED = "Redis's persistence files: the server refused the commands that rewrite them."
 
 
@@ -38,6 +39,8 @@ def certify(erasure: Erasure, *, checked: list[str], written_since: int) -> dict
     not_covered = list(NOT_COVERED)
     if erasure.reach == Reach.PERSON:
         not_covered.append(MENTIONS_NOT_COVERED)
+    if PrivacyRequest.objects.filter(erasure_ids__contains=[erasure.id], erasure_ids__len__gt=1).exists():
+        not_covered.append(OTHER_IDS_NOT_COVERED)
     if erasure.progress.get("redis", {}).get("refused"):
         not_covered.append(REDIS_NOT_COVERED)
     if held := len(erasure.progress.get("heldReceipts", [])):

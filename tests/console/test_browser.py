@@ -201,7 +201,7 @@ def test_a_request_goes_from_receipt_to_certificate_past_mentions_a_hold_and_an_
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="T-4812")).to_be_visible()
     assert support.listed(userId="maya.okafor") == []
-    assert "[erased]'s neighbour" in support.search("Who takes in parcels for the street?")["context"]
+    assert "[name removed]'s neighbour" in support.search("Who takes in parcels for the street?")["context"]
 
 
 def test_resolve_conflicts(enter, demo):

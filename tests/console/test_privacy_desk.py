@@ -31,6 +31,11 @@ def join(client, request_id, **fields):
     return client.post(step(request_id), {"due_on": timezone.localdate() + timedelta(30), **fields})
 
 
+def place_hold(client, user_id):
+    form = {"reach": "user_id", "name": user_id, "reason": "A case"}
+    return client.post(page(Hold, view="add"), form).url.split("/")[-3]
+
+
 def words_of(html):
     return " ".join(strip_tags(re.sub(r"<style>.*</style>", "", html, flags=re.S)).split())
 
@@ -69,9 +74,9 @@ def test_mentions_are_kept_redacted_or_erased_and_then_no_trace_of_the_person_is
     assert owner.post(step(request, "erase")).status_code == 409
     assert "boss" not in owner.get(step(request, "mentions")).text
     owner.post(step(request, "mentions"), {redacted: "redact", erased: "erase", kept: "keep"})
-    (copy,) = api.search("Who is Sam's boss?", userId="sam", kinds=["fact"], tags=["[erased]"])["items"]
+    (copy,) = api.search("Who is Sam's boss?", userId="sam", kinds=["fact"], tags=["[name removed]"])["items"]
     assert (copy["text"], copy["occurredAt"][:4], team.client("bob").found("boss", userId="sam")) == (
-        "Sam's boss is [erased].",
+        "Sam's boss is [name removed].",
         "2024",
         [],
     )
@@ -149,6 +154,84 @@ def test_a_request_offers_no_second_erasure_and_its_certificate_leaves_out_menti
     assert step(request, "erase") not in owner.get(step(request)).text
     with team.context():
         assert "Other memories that mention the person" in str(Erasure.objects.get().certificate)
+
+
+def test_a_hold_on_one_of_a_persons_ids_warns_of_the_others_until_they_are_held_too(api, owner):
+    for user_id in ("kim", "cust-7"):
+        api.remember("Likes tea", userId=user_id)
+    request = log(owner, "erasure", "kim")
+    join(owner, request, user_ids=["kim"], join="cust-7")
+
+    def warned_of():
+        pages = (words_of(owner.get(step(request, name)).text) for name in ("", "erase"))
+        return [re.findall(r"does not cover their userId ([\w-]+)", words) for words in pages]
+
+    assert warned_of() == [[], []]
+    place_hold(owner, "kim")
+    assert warned_of() == [["cust-7"], ["cust-7"]]
+    place_hold(owner, "cust-7")
+    assert warned_of() == [[], []]
+
+
+def test_a_certificate_for_one_of_a_persons_ids_does_not_speak_for_the_others(team, api, owner):
+    for user_id in ("kim", "cust-7", "sam"):
+        api.remember("Likes tea", userId=user_id)
+    request = log(owner, "erasure", "kim")
+    join(owner, request, user_ids=["kim"], join="cust-7")
+    place_hold(owner, "kim")
+    owner.post(step(request, "erase"))
+    owner.post(step(log(owner, "erasure", "sam"), "erase"))
+    team.run_jobs()
+    papers = (owner.get(page(Erasure, listed(owner, Erasure, q=each)[0], "certificate")) for each in ("cust-7", "sam"))
+    assert ["another account" in paper.text for paper in papers] == [True, False]
+
+
+def test_a_held_erasure_says_that_its_data_is_hidden_and_is_not_offered_again(api, owner):
+    api.remember("Likes tea", userId="kim")
+    place_hold(owner, "kim")
+    request = log(owner, "erasure", "kim")
+    assert "When the erasure goes ahead" in owner.get(step(request, "erase")).text
+    owner.post(step(request, "erase"))
+    assert step(request, "erase") not in owner.get(step(request)).text
+    words = words_of(owner.get(page(Erasure, listed(owner, Erasure)[0])).text)
+    assert "The data is hidden from agents" in words and "Listed once it is purged" in words
+
+
+def test_releasing_a_hold_first_names_the_erasures_that_only_it_keeps_waiting(api, owner):
+    holds = {}
+    for user_id in ("kim", "sam"):
+        api.remember("Likes tea", userId=user_id)
+        holds[user_id] = place_hold(owner, user_id)
+        owner.post(step(log(owner, "erasure", user_id), "erase"))
+
+    def freed_by(hold):
+        return re.findall(r"erasure waiting: Person (\w+)", words_of(owner.get(page(Hold, hold, "release")).text))
+
+    assert freed_by(holds["kim"]) == ["kim"]
+    place_hold(owner, "kim")
+    assert (freed_by(holds["kim"]), freed_by(holds["sam"])) == ([], ["sam"])
+
+
+@pytest.mark.slow
+def test_a_redacted_turn_is_distilled_in_whole_sentences(team, api, owner):
+    api.remember("Likes tea", userId="noor.haddad")
+    turn = {"role": "user", "content": "My neighbour Noor Haddad has my spare key. I drink only decaf."}
+    succeeded(api.post("/v1/conversations", userId="piet", messages=[turn]))
+    team.run_jobs()
+    review = step(log(owner, "erasure", "noor.haddad"), "mentions")
+    fields = owner.get(review).context["form"].fields
+    owner.post(review, {name: "redact" if "redact" in dict(each.choices) else "keep" for name, each in fields.items()})
+    team.run_jobs()
+    facts = succeeded(api.get("/v1/memories", userId="piet", kinds="fact,preference"))["items"]
+    assert {fact["text"] for fact in facts} == {"My neighbour [name removed] has my spare key.", "I drink only decaf."}
+
+
+def test_an_export_says_what_each_item_is_and_who_noted_it(api, owner):
+    api.remember("Seems short of money", userId="kim")
+    export, form = step(log(owner, "access", "kim"), "export"), {"format": "html", "reason": "A request"}
+    assert "Seems short of money Fact ·" in words_of(owner.post(export, form | {"preview": ""}).text)
+    (note,) = succeeded(api.get("/v1/memories", userId="kim", kinds="fact"))["items"]
+    assert f"Noted by {note['agent']}." in words_of(owner.post(export, form).text)
 
 
 def test_a_held_mention_is_not_redacted(team, api, owner):
