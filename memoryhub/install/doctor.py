@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connections
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Q
 from redis import OutOfMemoryError, RedisError, ResponseError
 
 from consolidation.distil.endpoint import AnswerShape, ModelFailed, ask, configured_endpoint
@@ -13,7 +14,7 @@ from consolidation.distil.reading import Reader
 from memories.endpoints import EndpointError
 from memories.index.embedders import EmbedderError
 from memories.index.embedding import current_embedder, model_number
-from memories.models.index import Passage
+from memories.index.vectors import embed_later, embeddable
 from memories.recall.reranker import RerankerError, scores_for
 from tenants.context import tenant_context
 from tenants.isolation import tenant_models, unprotected_tables
@@ -25,7 +26,7 @@ from tenants.jobs.health import (
     wait_while_starting,
 )
 from tenants.jobs.kinds import JobError
-from tenants.models import Tenant
+from tenants.models import Job, Tenant
 from tenants.redis import redis_client, redis_fault
 from tenants.roles import databases_in_use, role_faults
 
@@ -94,8 +95,15 @@ def _model() -> Iterator[str]:
         return
     for tenant in Tenant.objects.all():
         with tenant_context(tenant.id):
-            if behind := Passage.objects.exclude(model=number).count():
+            if behind := _left_behind(number):
                 yield f"Tenant {tenant} has {behind:,} passages without this model's vectors. Run `memoryhub reembed`."
+
+
+def _left_behind(model: int) -> int:
+    """The passages that only `reembed` would embed. Those that a worker is about to are no fault."""
+    behind = embeddable(~Q(model=model))
+    coming = Job.objects.filter(kind=embed_later.name, status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+    return (behind.exclude(model=None) if coming.exists() else behind).count()
 
 
 class _Sum(AnswerShape):
