@@ -12,7 +12,7 @@ from erasure import desk
 from erasure.access import PersonExport
 from erasure.admin.exporting import ExportPersonAction
 from erasure.admin.impact import impact_of
-from erasure.mentions import ReviewMentions, can_be_redacted, review_mentions, unreviewed_mentions, unsought_names
+from erasure.mentions import ReviewMentions, can_be_redacted, mentions_left, review_mentions, unreviewed_mentions
 from erasure.models import PrivacyRequest, Reach
 from erasure.plan import make_plan
 from erasure.targets import Target
@@ -57,14 +57,6 @@ class ReviewMentionsAction(RowAction):
         return redirect(self.request.path) if self.mentions.total > len(decisions) else response
 
 
-def _mentions_left(step: RowAction) -> dict[str, Any]:
-    """For the warnings on a step that cannot be taken back."""
-    return {
-        "unreviewed": unreviewed_mentions(step.actor, step.row).count(),
-        "unsought": unsought_names(step.actor, step.row),
-    }
-
-
 class ExportForRequestAction(ExportPersonAction):
     label, possible = (
         "Export their data",
@@ -76,7 +68,7 @@ class ExportForRequestAction(ExportPersonAction):
         return self.row.user_ids, self.row.names
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(**_mentions_left(self), **kwargs)
+        return super().get_context_data(left=mentions_left(self.actor, self.row), **kwargs)
 
     def get_initial(self) -> dict[str, Any]:
         return {"reason": f"Request {self.row}"}
@@ -95,6 +87,10 @@ class CarryOutErasureAction(RowAction):
     possible = OPEN & Q(kind=PrivacyRequest.Kind.ERASURE) & ~(Q(user_ids=[]) & ~Q(erasure_ids=[]))
     template_name = "admin/erasure/privacyrequest/erase.html"
 
+    @classmethod
+    def page_button(cls, row: PrivacyRequest) -> str:
+        return "" if row.erasure_ids and not desk.ids_to_erase(row) else super().page_button(row)
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         plans = {
             each: make_plan(self.actor, Target(Reach.PERSON, None, each), cascade=False)
@@ -104,7 +100,8 @@ class CarryOutErasureAction(RowAction):
         unanswered = PrivacyRequest.objects.filter(
             OPEN, kind=PrivacyRequest.Kind.ACCESS, sent=[], user_ids__overlap=self.row.user_ids
         )
-        return super().get_context_data(impacts=impacts, unanswered=unanswered, **_mentions_left(self), **kwargs)
+        left, unheld = mentions_left(self.actor, self.row), desk.ids_outside_holds(self.row)
+        return super().get_context_data(impacts=impacts, unanswered=unanswered, left=left, unheld=unheld, **kwargs)
 
     def perform(self, data: dict[str, Any]) -> HttpResponse:
         desk.carry_out_erasure(self.actor, desk.CarryOutErasure(id=self.row.id, **data))
