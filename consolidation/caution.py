@@ -2,10 +2,15 @@
 
 from consolidation.distil.changes import ComparedStatement, Judgement
 from consolidation.distil.essentials import is_constraint
-from consolidation.distil.language import denied_words
+from consolidation.distil.language import abandoned_words, denied_words, purpose_words
 from consolidation.distil.reading import Reader
 from consolidation.findings import MARKED, ORDERED
 from memories.index.languages import is_foreign
+
+# Cosines by topic. The classifier takes the nearest statement for the subject of a change, however far off that is.
+OTHER_SUBJECT, FAR_SUBJECT = 0.3, 0.25
+# Enough to mark a statement, but not to supersede or dispute it.
+EVEN_ODDS = 0.5
 
 
 def with_caution(judgement: Judgement, earlier: ComparedStatement, later: ComparedStatement, read: Reader) -> Judgement:
@@ -13,11 +18,22 @@ def with_caution(judgement: Judgement, earlier: ComparedStatement, later: Compar
         return judgement._replace(replaces=ORDERED)
     if judgement.replaces < MARKED:
         return judgement
+    if _names_another_subject(earlier, later):
+        return judgement._replace(replaces=ORDERED)
     # The classifier was fitted on English. And losing an allergy is worse than keeping an old one.
     is_guess = is_foreign(earlier.own.text) or is_foreign(later.own.text)
     if is_guess or (not earlier.own.stems & later.whole.stems and is_constraint(earlier.own, read)):
         return judgement._replace(replaces=judgement.replaces / 2)
+    if not earlier.whole.stems & later.whole.stems and earlier.topic @ later.topic < FAR_SUBJECT:
+        return judgement._replace(replaces=min(judgement.replaces, EVEN_ODDS))
     return judgement
+
+
+def _names_another_subject(earlier: ComparedStatement, later: ComparedStatement) -> bool:
+    """A change that says what it abandons, or what it is for, concerns only what has those words or is on that topic."""
+    named = abandoned_words(later.own.text) or purpose_words(later.own.text)
+    is_mentioned = 2 * len(named & earlier.whole.stems) >= len(named)
+    return not is_mentioned and float(earlier.topic @ later.topic) < OTHER_SUBJECT
 
 
 def _corrects_something_else(earlier: ComparedStatement, later: ComparedStatement) -> bool:

@@ -1,8 +1,9 @@
 """Turns judged pairs of facts into links: `follows`, `updates`, `contradicts`, `restates`, `related` or a correction."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from uuid import UUID
 
 from django.db.models import Q
 
@@ -18,7 +19,7 @@ from consolidation.distil.language import (
 )
 from consolidation.sources import current_memories
 from memories.events import record_change
-from memories.lineage import unrevoked_links
+from memories.lineage import MARK_DETAIL, WeakMark, unrevoked_links, updates_of
 from memories.models import Kind, Link, Memory, SourceKind, Visibility
 from memories.speakers import is_assistant
 from memories.statements.changes import supersede
@@ -82,14 +83,47 @@ def record_links(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
                     Link(type=type, source=finding.later, target=finding.earlier, method=finding.method)
                 )
         links += [link for own_links in by_type.values() for link in own_links[:MOST_LINKS_OF_A_TYPE]]
+    marked_before = updates_of(now.values()).keys()
     links = Link.objects.bulk_create(link for link in links if {link.source_id, link.target_id} <= now.keys())
     links += Link.objects.bulk_create(_mark_successors(links, considered))
     for link in (link for link in links if link.type == Link.Type.CONTRADICTS):
         audit.record(actor, "conflict.opened", link.id)
     if marks := [link for link in links if link.type == Link.Type.UPDATES]:
-        marked = {link.target for link in [*marks, *_mark_restatements(marks)]}
+        marks += _mark_restatements(marks)
+        _note_weak_marks(marks, considered, marked_before)
+        marked = {link.target for link in marks}
         record_change(actor, "updated", [memory.id for memory in marked], fields=["updated_by"])
         recut(actor, marked, Cause.OUTDATED)
+
+
+def _note_weak_marks(
+    marks: Sequence[Link], findings: Sequence[list[JudgedPair]], marked_before: Collection[UUID]
+) -> None:
+    """Note on each marked fact whether it may still hold. One firm mark settles that it does not."""
+    judged = {(each.later.id, each.earlier.id): each for own in findings for each in own}
+    facts = Memory.objects.filter(id__any=[mark.target_id for mark in marks]).only("details").in_bulk()
+    seen = set(marked_before)
+    for mark in marks:
+        details = facts[mark.target_id].details
+        finding = judged.get((mark.source_id, mark.target_id)) if mark.source_id else None
+        if not (weak := finding and _weakness(finding)):
+            details.pop(MARK_DETAIL, None)
+        elif mark.target_id not in seen:
+            details[MARK_DETAIL] = weak
+        seen.add(mark.target_id)
+    Memory.objects.bulk_update(facts.values(), ["details"])
+
+
+def _weakness(finding: JudgedPair) -> WeakMark | None:
+    earlier, later = finding.earlier, finding.later
+    known = content_stems(earlier.text)
+    values = specifics(later.text)
+    gives_only_numbers = later.kind == Kind.CORRECTION and values and all(map(str.isdigit, values))
+    if (denied_words(later.text) & known or gives_only_numbers) and _says_more(earlier, later):
+        return WeakMark.PARTIAL
+    # A mark below `MARKED` was carried over from another, and does not rest on this probability.
+    is_unsure = MARKED <= finding.probabilities.replaces < DISPUTED
+    return WeakMark.DOUBTFUL if is_unsure and not known & content_stems(later.text) else None
 
 
 def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:

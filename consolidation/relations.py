@@ -7,7 +7,7 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from uuid import UUID
 
 from consolidation.caution import with_caution
@@ -96,7 +96,10 @@ def _classified(
             current_memories(actor).filter(kind__in=FACT_KINDS, full_text="").exclude(details__has_key="mined"),
             counts,
         )
-        turns = source_ids(list(set(short).union(*near.values())))
+        same_moment = (
+            (fact, other) for fact, others in near.items() for other in others if other.occurred_at == fact.occurred_at
+        )
+        turns = source_ids(list(set(chain.from_iterable(same_moment))))
     # "We have moved. The new address is…" tells of one change twice, so a turn's facts are no rivals.
     known = {
         fact: [

@@ -12,7 +12,7 @@ from django.db.models.functions import Cast, Coalesce
 from django.utils.text import Truncator
 
 from memories.index import indexing
-from memories.lineage import unrevoked_links, updates_of
+from memories.lineage import MARK_DETAIL, WeakMark, unrevoked_links, updates_of
 from memories.models import FACT_KINDS, Application, Kind, Link, Memory, SourceKind, Status
 from memories.sessions.store import Entry
 from memories.shapes import MemoryView
@@ -34,6 +34,13 @@ LONGEST_LINE = 300
 UNREAD_IMPORTANCE = 0.6
 LEAST_IMPORTANCE = 0.42
 ATTEMPTS = 3
+# A warning opens its line, so that the words after it are never read as current.
+WARNINGS = {WeakMark.PARTIAL: "[partly corrected since] ", WeakMark.DOUBTFUL: "[seems replaced since] "}
+
+
+class ProfileLine(NamedTuple):
+    fact: Memory
+    warning: str = ""
 
 
 class ProfileOwner(NamedTuple):
@@ -109,8 +116,9 @@ def refresh_profile(actor: Actor, owner: ProfileOwner) -> None:
     """
     for _ in range(ATTEMPTS if any(owner) else 0):
         with tenant_context(actor.tenant_id):
-            previous, facts = _profiles(actor, owner).first(), _essentials(actor, owner)
-            profile = _compose(actor, owner, facts) if facts else None
+            previous, lines = _profiles(actor, owner).first(), _lines(_essentials(actor, owner))
+            facts = [line.fact for line in lines]
+            profile = _compose(actor, owner, lines) if lines else None
             if profile and erased_before([profile])[0]:
                 profile = None
             if _is_same(previous, profile) or _profiles(actor, owner, Status.QUARANTINED).exists():
@@ -142,7 +150,7 @@ def _profiles(actor: Actor, owner: ProfileOwner, status: Status = Status.ACTIVE)
 
 
 def _essentials(actor: Actor, owner: ProfileOwner) -> list[Memory]:
-    """Lasting facts that nothing has replaced. What an assistant said of its own accord, and documents, stay out."""
+    """Lasting facts, the most important first. What an assistant said of its own accord, and documents, stay out."""
     restated = unrevoked_links(Link.Type.RESTATES).filter(target=OuterRef("id"), source__status=Status.ACTIVE)
     facts = (
         _current(actor)
@@ -156,12 +164,26 @@ def _essentials(actor: Actor, owner: ProfileOwner) -> list[Memory]:
             importance__gte=LEAST_IMPORTANCE,
         )
     )
-    best: list[Memory] = list(facts.order_by("-importance", "-occurred_at", "-recorded_at")[: 3 * MOST_LINES])
-    updated = updates_of(best)
-    return list({fact.text: fact for fact in best if fact.id not in updated}.values())[:MOST_LINES]
+    return list(facts.order_by("-importance", "-occurred_at", "-recorded_at")[: 3 * MOST_LINES])
 
 
-def _compose(actor: Actor, owner: ProfileOwner, facts: list[Memory]) -> Memory:
+def _lines(facts: list[Memory]) -> list[ProfileLine]:
+    """The facts that nothing has replaced. One that may still hold follows what marked it, with a warning."""
+    updated = updates_of(facts)
+    current = {fact.text: fact for fact in facts if fact.id not in updated}
+    lines = [ProfileLine(fact) for fact in current.values()]
+    marked = {fact.text: fact for fact in facts if fact.text not in current}
+    for weakness, warning in WARNINGS.items():
+        for fact in (each for each in marked.values() if each.details.get(MARK_DETAIL) == weakness):
+            places = [place for place, line in enumerate(lines) if line.fact.id in updated[fact.id]]
+            # A partial correction means little alone. A doubt gets only the room that is left.
+            if places and (weakness is WeakMark.PARTIAL or len(lines) < MOST_LINES):
+                lines.insert(places[-1] + 1, ProfileLine(fact, warning))
+    return lines[:MOST_LINES]
+
+
+def _compose(actor: Actor, owner: ProfileOwner, lines: list[ProfileLine]) -> Memory:
+    facts = [line.fact for line in lines]
     latest = max(facts, key=lambda fact: fact.occurred_at)
     cited = {"sources": [str(fact.id) for fact in facts]}
     profile = Memory(
@@ -170,7 +192,7 @@ def _compose(actor: Actor, owner: ProfileOwner, facts: list[Memory]) -> Memory:
         application_id=owner.application_id,
         kind=Kind.PROFILE,
         method="rules",
-        text="\n".join(map(_line, facts)),
+        text="\n".join(map(_written, lines)),
         metadata=dict(cited),
         details=cited,
         occurred_at=latest.occurred_at,
@@ -181,7 +203,9 @@ def _compose(actor: Actor, owner: ProfileOwner, facts: list[Memory]) -> Memory:
     return profile
 
 
-def _line(fact: Memory) -> str:
+def _written(line: ProfileLine) -> str:
+    fact = line.fact
     speaker = fact.speaker or ("user" if fact.source_kind == SourceKind.USER and fact.agent_id else "")
     said = Truncator(" ".join(fact.text.split())).chars(LONGEST_LINE)
-    return f"- {' '.join(speaker.split())[:40] + ': ' if speaker else ''}{said} ({fact.occurred_locally.date()})"
+    name = " ".join(speaker.split())[:40] + ": " if speaker else ""
+    return f"- {line.warning}{name}{said} ({fact.occurred_locally.date()})"

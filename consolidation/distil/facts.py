@@ -8,10 +8,11 @@ from itertools import pairwise
 from consolidation.distil.categories import DELIBERATE, category_of
 from consolidation.distil.classifiers import Classifiers, fitted
 from consolidation.distil.clauses import between, clauses, joints
-from consolidation.distil.essentials import importance
+from consolidation.distil.essentials import importance, states_restriction
 from consolidation.distil.language import (
     EXPLICIT_CORRECTION,
     content_stems,
+    corrects_a_value,
     corrects_explicitly,
     spelled_out,
     without_lead_in,
@@ -29,6 +30,7 @@ from consolidation.distil.replies import (
 )
 from consolidation.distil.steps import as_step
 from consolidation.distil.tool_calls import turns_acted_on
+from consolidation.distil.troubles import is_passing_trouble
 from consolidation.distil.validity import end_of_validity
 from memories.index.traits import speaks_of_self
 from memories.speakers import ROLES
@@ -179,7 +181,8 @@ class _Finder:
                 settled = self._after(
                     [*topic_of(opening, before, earlier), (before, opening)], self._fact(source, reply)
                 )
-                facts[:1] = [replace(settled, importance=max(settled.importance, SETTLED_IMPORTANCE))]
+                least = 0 if is_passing_trouble(reply) else SETTLED_IMPORTANCE
+                facts[:1] = [replace(settled, importance=max(settled.importance, least))]
             elif (
                 before
                 and opening
@@ -211,7 +214,9 @@ class _Finder:
     def _worth(self, statement: str) -> float:
         reading = self._read(statement)
         sort = self._classifiers.sort(reading)
-        is_deliberate = category_of(statement, sort) in DELIBERATE and not statement.endswith("?")
+        is_deliberate = not statement.endswith("?") and (
+            category_of(statement, sort) in DELIBERATE or corrects_a_value(statement) or states_restriction(statement)
+        )
         return sort.worth_keeping + is_deliberate * (sort.event + sort.chatter / 2) if reading.stems else 0.0
 
     def may_settle(self, reply: str) -> bool:

@@ -53,13 +53,15 @@ _LEAD_IN = re.compile(
 )
 EXPLICIT_CORRECTION = cue(
     r"""^actually|^correction|^no,|^nope,|^wait,|^update:|(?:that|this) (?:is|was) (?:wrong|incorrect|not right|outdated)
-    |i was wrong|i misspoke|i meant|scratch that|my mistake|to correct|let me correct|i stand corrected"""
+    |i was wrong|i misspoke|i meant|scratch that|my mistake|to correct|let me correct|i stand corrected
+    |i (?:gave|told) you the wrong"""
 )
 _CONTRAST = cue(r"(?<=, )not(?! (?:yet|sure|really|quite|now|much|bad|just|only|\w+ing)\b)(?=(?: \S+){1,3}\s*$)")
 _LEAVES = cue(
     r"""(?:instead of|rather than|no longer use|(?:switch|mov|migrat|chang)\w* (?:\w+ ){0,2}from)
     [ ](?P<old>(?:(?!to\b)[^\s,;]+ ?){1,4})"""
 )
+_USES_FOR = cue(r"us(?:e|es|ing) (?:[^\s,;]+ ){1,3}for (?P<purpose>(?:[^\s,;]+ ?){1,3})")
 
 
 def without_lead_in(sentence: str) -> str:
@@ -92,10 +94,23 @@ def denied_words(text: str) -> frozenset[str]:
     return content_stems(plain[found.end() :] if found else "")
 
 
+def corrects_a_value(text: str) -> bool:
+    """Whether it puts a number or an identifier right, or denies a name: "I meant 14", "It is Leeds, not York"."""
+    values = specifics(text)
+    is_named = not denied_words(text).isdisjoint(map(stem, values))
+    return is_named or (corrects_explicitly(text) and any(map(is_identifier, values)))
+
+
 def abandoned_words(text: str) -> frozenset[str]:
     """The stems of what a statement turns away from: "pip" in "We moved from pip to uv"."""
     found = _LEAVES.search(text)
     return content_stems(found["old"]) if found else denied_words(text)
+
+
+def purpose_words(text: str) -> frozenset[str]:
+    """The stems of what something is to be used for: "linting" in "Use Ruff for linting"."""
+    found = _USES_FOR.search(text)
+    return content_stems(found["purpose"] if found else "")
 
 
 def stem(word: str) -> str:

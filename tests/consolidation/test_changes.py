@@ -322,3 +322,22 @@ def test_a_change_marks_the_passage_that_has_what_it_abandons(runs, api):
     mined(api, "# Conventions\n\nWe log with loguru.\n\nLogs are kept for a month.\n", application="tally")
     runs.consolidate("r", "user: We have switched from loguru to structlog.", application="tally")
     assert [(each["effect"], each["earlier"]["text"]) for each in updates(api)] == [("marked", "We log with loguru.")]
+
+
+@pytest.mark.parametrize(
+    "both",
+    [
+        ("We always name test files after the module.", "We switched from the standard logging module to structlog."),
+        ("We always name test files after the module.", "From now on use structlog for all logging."),
+        ("We use Black for formatting.", "We moved from pip to uv."),
+        ("My phone is a Pixel 8.", "I gave you the wrong address: it's number 14, not 41."),
+    ],
+)
+def test_a_change_that_names_its_subject_leaves_other_subjects_alone(runs, api, both):
+    say_in_turn(runs, *both)
+    assert updates(api) == []
+
+
+def test_a_correction_on_a_far_subject_supersedes_nothing(runs, api):
+    say_in_turn(runs, "I'm a midwife.", "Actually, email is better now, I lost my phone.")
+    assert "superseded" not in [each["effect"] for each in updates(api)] and "midwife" in profile(api)

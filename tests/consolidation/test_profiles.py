@@ -1,0 +1,103 @@
+"""A profile has what lasts, and warns of what may no longer hold."""
+
+import pytest
+
+from consolidation.distil.facts import find_facts
+from consolidation.distil.troubles import is_passing_trouble
+from memories.profiles import LEAST_IMPORTANCE
+from tests.consolidation.test_changes import items, profile, say_in_turn, updates
+from tests.consolidation.test_distil import read, turns
+from tests.support import succeeded
+
+ADDRESS = "I live at 41 Quarry Street, Durham."
+CORRECTION = "I gave you the wrong address: it's number 14, not 41."
+UNRELATED = ("I'm a midwife.", "I switched to EE.")
+
+
+def in_profile(*lines):
+    return [fact.text for fact in find_facts(turns(*lines), read) if fact.importance >= LEAST_IMPORTANCE]
+
+
+@pytest.mark.parametrize(
+    "trouble",
+    [
+        "I have a flat tyre.",
+        "I've got a cold, so I'm not riding much.",
+        "My screen is cracked.",
+        "The build is red.",
+        "Staging is down, so only test locally.",
+        "The app keeps crashing and I'm locked out of my account.",
+    ],
+)
+def test_a_passing_trouble_is_not_for_the_profile_even_as_an_answer(trouble):
+    assert in_profile(f"user: {trouble}") == in_profile("assistant: What do you have?", f"user: {trouble}") == []
+
+
+@pytest.mark.parametrize(
+    "lasting",
+    [
+        "I have a flat in Leeds.",
+        "I have a bad back.",
+        "I have asthma and a cold.",
+        "I have a headache every morning.",
+        "We have a cold room.",
+        "My car is red.",
+        "Our office is down the road.",
+        "The doorbell is broken, so always knock.",
+        "My son, who is autistic, has a cold.",
+    ],
+)
+def test_what_lasts_is_not_taken_for_a_trouble(lasting):
+    assert not is_passing_trouble(lasting)
+
+
+def test_a_trouble_is_recalled_though_the_profile_lacks_it(runs, api):
+    _, trouble = say_in_turn(runs, ADDRESS, "I have a flat tyre.")
+    assert "tyre" not in profile(api) and items(api, "What is wrong with the tyre?")[0]["id"] == trouble
+
+
+@pytest.mark.parametrize("said", ["I can't eat gluten.", "I can't take penicillin.", "I can't climb stairs."])
+def test_a_restriction_is_for_the_profile(said):
+    assert in_profile(f"user: {said}") == [said]
+
+
+@pytest.mark.parametrize("said", ["I can't take it anymore.", "I can't have lunch today.", "I can't take the call."])
+def test_what_someone_cannot_do_just_now_is_not(said):
+    assert in_profile(f"user: {said}") == []
+
+
+@pytest.mark.parametrize("correction", [CORRECTION, "I gave you the wrong house number, it's 14."])
+def test_what_a_partial_correction_leaves_unsaid_follows_it_with_a_warning(runs, api, correction):
+    say_in_turn(runs, ADDRESS, correction)
+    first, second = profile(api).splitlines()
+    assert correction in first and second.startswith(f"- [partly corrected since] user: {ADDRESS}")
+
+
+def test_a_partly_corrected_fact_goes_when_all_of_it_is_replaced(runs, api):
+    say_in_turn(runs, ADDRESS, CORRECTION, "I now live at 8 Harbour View, Bristol.")
+    assert "Durham" not in profile(api) and "Bristol" in profile(api)
+
+
+def test_an_erased_fact_goes_though_it_had_a_warning(runs, api):
+    old, _ = say_in_turn(runs, ADDRESS, CORRECTION)
+    succeeded(api.delete(f"/v1/memories/{old}"))
+    assert "Durham" not in str(succeeded(api.get("/v1/profiles"))) + profile(api)
+
+
+def test_a_fact_under_a_doubtful_mark_has_a_warning_until_the_mark_is_undone(runs, api):
+    say_in_turn(runs, *UNRELATED)
+    assert profile(api).splitlines()[1].startswith("- [seems replaced since] user: I'm a midwife.")
+    (update,) = updates(api)
+    succeeded(api.post(f"/v1/updates/{update['id']}/undo"))
+    assert "- user: I'm a midwife." in profile(api)
+
+
+def test_a_doubt_takes_no_room_from_a_current_fact(runs, api, monkeypatch):
+    monkeypatch.setattr("memories.profiles.MOST_LINES", 2)
+    say_in_turn(runs, *UNRELATED, "I have a dog.")
+    assert "dog" in profile(api) and "EE" in profile(api)
+
+
+def test_a_profile_with_a_warning_is_not_made_anew_at_each_reading(runs, api):
+    say_in_turn(runs, ADDRESS, CORRECTION)
+    assert len({succeeded(api.get("/v1/people/kim/profile"))["id"] for _ in range(2)}) == 1
