@@ -6,14 +6,16 @@ What was said is kept as facts and turns.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, pairwise
 
-from consolidation.distil.language import content_stems, cue, shortened, spelled_out, without_lead_in
+from consolidation.distil.language import content_stems, cue, shortened, specifics, spelled_out, without_lead_in
 from consolidation.distil.material import SourceText
 from consolidation.distil.own_words import own_sentences
 from consolidation.distil.reading import Reader
 from consolidation.distil.steps import as_step, steps_taken
 from consolidation.distil.tool_calls import logged_call, turns_acted_on
+from consolidation.distil.troubles import is_passing_trouble
+from memories.index.traits import speaks_of_self
 
 MOST_STEPS = 12
 LONGEST_LINE = 200
@@ -87,7 +89,16 @@ def summarise_run(sources: Sequence[SourceText], read: Reader) -> Episode:
     steps, told = steps_taken([(source, sentence) for source, sentence in said if sentence != task], task)
     last = telling[-1][1]
     ending = last if steps and last != task and last not in told else ""
-    return Episode(_TASK_LABEL.sub("", task), _first_and_last(tuple(steps)), ending=ending)
+    return Episode(_TASK_LABEL.sub("", _with_symptom(task, telling)), _first_and_last(tuple(steps)), ending=ending)
+
+
+def _with_symptom(task: str, telling: list[tuple[SourceText, str]]) -> str:
+    """A bare "The build is red" fits every such run, so it takes the next sentence along, if that has the particulars."""
+    if not is_passing_trouble(task) or specifics(task):
+        return task
+    following = (after for (source, own), (same, after) in pairwise(telling) if own == task and source is same)
+    symptom = next(following, "")
+    return f"{task} {symptom}" if specifics(symptom) and not speaks_of_self(symptom) else task
 
 
 def _sentences(source: SourceText) -> list[str]:

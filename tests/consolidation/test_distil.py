@@ -373,3 +373,14 @@ def test_sentence_that_points_back_stays_with_the_one_before():
 def test_a_guess_in_another_language_counts_for_half(earlier, later, replaces):
     sides = ComparedStatement.all([(earlier, MONDAY), (later, MONDAY)], read, fitted())
     assert with_caution(Judgement(0.5, 0.5, 0, 0), *sides, read).replaces == replaces
+
+
+@pytest.mark.parametrize(
+    ("opening", "task"),
+    [
+        ("The build is red. Saving raises KeyError. Please fix it.", "The build is red. Saving raises KeyError."),
+        ("I have a flat tyre. I ride a Volta City 2.", "I have a flat tyre."),
+    ],
+)
+def test_a_task_that_only_names_a_trouble_takes_its_symptom_along(opening, task):
+    assert episode_of(turns(f"user: {opening}")).task == task
