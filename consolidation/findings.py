@@ -19,8 +19,9 @@ from consolidation.distil.language import (
 )
 from consolidation.sources import current_memories
 from memories.events import record_change
-from memories.lineage import MARK_DETAIL, WeakMark, unrevoked_links, updates_of
+from memories.lineage import unrevoked_links, updates_of
 from memories.models import Kind, Link, Memory, SourceKind, Visibility
+from memories.models.memory import MARK_DETAIL, WeakMark
 from memories.speakers import is_assistant
 from memories.statements.changes import supersede
 from memories.statements.cuts import Cause

@@ -2,23 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from enum import StrEnum
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from memories.models import Link, Memory, Status
 from memories.visibility import Audience
-
-# The key in a marked fact's `details` that holds its `WeakMark`, if it has one.
-MARK_DETAIL = "weak_mark"
-
-
-class WeakMark(StrEnum):
-    """Why a fact that is marked as outdated may still hold."""
-
-    PARTIAL = "partial"
-    DOUBTFUL = "doubtful"
 
 
 def unrevoked_links(type: Link.Type) -> QuerySet[Link]:

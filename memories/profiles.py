@@ -12,8 +12,9 @@ from django.db.models.functions import Cast, Coalesce
 from django.utils.text import Truncator
 
 from memories.index import indexing
-from memories.lineage import MARK_DETAIL, WeakMark, unrevoked_links, updates_of
+from memories.lineage import unrevoked_links, updates_of
 from memories.models import FACT_KINDS, Application, Kind, Link, Memory, SourceKind, Status
+from memories.models.memory import MARK_DETAIL, WeakMark
 from memories.sessions.store import Entry
 from memories.shapes import MemoryView
 from memories.statements.changes import supersede

@@ -181,8 +181,7 @@ class _Finder:
                 settled = self._after(
                     [*topic_of(opening, before, earlier), (before, opening)], self._fact(source, reply)
                 )
-                least = 0 if is_passing_trouble(reply) else SETTLED_IMPORTANCE
-                facts[:1] = [replace(settled, importance=max(settled.importance, least))]
+                facts[:1] = [replace(settled, importance=max(settled.importance, SETTLED_IMPORTANCE))]
             elif (
                 before
                 and opening
@@ -195,7 +194,7 @@ class _Finder:
                 facts[0] = replace(facts[0], category="correction")
             found += facts
             follows_fact, is_announced = bool(kept) and plain.endswith(kept[-1]), _only_announces(plain)
-        return found
+        return [fact for fact in found if not _would_outlast_its_truth(fact)]
 
     def _worth_keeping(self, sentence: str) -> list[str]:
         worth = self._worth(sentence) if self._may_state(sentence) else 0.0
@@ -249,6 +248,11 @@ class _Finder:
         return replace(
             fact, text=with_question(words, fact.text) if len(cited) > 1 else f"{words} {fact.text}", source_ids=cited
         )
+
+
+def _would_outlast_its_truth(fact: DistilledFact) -> bool:
+    """Nobody reports that a cold is over, so a trouble that names no end is left to its turn, which is dated talk."""
+    return not fact.valid_to and fact.category != "correction" and is_passing_trouble(question_and_reply(fact.text)[1])
 
 
 def _only_announces(sentence: str) -> bool:

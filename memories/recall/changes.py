@@ -17,7 +17,7 @@ from memories.recall.scope import SearchScope
 
 # How far a chain of changes is followed.
 MOST_STEPS = 8
-# The first few entries are taken to answer the query. Beyond them, what seems replaced is not worth its tokens.
+# The first few entries are taken to answer the query. Beyond them, what seems wholly replaced is not worth its tokens.
 LEADERS = 4
 # A statement that may share a leader's subject goes before it, if it has this share of the leader's relevance. One that
 # is known to replace something else is less likely to replace the leader too, and needs more.
@@ -88,7 +88,8 @@ class LaterStatements:
             is_replaced = (Link.Type.UPDATES, entry.statement) in self._later
             # A weak match is worth its tokens only for the successor that it brings.
             is_of_use = entry.item.relevance >= RELEVANCE_FLOOR or self._leads_to_news(entry.statement)
-            if not is_replaced or self._wants_history or (rank < LEADERS and is_of_use):
+            may_answer = rank < LEADERS or self._experience.record(entry.statement).is_partly_corrected
+            if not is_replaced or self._wants_history or (may_answer and is_of_use):
                 place(entry, entry.item.score)
         return list(placed.values())
 

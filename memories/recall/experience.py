@@ -44,6 +44,8 @@ class TrackRecord(NamedTuple):
     steps: int = 0
     # The statements that it seems to replace.
     replaced: Sequence[UUID] = ()
+    # A correction replaced one of its values, and left others unsaid.
+    is_partly_corrected: bool = False
 
 
 NO_RECORD = TrackRecord()

@@ -10,6 +10,7 @@ from uuid import UUID
 from memories.index.analysis import key_term
 from memories.index.dates import Period, periods
 from memories.index.embedders import Vectors
+from memories.index.sentences import sentence_spans
 from memories.index.terms import Hashes, fold, hashes, terms, words
 
 MOST_TERMS = 48
@@ -35,6 +36,8 @@ _POINTS_BACK = re.compile(
 )
 _WHOLE_QUESTION = re.compile(r"^\W*(?:wh(?:at|ich|o|ere|en|y)|how)\b(?! about\b)(?:\S* ){3}", re.IGNORECASE)
 _OWN = re.compile(r"\b(?:my|our|am i|are we)\b", re.IGNORECASE)
+_TELLS_NEWS = re.compile(r"^\W*(?:i|we|my|our)\b[^?]*$", re.IGNORECASE)
+_REFERS_TO_TALK = re.compile(r"\b(?:told|said|asked|mentioned|discussed|talked|spoke|remind|remember)\b", re.IGNORECASE)
 _SMALL_TALK = frozenset(
     words(
         """hi hello hey hiya morning afternoon evening good great nice cool perfect fine ok okay k yes yeah yep yup sure nope
@@ -119,6 +122,15 @@ class Query:
     @cached_property
     def periods(self) -> list[Period]:
         return periods(self.text, self.today)[:4]
+
+    @cached_property
+    def asks_about_periods(self) -> bool:
+        """Whether it wants what was said then. "I upgraded yesterday" only dates the user's own news."""
+        if not self.periods:
+            return False
+        sentences = [self.text[start:end] for start, end in sentence_spans(self.text)]
+        others = [each for each in sentences if not _TELLS_NEWS.match(each) or _REFERS_TO_TALK.search(each)]
+        return any(periods(each, self.today) or _ASKS_ABOUT_PAST.search(each) for each in others)
 
     @cached_property
     def keys(self) -> set[str]:

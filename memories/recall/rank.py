@@ -22,9 +22,9 @@ COVERAGE_WORTH = 0.4
 # come close by chance, so the allowance for that shrinks with their number.
 DISTILLED_ALLOWANCE, LESS_FOR_EACH_DOUBLING, STANDING_ALLOWANCE = 0.11, 0.018, 0.05
 # Relevance has fallen away at this far below the best score, or at these shares of the best fit. A statement's is
-# low, since people seldom state a thing in the words that they are later asked in.
+# low, since people seldom state a thing in the words that they are later asked in. Raw text is turns and mined passages.
 GREATEST_SCORE_GAP = 11.0
-LEAST_SHARE_OF_FIT, LEAST_SHARE_FOR_TURN = 0.15, 0.45
+LEAST_SHARE_OF_FIT, LEAST_SHARE_FOR_RAW_TEXT = 0.15, 0.45
 
 
 @dataclass
@@ -92,15 +92,9 @@ class Ranking:
     def fits(self) -> Numbers:
         """How well each memory fits, on a scale where 1 is just enough. Scores are relative; this is not."""
         match, pool, values = self.match, self.pool, self.values
-        named = np.maximum.reduce(
-            [
-                values["key"],
-                values["fact_path"],
-                values["identifier"] > 0,
-                values["about_then"],
-                values["said_then"] > 0.8,
-            ]
-        )
+        named = np.maximum.reduce([values["key"], values["fact_path"], values["identifier"] > 0])
+        if match.query.asks_about_periods:
+            named = np.maximum.reduce([named, values["about_then"], values["said_then"] > 0.8])
         if match.query.speakers:
             named = np.maximum(named, values["speaker"] * match.query.names_only_speakers)
         # Without a vector to go by, any shared term must do.
@@ -123,8 +117,10 @@ class Ranking:
         pool = self.pool
         stands_alone = ~pool.is_turn & (self.values["entity_hop"] == 0)
         least_fit = min(LEAST_SHARE_OF_FIT * self.relevance, 1.0) * stands_alone
+        least_of_raw_text = min(LEAST_SHARE_FOR_RAW_TEXT * self.relevance, 1)
+        least_fit[stands_alone & pool.is_mined] = least_of_raw_text
         if pool.is_distilled_chat:
-            least_fit[pool.is_turn] = min(LEAST_SHARE_FOR_TURN * self.relevance, 1)
+            least_fit[pool.is_turn] = least_of_raw_text
             least_fit[pool.is_remark] = 1
         return self._is_near_best & (self.fits >= least_fit)
 

@@ -346,6 +346,23 @@ def test_a_correction_is_the_latest_word_without_its_passage_too(corrected_handb
     assert "Thursdays" in succeeded(api.get("/v1/applications/tally/profile"))["text"]
 
 
+def test_what_is_partly_corrected_is_delivered_behind_better_matches_too(runs, api):
+    mined(api, "# Branches\n\nPull requests target the develop branch and need two approvals.\n", application="tally")
+    runs.consolidate("r", "user: Actually, pull requests target main now, not develop.", application="tally")
+    for season in ("spring", "summer", "autumn", "winter", "holiday"):
+        api.remember(f"Load the {season} seed catalogue from data/catalogue.csv.", application="tally")
+    query = "Load the seed catalogue from data/catalogue.csv, and say how many approvals a pull request needs."
+    found = api.search(query, application="tally")["items"]
+    assert [place for place, item in enumerate(found) if "two approvals" in item["text"] and item["updatedBy"]] >= [5]
+
+
+def test_a_small_repository_does_not_pad_a_context(api):
+    pages = "# Tests\n\nRun ./scripts/test before every commit.\n\n# Holds\n\nA reservation lapses after 14 days.\n"
+    mined(api, pages + "\n# Dependencies\n\nInstall dependencies with pip.\n", application="tally")
+    found = api.search("The tests fail. Please fix them.", application="tally")["items"]
+    assert [item["text"] for item in found] == ["Run ./scripts/test before every commit."]
+
+
 def test_a_change_marks_the_passage_that_has_what_it_abandons(runs, api):
     mined(api, "# Conventions\n\nWe log with loguru.\n\nLogs are kept for a month.\n", application="tally")
     runs.consolidate("r", "user: We have switched from loguru to structlog.", application="tally")

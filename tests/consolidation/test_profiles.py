@@ -29,8 +29,14 @@ def in_profile(*lines):
         "The app keeps crashing and I'm locked out of my account.",
     ],
 )
-def test_a_passing_trouble_is_not_for_the_profile_even_as_an_answer(trouble):
-    assert in_profile(f"user: {trouble}") == in_profile("assistant: What do you have?", f"user: {trouble}") == []
+@pytest.mark.parametrize("before", [(), ("assistant: What do you have?",)])
+def test_a_passing_trouble_is_no_fact_even_as_an_answer(before, trouble):
+    assert find_facts(turns(*before, f"user: {trouble}"), read) == []
+
+
+def test_a_trouble_that_names_its_end_is_a_fact_until_then():
+    (fact,) = find_facts(turns("user: Staging is down for two weeks."), read)
+    assert fact.valid_to
 
 
 @pytest.mark.parametrize(
@@ -52,8 +58,12 @@ def test_what_lasts_is_not_taken_for_a_trouble(lasting):
 
 
 def test_a_trouble_is_recalled_though_the_profile_lacks_it(runs, api):
-    _, trouble = say_in_turn(runs, ADDRESS, "I have a flat tyre.")
-    assert "tyre" not in profile(api) and items(api, "What is wrong with the tyre?")[0]["id"] == trouble
+    runs.consolidate(
+        "call", f"user: {ADDRESS}", "assistant: How can I help?", "user: I have a flat tyre.", userId="kim"
+    )
+    assert "Durham" in profile(api) and "tyre" not in profile(api)
+    assert items(api, "What is wrong with the tyre?")[0]["text"] == "I have a flat tyre."
+    assert "tyre" not in str(items(api, "Where does she live?"))
 
 
 @pytest.mark.parametrize("said", ["I can't eat gluten.", "I can't take penicillin.", "I can't climb stairs."])

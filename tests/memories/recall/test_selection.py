@@ -195,3 +195,17 @@ def test_the_rest_of_a_turn_does_not_end_in_the_word_that_led_on_to_its_fact(api
 def test_the_rest_of_a_turn_keeps_its_own_last_word(api, tell):
     tell("I always ride without a helmet. Did the mechanic come this morning? I think so")
     assert "Did the mechanic come this morning? I think so" in texts(api, "Did the mechanic come?")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_wanted"),
+    [
+        ("I was charged twice this month. Does the plan cover theft?", False),
+        ("What did we talk about this month?", True),
+        ("I told you something this month.", True),
+        ("I wrote to you this month. What was the outcome?", True),
+    ],
+)
+def test_a_date_brings_all_that_was_said_then_only_if_that_is_asked(api, tell, query, is_wanted):
+    tell("I am vegetarian. Is the museum open?", "The museum closes at six.")
+    assert ("The museum closes at six." in texts(api, query)) == is_wanted
