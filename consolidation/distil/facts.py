@@ -32,6 +32,7 @@ from consolidation.distil.steps import as_step
 from consolidation.distil.tool_calls import turns_acted_on
 from consolidation.distil.troubles import is_passing_trouble
 from consolidation.distil.validity import end_of_validity
+from memories.guard.personal_data import EMAIL, NATIONAL_FORM
 from memories.index.traits import speaks_of_self
 from memories.speakers import ROLES
 from memories.statements.wording import question_and_reply, with_question
@@ -60,6 +61,8 @@ _ASKS = re.compile(
     re.IGNORECASE,
 )
 _ADDRESSES = re.compile(r"\byour?\b|!$", re.IGNORECASE)
+# A phone number starts with a plus or a zero, or is grouped the North American way. An order's number seldom is.
+_CONTACT = re.compile(rf"{EMAIL.pattern}|(?:\+|\b0)\d(?:[ ().-]{{0,2}}\d){{7,}}|{NATIONAL_FORM.pattern}")
 # A sentence that ends by pointing back means nothing without the one before it.
 _POINTS_BACK = re.compile(r"\b(?:for|do|of|with|about) (?:that|this|it)\W*$|\binstead\W*$", re.IGNORECASE)
 
@@ -174,6 +177,10 @@ class _Finder:
             named = antecedent(plain, [*earlier, *((source, each) for each in sentences[:place])]) if kept else []
             if follows_fact and kept == [plain] and (named or _POINTS_BACK.search(plain)):
                 facts = [self._fact(source, f"{found.pop().text} {sentence}")]
+            elif place and _only_gives_contact(plain) and (follows_fact or _leads_in(sentences[place - 1], found)):
+                about = found.pop().text if follows_fact else without_lead_in(sentences[place - 1])
+                joined = self._fact(source, f"{about} {sentence}")
+                facts = [replace(joined, importance=max(joined.importance, SETTLED_IMPORTANCE))]
             elif named and kept and plain.startswith(kept[0]):
                 facts[0] = self._after(named, facts[0])
             elif before and opening and self._settles(opening, sentence):
@@ -248,6 +255,17 @@ class _Finder:
         return replace(
             fact, text=with_question(words, fact.text) if len(cited) > 1 else f"{words} {fact.text}", source_ids=cited
         )
+
+
+def _only_gives_contact(sentence: str) -> bool:
+    """As in "It's 07700 900123", which needs the sentence before it to say whose that is."""
+    rest, count = _CONTACT.subn("", sentence)
+    return bool(count) and len(content_stems(rest)) <= 1 and not (speaks_of_self(rest) or rest.endswith("?"))
+
+
+def _leads_in(sentence: str, found: Sequence[DistilledFact]) -> bool:
+    """Whether it is about its speaker, as "I have a new number" is, and gave no fact by itself."""
+    return speaks_of_self(sentence) and not any(fact.text in sentence for fact in found)
 
 
 def _would_outlast_its_truth(fact: DistilledFact) -> bool:

@@ -66,6 +66,25 @@ def test_a_trouble_is_recalled_though_the_profile_lacks_it(runs, api):
     assert "tyre" not in str(items(api, "Where does she live?"))
 
 
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Actually, email is better now, I lost my phone. Use marta@oye.example.",
+        "I have a new number. It's 07700 900123.",
+        "I prefer email. marta@oye.example",
+    ],
+)
+def test_a_bare_address_or_number_is_kept_with_the_sentence_that_says_whose_it_is(said):
+    assert in_profile(f"user: {said}") == [said]
+
+
+@pytest.mark.parametrize(
+    "other", ["Did you write to bob@x.example?", "Forward the receipt to bob@x.example.", "Order 44120987."]
+)
+def test_other_addresses_and_numbers_are_not_joined_to_a_fact(other):
+    assert in_profile(f"user: I live in Leeds. {other}")[0] == "I live in Leeds."
+
+
 @pytest.mark.parametrize("said", ["I can't eat gluten.", "I can't take penicillin.", "I can't climb stairs."])
 def test_a_restriction_is_for_the_profile(said):
     assert in_profile(f"user: {said}") == [said]
