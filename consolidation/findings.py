@@ -21,7 +21,7 @@ from consolidation.sources import current_memories
 from memories.events import record_change
 from memories.lineage import unrevoked_links, updates_of
 from memories.models import Kind, Link, Memory, SourceKind, Visibility
-from memories.models.memory import MARK_DETAIL, WeakMark
+from memories.models.memory import PARTLY_CORRECTED
 from memories.speakers import is_assistant
 from memories.statements.changes import supersede
 from memories.statements.cuts import Cause
@@ -91,40 +91,35 @@ def record_links(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
         audit.record(actor, "conflict.opened", link.id)
     if marks := [link for link in links if link.type == Link.Type.UPDATES]:
         marks += _mark_restatements(marks)
-        _note_weak_marks(marks, considered, marked_before)
+        _note_partial_corrections(marks, considered, marked_before)
         marked = {link.target for link in marks}
         record_change(actor, "updated", [memory.id for memory in marked], fields=["updated_by"])
         recut(actor, marked, Cause.OUTDATED)
 
 
-def _note_weak_marks(
+def _note_partial_corrections(
     marks: Sequence[Link], findings: Sequence[list[JudgedPair]], marked_before: Collection[UUID]
 ) -> None:
-    """Note on each marked fact whether it may still hold. One firm mark settles that it does not."""
+    """Note on each marked fact whether a part of it still holds. One mark of the whole settles that none does."""
     judged = {(each.later.id, each.earlier.id): each for own in findings for each in own}
     facts = Memory.objects.filter(id__any=[mark.target_id for mark in marks]).only("details").in_bulk()
     seen = set(marked_before)
     for mark in marks:
-        details = facts[mark.target_id].details
         finding = judged.get((mark.source_id, mark.target_id)) if mark.source_id else None
-        if not (weak := finding and _weakness(finding)):
-            details.pop(MARK_DETAIL, None)
+        if not (finding and _corrects_a_part(finding)):
+            facts[mark.target_id].details.pop(PARTLY_CORRECTED, None)
         elif mark.target_id not in seen:
-            details[MARK_DETAIL] = weak
+            facts[mark.target_id].details[PARTLY_CORRECTED] = True
         seen.add(mark.target_id)
     Memory.objects.bulk_update(facts.values(), ["details"])
 
 
-def _weakness(finding: JudgedPair) -> WeakMark | None:
+def _corrects_a_part(finding: JudgedPair) -> bool:
     earlier, later = finding.earlier, finding.later
-    known = content_stems(earlier.text)
     values = specifics(later.text)
     gives_only_numbers = later.kind == Kind.CORRECTION and values and all(map(str.isdigit, values))
-    if (denied_words(later.text) & known or gives_only_numbers) and _says_more(earlier, later):
-        return WeakMark.PARTIAL
-    # A mark below `MARKED` was carried over from another, and does not rest on this probability.
-    is_unsure = MARKED <= finding.probabilities.replaces < DISPUTED
-    return WeakMark.DOUBTFUL if is_unsure and not known & content_stems(later.text) else None
+    denies_a_word = denied_words(later.text) & content_stems(earlier.text)
+    return bool(denies_a_word or gives_only_numbers) and _says_more(earlier, later)
 
 
 def _links_for(finding: JudgedPair) -> Iterator[Link.Type]:

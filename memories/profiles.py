@@ -14,7 +14,7 @@ from django.utils.text import Truncator
 from memories.index import indexing
 from memories.lineage import unrevoked_links, updates_of
 from memories.models import FACT_KINDS, Application, Kind, Link, Memory, SourceKind, Status
-from memories.models.memory import MARK_DETAIL, WeakMark
+from memories.models.memory import PARTLY_CORRECTED
 from memories.sessions.store import Entry
 from memories.shapes import MemoryView
 from memories.statements.changes import supersede
@@ -35,8 +35,8 @@ LONGEST_LINE = 300
 UNREAD_IMPORTANCE = 0.6
 LEAST_IMPORTANCE = 0.42
 ATTEMPTS = 3
-# A warning opens its line, so that the words after it are never read as current.
-WARNINGS = {WeakMark.PARTIAL: "[partly corrected since] ", WeakMark.DOUBTFUL: "[seems replaced since] "}
+# It opens its line, so that the words after it are never read as wholly current.
+PARTLY_CORRECTED_WARNING = "[partly corrected since] "
 
 
 class ProfileLine(NamedTuple):
@@ -169,17 +169,14 @@ def _essentials(actor: Actor, owner: ProfileOwner) -> list[Memory]:
 
 
 def _lines(facts: list[Memory]) -> list[ProfileLine]:
-    """The facts that nothing has replaced. One that may still hold follows what marked it, with a warning."""
+    """The facts that nothing has replaced. One that is partly corrected follows its correction, with a warning."""
     updated = updates_of(facts)
     current = {fact.text: fact for fact in facts if fact.id not in updated}
     lines = [ProfileLine(fact) for fact in current.values()]
     marked = {fact.text: fact for fact in facts if fact.text not in current}
-    for weakness, warning in WARNINGS.items():
-        for fact in (each for each in marked.values() if each.details.get(MARK_DETAIL) == weakness):
-            places = [place for place, line in enumerate(lines) if line.fact.id in updated[fact.id]]
-            # A partial correction means little alone. A doubt gets only the room that is left.
-            if places and (weakness is WeakMark.PARTIAL or len(lines) < MOST_LINES):
-                lines.insert(places[-1] + 1, ProfileLine(fact, warning))
+    for fact in (each for each in marked.values() if PARTLY_CORRECTED in each.details):
+        if places := [place for place, line in enumerate(lines) if line.fact.id in updated[fact.id]]:
+            lines.insert(places[-1] + 1, ProfileLine(fact, PARTLY_CORRECTED_WARNING))
     return lines[:MOST_LINES]
 
 

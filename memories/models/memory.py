@@ -1,6 +1,5 @@
 from datetime import datetime, timedelta
 from datetime import timezone as zone
-from enum import StrEnum
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import HashIndex
@@ -66,6 +65,10 @@ class Status(models.TextChoices):
     WITHHELD = "withheld"
     # Its text is gone, and its row is about to go.
     ERASED = "erased"
+
+
+# A key in a marked memory's `details`: a correction replaced one of its values, and left others unsaid.
+PARTLY_CORRECTED = "partly_corrected"
 
 
 class Memory(TenantRecord):
@@ -175,17 +178,6 @@ class Memory(TenantRecord):
     @property
     def occurred_locally(self) -> datetime:
         return self.occurred_at.astimezone(zone(timedelta(minutes=self.utc_offset)))
-
-
-# The key in a marked fact's `details` that holds its `WeakMark`, if it has one.
-MARK_DETAIL = "weak_mark"
-
-
-class WeakMark(StrEnum):
-    """Why a fact that is marked as outdated may still hold."""
-
-    PARTIAL = "partial"
-    DOUBTFUL = "doubtful"
 
 
 class Link(TenantRecord):

@@ -8,7 +8,7 @@
 
 from memories.models import FACT_KINDS, Kind, Link, Memory, Visibility
 from memories.models.index import SAMPLED_BUCKETS
-from memories.models.memory import MARK_DETAIL, WeakMark
+from memories.models.memory import PARTLY_CORRECTED
 
 
 def _passage(passage_id: str) -> str:
@@ -203,7 +203,7 @@ TRACK_RECORDS = f"""/* TRACK_RECORDS */
         coalesce(links_in.facts, ARRAY[]::uuid[]), details ? 'turn',
         links_in.has_later IS TRUE, links_in.is_updated IS TRUE, full_text <> '',
         CASE WHEN kind = '{Kind.EPISODE}' THEN cardinality(string_to_array(text, E'\\nDid: ')) - 1 ELSE 0 END,
-        coalesce(links_out.replaced, ARRAY[]::uuid[]), details ->> '{MARK_DETAIL}' = '{WeakMark.PARTIAL}' IS TRUE
+        coalesce(links_out.replaced, ARRAY[]::uuid[]), details ? '{PARTLY_CORRECTED}'
     FROM unnest(%(ids)s::uuid[]) wanted,
         LATERAL (SELECT * FROM memories_memory WHERE id = wanted OFFSET 0) memory,
         LATERAL (SELECT (SELECT tallies FROM memories_reputation WHERE memory_id = wanted) OFFSET 0) reputation (tallies),

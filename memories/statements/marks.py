@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from memories.events import record_change
 from memories.lineage import unrevoked_links
 from memories.models import Kind, Link, Memory, Status
+from memories.models.memory import PARTLY_CORRECTED
 from memories.statements.wording import Phrase, phrases_of
 from tenants import audit
 from tenants.actor import Actor
@@ -33,6 +34,9 @@ def carry_marks(actor: Actor, old: Memory, new: Memory | None) -> list[Memory]:
             if not is_answered and all(sentence.tokens in sentences for sentence in contradicted):
                 _copy_links(actor, mark, passage)
                 marked.append(passage)
+                if PARTLY_CORRECTED in old.details:
+                    passage.details[PARTLY_CORRECTED] = True
+                    passage.save(update_fields=["details"])
     if marked:
         record_change(actor, "updated", {passage.id for passage in marked}, fields=["updated_by"])
     return marked

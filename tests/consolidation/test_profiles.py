@@ -113,18 +113,12 @@ def test_an_erased_fact_goes_though_it_had_a_warning(runs, api):
     assert "Durham" not in str(succeeded(api.get("/v1/profiles"))) + profile(api)
 
 
-def test_a_fact_under_a_doubtful_mark_has_a_warning_until_the_mark_is_undone(runs, api):
+def test_a_wrongly_marked_fact_is_back_once_the_mark_is_undone(runs, api):
     say_in_turn(runs, *UNRELATED)
-    assert profile(api).splitlines()[1].startswith("- [seems replaced since] user: I'm a midwife.")
+    assert "midwife" not in profile(api)
     (update,) = updates(api)
     succeeded(api.post(f"/v1/updates/{update['id']}/undo"))
     assert "- user: I'm a midwife." in profile(api)
-
-
-def test_a_doubt_takes_no_room_from_a_current_fact(runs, api, monkeypatch):
-    monkeypatch.setattr("memories.profiles.MOST_LINES", 2)
-    say_in_turn(runs, *UNRELATED, "I have a dog.")
-    assert "dog" in profile(api) and "EE" in profile(api)
 
 
 def test_a_profile_with_a_warning_is_not_made_anew_at_each_reading(runs, api):
