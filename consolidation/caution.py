@@ -4,13 +4,11 @@ from consolidation.distil.changes import ComparedStatement, Judgement
 from consolidation.distil.essentials import is_constraint
 from consolidation.distil.language import abandoned_words, denied_words, purpose_words
 from consolidation.distil.reading import Reader
-from consolidation.findings import MARKED, ORDERED
+from consolidation.findings import MARKED, ORDERED, TAGGED_CORRECTED
 from memories.index.languages import is_foreign
 
 # Cosines by topic. The classifier takes the nearest statement for the subject of a change, however far off that is.
 OTHER_SUBJECT, FAR_SUBJECT = 0.3, 0.25
-# Enough to mark a statement, but not to supersede or dispute it.
-EVEN_ODDS = 0.5
 
 
 def with_caution(judgement: Judgement, earlier: ComparedStatement, later: ComparedStatement, read: Reader) -> Judgement:
@@ -20,12 +18,13 @@ def with_caution(judgement: Judgement, earlier: ComparedStatement, later: Compar
         return judgement
     if _names_another_subject(earlier, later):
         return judgement._replace(replaces=ORDERED)
+    if not earlier.whole.stems & later.whole.stems and earlier.topic @ later.topic < FAR_SUBJECT:
+        # Too little for a mark, unless its writer says that it corrects something.
+        return judgement._replace(replaces=TAGGED_CORRECTED)
     # The classifier was fitted on English. And losing an allergy is worse than keeping an old one.
     is_guess = is_foreign(earlier.own.text) or is_foreign(later.own.text)
     if is_guess or (not earlier.own.stems & later.whole.stems and is_constraint(earlier.own, read)):
         return judgement._replace(replaces=judgement.replaces / 2)
-    if not earlier.whole.stems & later.whole.stems and earlier.topic @ later.topic < FAR_SUBJECT:
-        return judgement._replace(replaces=min(judgement.replaces, EVEN_ODDS))
     return judgement
 
 

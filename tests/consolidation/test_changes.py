@@ -383,6 +383,7 @@ def test_a_change_that_names_its_subject_leaves_other_subjects_alone(runs, api, 
     assert updates(api) == []
 
 
-def test_a_correction_on_a_far_subject_supersedes_nothing(runs, api):
-    say_in_turn(runs, "I'm a midwife.", "Actually, email is better now, I lost my phone.")
-    assert "superseded" not in [each["effect"] for each in updates(api)] and "midwife" in profile(api)
+@pytest.mark.parametrize("later", ["Actually, email is better now, I lost my phone.", "I switched to EE."])
+def test_a_change_on_a_far_subject_replaces_nothing(runs, api, later):
+    say_in_turn(runs, "I'm a midwife.", later)
+    assert updates(api) == [] and "midwife" in profile(api)

@@ -11,7 +11,6 @@ from tests.support import succeeded
 
 ADDRESS = "I live at 41 Quarry Street, Durham."
 CORRECTION = "I gave you the wrong address: it's number 14, not 41."
-UNRELATED = ("I'm a midwife.", "I switched to EE.")
 
 
 def in_profile(*lines):
@@ -113,8 +112,8 @@ def test_an_erased_fact_goes_though_it_had_a_warning(runs, api):
     assert "Durham" not in str(succeeded(api.get("/v1/profiles"))) + profile(api)
 
 
-def test_a_wrongly_marked_fact_is_back_once_the_mark_is_undone(runs, api):
-    say_in_turn(runs, *UNRELATED)
+def test_a_marked_fact_is_back_once_the_mark_is_undone(runs, api):
+    say_in_turn(runs, "I'm a midwife.", "I work as a teacher now.")
     assert "midwife" not in profile(api)
     (update,) = updates(api)
     succeeded(api.post(f"/v1/updates/{update['id']}/undo"))
