@@ -303,7 +303,7 @@ def test_the_export_is_previewed_withholds_others_details_and_is_in_plain_words(
         assert said in paper
     assert "A later note has replaced this" in paper and "in the course of their work: ada" in paper
     assert not re.search(f"{JARGON}|Ravi|12 34|{PRIVATE}|distrusts", paper)
-    assert "1 withheld" in owner.post(step(request, "close"), {"status": "answered"}, follow=True).text
+    assert "1 left out" in owner.post(step(request, "close"), {"status": "answered"}, follow=True).text
 
 
 def test_the_readable_export_says_which_notes_seem_replaced(team, api):

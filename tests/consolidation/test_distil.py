@@ -366,8 +366,8 @@ def test_sentence_that_points_back_stays_with_the_one_before():
 @pytest.mark.parametrize(
     ("earlier", "later", "replaces"),
     [
-        ("We rent a flat in the old town.", "The girl needs a faster line.", 0.5),
-        ("Desde el lunes vivimos en la casa de mi madre.", "La niña necesita una línea que no se corte.", 0.25),
+        ("We rent a flat in the old town.", "We bought a flat by the river.", 0.5),
+        ("Desde el lunes vivimos en la casa de mi madre.", "Ya compramos una casa junto al río.", 0.25),
     ],
 )
 def test_a_guess_in_another_language_counts_for_half(earlier, later, replaces):
