@@ -35,7 +35,7 @@ class LaterStatements:
         experience: Experience,
         excluded: set[UUID],
     ) -> None:
-        self._experience, self._excluded, self._wants_history = experience, excluded, request.include_superseded
+        self._excluded, self._wants_history = excluded, request.include_superseded
         # By type and earlier statement, the latest first.
         self._later: dict[tuple[str, UUID], list[UUID]] = defaultdict(list)
         known_at = request.as_of or timezone.now()
@@ -53,6 +53,8 @@ class LaterStatements:
         at_hand = {each for entry in entries for each in (entry.item.id, *entry.item.duplicates)}
         self._brought = load_entries(scope, [experience.hit_of(each) for each in seen - at_hand - excluded])
         experience.annotate(self._brought)
+        # Not `experience` itself: the recursive functions below would keep its whole pool until a garbage collection.
+        self._records = {entry.statement: experience.record(entry.statement) for entry in (*entries, *self._brought)}
 
     def with_successors(self, entries: Sequence[ContextEntry], leaders_in_prompt: int) -> list[ContextEntry]:
         """Each entry after what updates it, and marked; or folded into its latest wording."""
@@ -88,7 +90,7 @@ class LaterStatements:
             is_replaced = (Link.Type.UPDATES, entry.statement) in self._later
             # A weak match is worth its tokens only for the successor that it brings.
             is_of_use = entry.item.relevance >= RELEVANCE_FLOOR or self._leads_to_news(entry.statement)
-            may_answer = rank < LEADERS or self._experience.record(entry.statement).is_partly_corrected
+            may_answer = rank < LEADERS or self._records[entry.statement].is_partly_corrected
             if not is_replaced or self._wants_history or (may_answer and is_of_use):
                 place(entry, entry.item.score)
         return list(placed.values())
@@ -119,6 +121,6 @@ class LaterStatements:
         return list(placed.values())
 
     def _is_near_enough(self, later: ContextEntry, leader: ContextEntry) -> bool:
-        is_successor = self._experience.record(later.statement).replaced
+        is_successor = self._records[later.statement].replaced
         share = LEAST_SHARE_FOR_A_SUCCESSOR if is_successor else LEAST_SHARE_OF_RELEVANCE
         return later.item.relevance >= share * leader.item.relevance

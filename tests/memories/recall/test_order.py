@@ -1,8 +1,13 @@
 """A later statement that only might share a best match's subject goes before it, where that may prevent harm."""
 
+import gc
+import weakref
+
 import pytest
 
 from memories.models import Link
+from memories.recall.recall import recall
+from memories.recall.request import Search
 
 QUERY = "Which courier delivers our parcels?"
 
@@ -46,3 +51,13 @@ def test_a_statement_that_replaces_something_else_must_fit_the_query_better(api,
     assert first["id"] == weak and 0.25 < first["relevance"] / second["relevance"] < 0.4
     link(weak, Link.Type.UPDATES, api.remember("Shipping costs five pounds.", occurredAt="2025-01-01T10:00:00Z"))
     assert api.found(QUERY)[0] == best
+
+
+def test_a_ranking_is_freed_without_a_garbage_collection(team, link, notes):
+    link(notes[1], Link.Type.UPDATES, notes[0])
+    gc.disable()
+    try:
+        ranking = weakref.ref(recall(team.actor(), Search(query=QUERY)).ranking)
+        assert ranking() is None
+    finally:
+        gc.enable()
