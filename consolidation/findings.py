@@ -84,7 +84,8 @@ def record_links(actor: Actor, findings: Sequence[list[JudgedPair]]) -> None:
                     Link(type=type, source=finding.later, target=finding.earlier, method=finding.method)
                 )
         links += [link for own_links in by_type.values() for link in own_links[:MOST_LINKS_OF_A_TYPE]]
-    marked_before = updates_of(now.values()).keys()
+    may_mark = any(link.type in (Link.Type.UPDATES, Link.Type.RESTATES) for link in links)
+    marked_before = updates_of(now.values()) if may_mark else {}
     links = Link.objects.bulk_create(link for link in links if {link.source_id, link.target_id} <= now.keys())
     links += Link.objects.bulk_create(_mark_successors(links, considered))
     for link in (link for link in links if link.type == Link.Type.CONTRADICTS):
